@@ -1,0 +1,1 @@
+"""The library behind saidonce. It knows no terminal."""

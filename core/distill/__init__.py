@@ -1,0 +1,1 @@
+"""Turns to critiques to proposals: one protocol, an offline distiller and a model distiller."""

@@ -1,0 +1,36 @@
+"""The failures that a user can do something about.
+
+Each message is a sentence that names the cause and the cure. Front ends show it as it is, with no traceback.
+"""
+
+
+class SaidonceError(Exception):
+    """Base of every expected failure."""
+
+
+class ConfigError(SaidonceError):
+    """The config file, a flag or a variable holds a value that cannot be used."""
+
+
+class InputError(SaidonceError):
+    """A file or a text that was handed in cannot be used."""
+
+
+class NotFoundError(SaidonceError):
+    """No proposal, rule or line answers to the given name."""
+
+
+class StoreError(SaidonceError):
+    """The store cannot be opened or written."""
+
+
+class WriteError(SaidonceError):
+    """A memory file cannot be read or written. Nothing was changed."""
+
+
+class StaleError(WriteError):
+    """Something changed after its preview was made. Make a fresh preview."""
+
+
+class ModelError(SaidonceError):
+    """A model gave no usable answer, or may not be asked."""

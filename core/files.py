@@ -1,0 +1,54 @@
+"""Replacing a file so that a crash leaves the old content or the new, never a part of either."""
+
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from .names import fresh_id
+
+TEMPORARY = ".saidonce-tmp"
+
+
+def replace_file(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """Write `content` at `path`. An existing file keeps its mode and owner; a new one gets `mode`, less the umask.
+
+    A symlink at `path` would be replaced, so resolve it first.
+    """
+    temporary = path.with_name(f".{path.name[:64]}.{fresh_id(8)}{TEMPORARY}")
+    try:
+        old = path.stat()
+    except FileNotFoundError:
+        old = None
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if old else mode)) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if old:
+            with suppress(OSError, AttributeError):  # only root may give a file away, and Windows has no owners
+                os.chown(temporary, old.st_uid, old.st_gid)
+            temporary.chmod(stat.S_IMODE(old.st_mode))
+        temporary.replace(path)
+    except BaseException:
+        temporary.unlink(missing_ok=True)
+        raise
+    sync_folder(path.parent)
+
+
+def remove_leftovers(path: Path) -> None:
+    """Remove the temporary files of a `replace_file(path)` that was killed. The caller holds the store's lock."""
+    with suppress(OSError):
+        for other in path.parent.iterdir():
+            if other.name.startswith(f".{path.name[:64]}.") and other.name.endswith(TEMPORARY):
+                other.unlink()
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a rename durable, where the platform allows it."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,323 @@
+"""The vocabulary: turn, critique, proposal, decision, rule.
+
+These records are what the store keeps, so a field is never renamed or removed, and a new one has a default.
+Times are strings from `clock`. A `project` is the path of a repository's root, or "" for none.
+"""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+Signal = Literal["correction", "format-edict", "error-catch", "domain-injection"]
+Origin = Literal["human", "evaluator", "agent", "import", "audit"]
+Kind = Literal["claude-md", "memory", "skill", "note"]
+Relation = Literal["new", "ignored", "refines", "conflicts"]
+Action = Literal["add", "replace", "merge", "retire", "revert"]
+Choice = Literal["a", "b", "c"]
+Status = Literal["approved", "applied", "retired"]
+Verb = Literal[
+    "accept", "reject", "skip", "add", "edit", "move", "merge", "retire", "restore", "apply", "undo", "redo"
+]  # fmt: skip
+Form = Literal["list", "claude-rule", "auto-memory", "skill", "cursor", "copilot-path", "note"]
+
+READY_CONFIDENCE = 2.5
+READY_OCCURRENCES = 3
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Evaluation:
+    """What a critique file or a judge says beside the critique itself."""
+
+    evaluator: str = ""
+    task: str = ""
+    score: float | None = None
+    scale: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Turn:
+    """One thing that a human typed or an evaluator wrote, with secrets redacted."""
+
+    id: str
+    """The same for every copy of the turn, in a fork or a resumed session."""
+    text: str
+    before: str = ""
+    """The end of the agent's words, or its tool call, just before."""
+    agent: str = ""
+    project: str = ""
+    session: str = ""
+    record: str = ""
+    """The log's own id for the turn."""
+    time: str = ""
+    channel: str = "prompt"
+    file: str = ""
+    number: int = 0
+    """Its place among the human turns of its log, from 1."""
+    interrupted: bool = False
+    """The human stopped the agent, or refused a tool, in order to say this."""
+    origin: Origin = "human"
+    evaluation: Evaluation | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Critique:
+    """A verbatim clause that teaches something. It says where it came from, because turns and logs expire."""
+
+    turn: str
+    quote: str
+    signal: Signal = "correction"
+    strength: float = 1.0
+    """From 0.5 (a hint) through 1 (a plain correction) to 2 (a standing order)."""
+    origin: Origin = "human"
+    before: str = ""
+    agent: str = ""
+    project: str = ""
+    session: str = ""
+    record: str = ""
+    time: str = ""
+    number: int = 0
+    evaluation: Evaluation | None = None
+
+    @classmethod
+    def of(cls, turn: Turn, quote: str, signal: Signal = "correction", strength: float = 1.0) -> "Critique":
+        return cls(
+            turn=turn.id,
+            quote=quote,
+            signal=signal,
+            strength=strength,
+            origin=turn.origin,
+            before=turn.before[-300:],
+            agent=turn.agent,
+            project=turn.project,
+            session=turn.session,
+            record=turn.record,
+            time=turn.time,
+            number=turn.number,
+            evaluation=turn.evaluation,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Wordings:
+    """One lesson, put narrowly (a), broadly (b) and as the habit behind it (c)."""
+
+    a: str
+    b: str
+    c: str
+
+    def __getitem__(self, choice: Choice) -> str:
+        return {"a": self.a, "b": self.b, "c": self.c}[choice]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MemoryLine:
+    """Something that memory already says: a line of a memory file, an approved rule, or both."""
+
+    id: str
+    """The rule's id; for a hand-written line, a digest of its file and text."""
+    text: str
+    file: str = ""
+    """Empty for a rule that is not written yet."""
+    line: int = 0
+    section: str = ""
+    form: Form = "list"
+    scope: str = "project"
+    project: str = ""
+    rule: str = ""
+    """Empty for a hand-written line."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FileChange:
+    """What an agent did to a file of its own memory. None stands for no file."""
+
+    file: str
+    before: str | None
+    after: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Proposal:
+    """An action on memory that waits for the reviewer. Whether it is pending follows from the decisions."""
+
+    id: str
+    wordings: Wordings
+    evidence: tuple[Critique, ...] = ()
+    """One critique a turn, oldest first."""
+    action: Action = "add"
+    origin: Origin = "human"
+    distiller: str = ""
+    suggested: Choice = "b"
+    why: str = ""
+    how: str = ""
+    kind: Kind = "claude-md"
+    scope: str = "project"
+    """`user`, `project` or `path:GLOB`."""
+    project: str = ""
+    section: str = ""
+    relation: Relation = "new"
+    subjects: tuple[MemoryLine, ...] = ()
+    """What a `replace`, `merge` or `retire` acts on."""
+    change: FileChange | None = None
+    """What a `revert` acts on."""
+    belief: float = 0.5
+    """The distiller's estimate, from 0 to 1, that this is a real and lasting rule. It leads the ranking."""
+    created: str = ""
+
+    @property
+    def occurrences(self) -> int:
+        return len(self.evidence)
+
+    @property
+    def sessions(self) -> int:
+        return len({critique.session for critique in self.evidence})
+
+    @property
+    def signal(self) -> Signal:
+        """The commonest signal in the evidence."""
+        votes = Counter(critique.signal for critique in self.evidence)
+        return votes.most_common(1)[0][0] if votes else "correction"
+
+    @property
+    def homogeneity(self) -> float:
+        return 1.0 if len({critique.signal for critique in self.evidence}) <= 1 else 0.5
+
+    @property
+    def confidence(self) -> float:
+        if not self.evidence:
+            return 0.0
+        strength = sum(critique.strength for critique in self.evidence) / self.occurrences
+        return strength * math.log2(1 + self.occurrences) * self.homogeneity
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Target:
+    """A place where a rule is meant to stand."""
+
+    file: str
+    form: Form = "list"
+    section: str = ""
+    """The heading to go under; empty for the one that fits best."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Placement:
+    """A place where a rule does stand, as far as the store knows."""
+
+    file: str
+    text: str
+    """The rule's text when it was last written or seen there."""
+    form: Form = "list"
+    section: str = ""
+    time: str = ""
+    """When this rule first stood there."""
+    created: bool = False
+    """saidonce made the file, so it may remove it again."""
+    fingerprint: str = ""
+    """For a file that is one rule: a digest of what else was written there (why, how, scope)."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Version:
+    text: str
+    time: str
+    decision: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rule:
+    """Approved text. `targets` is what the reviewer wants and `placements` is what the files hold.
+
+    Decisions change only the wish; `apply` edits files until the two agree. So a rule that replaces or merges
+    hand-written lines starts with those lines as its placements, and a retired rule has no targets.
+    """
+
+    id: str
+    text: str
+    slug: str = ""
+    kind: Kind = "claude-md"
+    scope: str = "project"
+    project: str = ""
+    why: str = ""
+    how: str = ""
+    agents: tuple[str, ...] = ()
+    targets: tuple[Target, ...] = ()
+    placements: tuple[Placement, ...] = ()
+    status: Status = "approved"
+    """`applied` once every target holds the present text."""
+    versions: tuple[Version, ...] = ()
+    """Oldest first; the last is the present text."""
+    proposals: tuple[str, ...] = ()
+    """The proposals behind it, which hold the quotes."""
+    origin: Origin = "human"
+    created: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RuleChange:
+    """A rule before and after a decision. None stands for no rule."""
+
+    before: Rule | None
+    after: Rule | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Verdict:
+    """A proposal as it stood when it was judged, and what the reviewer made of it."""
+
+    proposal: str
+    offered: Wordings
+    occurrences: int
+    signal: Signal
+    kind: Kind
+    scope: str
+    project: str
+    distiller: str
+    action: Action = "add"
+    choice: Choice | None = None
+    """The wording that was taken or rewritten; None for the reviewer's own."""
+    text: str = ""
+    rewritten: bool = False
+    reason: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Decision:
+    """One action of the reviewer's. The log only grows: an undo is a decision that names another."""
+
+    id: str
+    verb: Verb
+    time: str
+    by: str
+    verdicts: tuple[Verdict, ...] = ()
+    changes: tuple[RuleChange, ...] = ()
+    write: str = ""
+    """The id of the file write that went with it, if any."""
+    concerns: str = ""
+    """For `undo` and `redo`, the decision that is taken back or made again."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Relapse:
+    """A critique that says again what memory already says."""
+
+    id: str
+    line: str
+    """The id of the `MemoryLine`."""
+    critique: Critique
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Spending:
+    """One request to a model."""
+
+    id: str
+    time: str
+    route: str
+    model: str
+    purpose: str
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    """In US dollars; None where the route has no price."""

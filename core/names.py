@@ -1,0 +1,29 @@
+"""Ids, slugs and counted nouns."""
+
+import hashlib
+import re
+import secrets
+import unicodedata
+
+
+def digest(*parts: str, length: int = 16) -> str:
+    """An id that the same parts always give again."""
+    return hashlib.sha256("\0".join(parts).encode("utf-8", "surrogatepass")).hexdigest()[:length]
+
+
+def fresh_id(length: int = 16) -> str:
+    return secrets.token_hex(length // 2)
+
+
+def slugify(text: str, limit: int = 48) -> str:
+    """Lower-case ASCII words and hyphens, cut at a word. Safe as a file name, and valid as a skill's name."""
+    plain = unicodedata.normalize("NFKD", text.replace("'", "")).encode("ascii", "ignore").decode()
+    slug = "-".join(re.findall(r"[a-z0-9]+", plain.lower()))
+    if len(slug) > limit:
+        slug = slug[: limit + 1].rsplit("-", 1)[0][:limit]
+    return slug or f"rule-{digest(text, length=8)}"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """`1 rule`, `1,200 rules`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,104 @@
+"""The store: typed tables in a few journals, behind one lock."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, cast, get_args
+
+from ..model import Decision, Proposal, Relapse, Rule, Spending, Turn
+from .collection import Collection, JournalName, R, Shelf
+from .journal import COPIES, Journal
+from .lock import StoreLock
+from .table import Database, JournalTable
+
+
+class Store:
+    """Safe to share between threads, and to open in several processes. A journal is read on first use."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._warnings: list[str] = []
+        self._lock = StoreLock(folder)
+        self._journals = {
+            name: Journal(folder / f"{name}.jsonl", self._lock, self.warn) for name in get_args(JournalName)
+        }
+        self._databases = {name: Database(journal) for name, journal in self._journals.items()}
+        self._collections: dict[str, Collection[Any]] = {}
+        self._thread = threading.local()
+        self.turns = self.shelf(Shelf("turns", Turn, "evidence"))
+        self.proposals = self.shelf(Shelf("proposals", Proposal, "ledger"))
+        self.decisions = self.shelf(Shelf("decisions", Decision, "ledger"))
+        self.rules = self.shelf(Shelf("rules", Rule, "ledger"))
+        self.relapses = self.shelf(Shelf("relapses", Relapse, "ledger"))
+        self.spending = self.shelf(Shelf("spending", Spending, "activity"))
+
+    def shelf(self, shelf: Shelf[R]) -> Collection[R]:
+        """The table that a module has declared for records of its own."""
+        if shelf.name not in self._collections:
+            table = cast(JournalTable, self._databases[shelf.journal].table(shelf.name))
+            journal = self._journals[shelf.journal]
+            self._collections[shelf.name] = Collection(shelf, table, journal, partial(self._writing, journal))
+        return self._collections[shelf.name]
+
+    def warn(self, message: str) -> None:
+        """Leave word of a repair for the front end to show."""
+        self._warnings.append(message)
+
+    def take_warnings(self) -> list[str]:
+        warnings, self._warnings = self._warnings, []
+        return warnings
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other writers out, while each write inside still commits by itself."""
+        with self._lock.held():
+            yield
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Keep other writers out, and commit the writes inside at the end, or none of them after an exception.
+
+        A crash keeps all or nothing of each journal's share. Journals commit in the order of `JournalName`, so
+        an offset never runs ahead of the turns that were read up to it. An inner transaction joins the outer.
+        """
+        if getattr(self._thread, "open", None) is not None:
+            yield
+            return
+        with self._lock.held(), ExitStack() as guards:
+            touched: set[Journal] = set()
+            self._thread.open = touched, guards
+            try:
+                yield
+                for journal in self._journals.values():
+                    if journal in touched:
+                        journal.commit()
+            finally:
+                self._thread.open = None
+                for journal in touched:
+                    journal.roll_back()
+            for journal in touched:
+                journal.compact_if_wasteful()
+
+    @contextmanager
+    def _writing(self, journal: Journal) -> Iterator[None]:
+        with self.transaction():
+            touched, guards = self._thread.open
+            if journal not in touched:
+                guards.enter_context(journal.guard)
+                journal.settle()
+                touched.add(journal)
+            yield
+
+    def compact(self) -> None:
+        """Take removed and replaced records off the disk. Not for use inside a transaction."""
+        with self._lock.held():
+            for journal in self._journals.values():
+                with journal.guard:
+                    journal.settle()
+                    journal.compact()
+
+    def copies(self) -> list[Path]:
+        """The journals that were set aside before a repair or a migration."""
+        return sorted((self.folder / COPIES).glob("*.jsonl"))

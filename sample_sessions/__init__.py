@@ -1,0 +1,1 @@
+"""An invented team's logs, critiques and memory files, for the demo."""

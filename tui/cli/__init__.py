@@ -1,0 +1,45 @@
+"""The `saidonce` command. Each module holds a group of commands, and imports what is slow only when one runs."""
+
+import io
+import os
+import sys
+
+import typer
+
+from saidonce.core.errors import SaidonceError
+
+from . import doctor, govern, launch, learn, queue, recall, rules, scan, turns
+from .output import say
+
+app = launch.commands
+for group in (turns, scan, queue, rules, govern, doctor, recall, learn):
+    app.add_typer(group.commands)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run one command, and return its exit code."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # the locale may not be UTF-8
+    try:
+        try:
+            typer.main.get_command(app).main(arguments, prog_name="saidonce")
+        finally:
+            sys.stdout.flush()
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
+        return 141
+    except SaidonceError as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(f"{error.filename or 'The system'}: {error.strerror or error}. Mend that and try again.")
+    return 0
+
+
+def _fail(message: str) -> int:
+    say(f"saidonce: {message}", colour="red", stream=sys.stderr)
+    return 1

@@ -1,0 +1,5 @@
+"""Report on the set-up."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Provenance, health, rates and sharing."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""The learning loop and its benchmark."""
+
+import typer
+
+commands = typer.Typer()

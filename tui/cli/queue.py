@@ -1,0 +1,5 @@
+"""Look at proposals and decide on them."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Serve approved memory to agents."""
+
+import typer
+
+commands = typer.Typer()

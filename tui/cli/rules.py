@@ -1,0 +1,5 @@
+"""Add, list and retire rules, write them, and take that back."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Keep the store current."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Print the human turns in logs."""
+
+import typer
+
+commands = typer.Typer()
