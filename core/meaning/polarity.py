@@ -1,0 +1,112 @@
+"""Which side a sentence takes. Embeddings cannot tell "use pnpm, not npm" from its opposite, so this does."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from .words import terms
+
+_CUE = re.compile(
+    r"""
+    (?P<wish>\b(?:
+        (?:do\s?n'?t|do\ not|never)\ (?:ever\ )?(?:forget|skip|omit)|stop\ (?:forgetting|skipping)
+        |why\ (?:did|do|are|have|has|is|was|were|ca|wo)n'?t|why\ not|why\ (?:did|do|are|have)\ (?:you|we)\ not
+        |you(?:'ve|'re|\ are|\ have)?\ (?:still\ |keep\ |always\ )?
+            (?:did\s?n'?t|did\ not|have\s?n'?t|are\s?n'?t|never|not|forg[eo]t\w*|skipp\w+|missed|failed\ to)
+        |(?:is|are)\ missing
+    )\b)
+    |(?P<blame>\b(?:
+        why\ (?:did|do|are|would|have)\ (?:you|u|we)|why\ (?:is|are)\ there
+        |you(?:'re|\ are)?\ (?:keep|kept|still)|you(?:'re|\ are)(?=\ \w+ing)|you(?:'ve)?(?:\ just)?(?=\ (?!need)\w+ed\b)
+        |you(?=\ (?:ran|wrote|put|made|left)\b)
+    )\b)
+    |(?P<contrast>\b(?:instead\ of|rather\ than|in\ place\ of|in\ favou?r\ of|statt|anstatt|au\ lieu\ de|en\ vez\ de)\b
+        |\bover\b|而不是|ではなく|じゃなく)
+    |(?P<unless>\b(?:without|unless|until)\b)
+    |(?P<setting>\b(?:before|after|when|whenever|if|because|since)\b)
+    |(?P<denial>\b(?:
+        do\s?n'?t|does\s?n'?t|should\s?n'?t|must\s?n'?t|ca\s?n'?t|cannot|not|never|no(?!\s*[,.!:;-]|\ (?:use|we|i|you)\b)
+        |stop|quit|avoid|skip|too\ many|too\ much|nicht|nie|niemals|kein\w*|pas|jamais|nunca|não|не|никогда
+    )\b|不要|不用|不能|禁止|别|不)
+    |(?P<end>[.!?;:,](?:\s|$)|[\n，。！？；、—]|\s-+\s|\bbut\b)
+    """,
+    re.VERBOSE,
+)
+_BANNED = re.compile(r"\b(?:is|are) (?:not allowed|banned|forbidden|prohibited|deprecated)\b|ないで|禁止です|지 ?마")
+_PREFERS = re.compile(r"\b(?:prefer|favou?r|choose|pick|use)")
+_LIGHT = frozenset(terms("prefer favor favour make add put keep write run try project repo code file time"))
+_RIVALS = [
+    frozenset(terms(choices))
+    for choices in (
+        "npm pnpm yarn bun", "pip uv poetry pipenv conda", "tabs spaces", "single double", "pytest unittest",
+        "jest vitest mocha", "rebase merge squash", "camelcase snake kebab pascalcase", "british american",
+        "relative absolute", "black ruff", "named default", "short long", "concise verbose detailed",
+        "lowercase uppercase", "docker podman", "imperative past", "enable disable",
+    )
+]  # fmt: skip
+
+
+@dataclass(frozen=True, slots=True)
+class Stance:
+    """The terms that a text asks for, and those that it rules out. A term on both sides is in neither."""
+
+    wanted: frozenset[str]
+    unwanted: frozenset[str]
+
+    def opposes(self, other: "Stance") -> bool:
+        flipped = (self.wanted & other.unwanted) | (self.unwanted & other.wanted)
+        if self.wanted & other.unwanted and self.unwanted & other.wanted:
+            return True
+        if any(self._picks(rivals) and other._picks(rivals) and not self._picks(rivals) & other._picks(rivals)
+               for rivals in _RIVALS):  # fmt: skip
+            return True
+        if not flipped or len(flipped) <= len(self.unwanted & other.unwanted):
+            return False
+        # "Never push to main" does not oppose "push to a branch": most of what is ruled out must be asked for.
+        return any(
+            len(no.unwanted & yes.wanted) > len(no.unwanted) / 2 or (yes.wanted and yes.wanted <= no.unwanted)
+            for no, yes in ((self, other), (other, self))
+        )
+
+    def _picks(self, rivals: frozenset[str]) -> frozenset[str]:
+        return self.wanted & rivals
+
+
+def opposed(first: str, second: str) -> bool:
+    """Whether one asks for what the other rules out. Meant for two texts that are about the same thing."""
+    return stance(first).opposes(stance(second))
+
+
+@lru_cache(maxsize=50_000)
+def stance(text: str) -> Stance:
+    """Read orders and complaints alike: "why did you use npm?" rules npm out, "you forgot the tests" asks for them."""
+    text = text[:2000].lower().replace("’", "'")
+    sides: dict[int, set[str]] = {1: set(), -1: set(), 0: set()}
+    side, start = 1, 0
+    for cue in _CUE.finditer(text + "\n"):
+        if cue[0] == "over" and not _PREFERS.search(text):
+            continue
+        stretch = text[start : cue.start()]
+        banned = _BANNED.search(text, start, cue.end() + 8) if side == 1 and stretch.strip() else None
+        sides[_side_before(cue, -1 if banned else side)].update(terms(stretch))
+        side, start = _side_after(cue, side), cue.end()
+    return Stance(frozenset(sides[1] - sides[-1] - _LIGHT), frozenset(sides[-1] - sides[1] - _LIGHT))
+
+
+def _side_before(cue: re.Match[str], side: int) -> int:
+    if side == -1 and (cue.lastgroup == "unless" or cue[0] == "before"):
+        return 0  # "never commit without testing" is not against committing
+    return -side if cue[0] in ("ではなく", "じゃなく") else side
+
+
+def _side_after(cue: re.Match[str], side: int) -> int:
+    match cue.lastgroup:
+        case "blame" | "denial":
+            return -1
+        case "contrast" if cue[0] not in ("ではなく", "じゃなく"):
+            return -side or -1
+        case "unless":
+            return -side if cue[0] == "without" or side == -1 else 0
+        case "setting":
+            return 0
+    return 1

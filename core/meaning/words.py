@@ -1,0 +1,72 @@
+"""Words, stems and the content words of a text."""
+
+import re
+import threading
+from functools import lru_cache
+
+from snowballstemmer.english_stemmer import EnglishStemmer
+
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+"""Scripts in which spaces do not mark words: Thai, kana, Han and Hangul."""
+
+_WORD = re.compile(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]{{1,40}}(?:'[a-z]{{1,2}}\b)?")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_IRREGULAR = {
+    "ran": "run", "wrote": "write", "written": "write", "made": "make", "built": "build", "broke": "break",
+    "broken": "break", "kept": "keep", "left": "leave", "sent": "send", "threw": "throw", "forgot": "forget",
+    "documentation": "doc", "repository": "repo", "configuration": "config", "directory": "folder", "dir": "folder",
+    "deps": "dependency", "prs": "pr", "db": "database", "msg": "message",
+}  # fmt: skip
+
+
+def word_set(text: str) -> frozenset[str]:
+    """A word list written as running text."""
+    return frozenset(text.split())
+
+
+STOP_WORDS = word_set(
+    """
+    a about actually after again ah all already also always am an and another any anymore anything are aren't arent as
+    at avoid back be because been before being both but by can can't cannot cant could couldn't did didn't didnt do does
+    doesn't doesnt doing don't done dont each either else etc even ever every for from get gets getting go going got had
+    has hasn't have haven't having he her here hey him his hmm how i i'd i'll i'm i've if im in instead into is isn't
+    isnt it it's its just let let's lets like may maybe me might much must my need needed needs never no nope nor not
+    now of off oh ok okay on once one only onto or other our ours out over please pls quite rather really remember said
+    same shall she should shouldn't shouldnt so some something still stop such sure than thank thanks that that's thats
+    the their them then there there's these they they're thing things this those though through to told too u until up
+    ugh us use used uses using very via want wanted wants was wasn't way we we'll we're we've well were weren't what
+    what's when whenever where whether which while who why will with without won't would wouldn't yeah yes yet you
+    you'd you'll you're you've your
+    """
+)
+
+_stemmer = EnglishStemmer()
+_stemming = threading.Lock()  # the stemmer keeps its working state in itself
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words in order. A run of an unspaced script is one word."""
+    return _WORD.findall(text.lower().replace("’", "'"))
+
+
+@lru_cache(maxsize=200_000)
+def stem(word: str) -> str:
+    with _stemming:
+        return str(_stemmer.stemWord(_IRREGULAR.get(word, word)))
+
+
+def is_unspaced(text: str) -> bool:
+    return _UNSPACED.search(text) is not None
+
+
+def terms(text: str) -> tuple[str, ...]:
+    """Stemmed content words in order, with repeats. An unspaced script gives overlapping pairs of characters."""
+    found: list[str] = []
+    for word in words(text):
+        if word in STOP_WORDS:
+            continue
+        if word.isascii() or not is_unspaced(word):
+            found.append(stem(word))
+        else:
+            found.extend(word[start : start + 2] for start in range(max(1, len(word) - 1)))
+    return tuple(found)
