@@ -214,6 +214,10 @@ class Placement:
     """When this rule first stood there."""
     created: bool = False
     """saidonce made the file, so it may remove it again."""
+    created_section: bool = False
+    """saidonce added the heading, so it may remove it again."""
+    lookalikes: tuple[str, ...] = ()
+    """Digests of similar lines that stood there already, which are never taken for this one."""
     fingerprint: str = ""
     """For a file that is one rule: a digest of what else was written there (why, how, scope)."""
 
@@ -294,6 +298,8 @@ class Decision:
     changes: tuple[RuleChange, ...] = ()
     write: str = ""
     """The id of the file write that went with it, if any."""
+    reverts: tuple[str, ...] = ()
+    """For `apply`, the `revert` proposals that it carried out."""
     concerns: str = ""
     """For `undo` and `redo`, the decision that is taken back or made again."""
 
@@ -321,3 +327,13 @@ class Spending:
     output_tokens: int
     cost: float | None
     """In US dollars; None where the route has no price."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Recalled:
+    """How often agents have been served a rule."""
+
+    id: str
+    """The rule's id."""
+    times: int
+    last: str

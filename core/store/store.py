@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast, get_args
 
-from ..model import Decision, Proposal, Relapse, Rule, Spending, Turn
+from ..model import Decision, Proposal, Recalled, Relapse, Rule, Spending, Turn
 from .collection import Collection, JournalName, R, Shelf
 from .journal import COPIES, Journal
 from .lock import StoreLock
@@ -33,6 +33,7 @@ class Store:
         self.rules = self.shelf(Shelf("rules", Rule, "ledger"))
         self.relapses = self.shelf(Shelf("relapses", Relapse, "ledger"))
         self.spending = self.shelf(Shelf("spending", Spending, "activity"))
+        self.recalls = self.shelf(Shelf("recalls", Recalled, "activity"))
 
     def shelf(self, shelf: Shelf[R]) -> Collection[R]:
         """The table that a module has declared for records of its own."""
