@@ -1,0 +1,149 @@
+"""The demo: a throwaway home that holds the samples, and a session that is written while the user watches."""
+
+import hashlib
+import json
+import os
+import re
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, timedelta
+from importlib.resources import files
+from pathlib import Path
+
+from . import clock
+from .config import Config, Places
+from .errors import InputError
+
+SAMPLE_HOME = "/home/robin"
+SAMPLE_TODAY = date(2026, 3, 27)
+"""The samples end the day before this one. Every date in them moves by the days from here to the real today."""
+PROJECTS = ("ferry-api", "ferry-web", "timetables")
+REPLAY_PROJECT = "ferry-api"
+
+# Stored under other names, because an agent at work in this repository would load a CLAUDE.md as its own.
+MEMORY_FILES = {
+    "user.md": ".claude/CLAUDE.md",
+    "ferry-api.md": "code/ferry-api/AGENTS.md",
+    "ferry-web.md": "code/ferry-web/CLAUDE.md",
+}
+
+_DATE = re.compile(r"\b2026-03-\d\d")
+_STAMP = re.compile(r'"timestamp":"([^"]+)"')
+
+
+@dataclass(frozen=True)
+class _Copier:
+    """Copies samples as if they had been written in this home, in the last few weeks."""
+
+    places: Places
+    shift: timedelta
+
+    @classmethod
+    def into(cls, places: Places) -> "_Copier":
+        return cls(places, clock.parse(clock.now()).date() - SAMPLE_TODAY)
+
+    def project(self, name: str) -> Path:
+        return self.places.home / "code" / name
+
+    def logs_of(self, name: str) -> Path:
+        return self.places.claude / "projects" / _slug(self.project(name))
+
+    def redate(self, text: str) -> str:
+        return _DATE.sub(lambda found: str(date.fromisoformat(found[0]) + self.shift), text)
+
+    def read(self, sample: Path) -> str:
+        text = self.redate(sample.read_text(encoding="utf-8"))
+        for name in PROJECTS:
+            text = text.replace(_hash(f"{SAMPLE_HOME}/code/{name}"), _hash(str(self.project(name))))
+        text = text.replace(_slug(SAMPLE_HOME), _slug(self.places.home))
+        return text.replace(f'"{SAMPLE_HOME}', json.dumps(str(self.places.home))[:-1])
+
+    def copy(self, sample: Path, target: Path) -> None:
+        text = self.read(sample)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(text.encode())
+        if stamps := _STAMP.findall(text):  # else every session would look as if it were still running
+            ended = clock.parse(stamps[-1]).timestamp()
+            os.utime(target, (ended, ended))
+
+
+def prepare(folder: Path) -> Config:
+    """Make a new or empty `folder` the home of an invented developer, and return settings that see nothing else."""
+    home = folder.resolve()
+    if home.exists() and (not home.is_dir() or any(home.iterdir())):
+        raise InputError(f"The demo needs an empty folder, and {home} is in use. Name a new one.")
+    config = Config(places=Places.under(home))
+    copier = _Copier.into(config.places)
+    try:
+        for name in PROJECTS:
+            _make_repository(copier.project(name))
+        _copy_logs(copier)
+        _copy_memory(copier)
+        config.places.state.mkdir(mode=0o700)
+        for sample in _samples("critiques/*"):
+            copier.copy(sample, config.places.inbox / sample.name)
+    except OSError as error:
+        raise InputError(f"Could not copy the samples to {home}: {error.strerror}. Free some room there.") from error
+    return config
+
+
+def replay(config: Config, stop: threading.Event) -> None:
+    """Append one more session to the demo's logs, at the pace of a person and an agent, until it ends or `stop`."""
+    copier = _Copier.into(config.places)
+    records = [json.loads(line) for line in copier.read(_samples("replay.jsonl")[0]).splitlines()]
+    log = copier.logs_of(REPLAY_PROJECT) / f"{records[0]['sessionId']}.jsonl"
+    with suppress(FileNotFoundError):  # the demo has ended, and its folder is gone
+        for record in records:
+            if stop.wait(_pause_before(record["message"])):
+                return
+            with log.open("a", encoding="utf-8") as file:
+                file.write(json.dumps(record | {"timestamp": clock.now()}, separators=(",", ":")) + "\n")
+
+
+def _pause_before(message: dict[str, object]) -> float:
+    """Seconds: a person reads and types, an agent thinks, and a tool answers at once."""
+    if message["role"] == "assistant":
+        return 1.5
+    content = message["content"]
+    from_tool = isinstance(content, list) and not content[0].get("is_error")
+    return 0.5 if from_tool else 5.0
+
+
+def _samples(pattern: str) -> list[Path]:
+    return sorted(Path(str(files("saidonce.sample_sessions"))).glob(pattern))
+
+
+def _make_repository(folder: Path) -> None:
+    """The least that git itself takes for a repository, so that the demo needs no git."""
+    for part in ("objects", "refs"):
+        (folder / ".git" / part).mkdir(parents=True)
+    (folder / ".git" / "HEAD").write_bytes(b"ref: refs/heads/main\n")
+
+
+def _copy_logs(copier: _Copier) -> None:
+    for sample in _samples("claude-code/*/*.jsonl"):
+        copier.copy(sample, copier.logs_of(sample.parent.name) / sample.name)
+    for sample in _samples("codex/*.jsonl"):
+        name = copier.redate(sample.name)
+        copier.copy(sample, copier.places.codex.joinpath("sessions", *name.split("-")[1:3], name[16:18], name))
+    for sample in _samples("gemini/*/*.jsonl"):
+        folder = copier.places.gemini / "tmp" / sample.parent.name
+        copier.copy(sample, folder / "chats" / copier.redate(sample.name))
+        (folder / ".project_root").write_bytes(os.fsencode(copier.project(sample.parent.name)))
+
+
+def _copy_memory(copier: _Copier) -> None:
+    for name, target in MEMORY_FILES.items():
+        copier.copy(_samples(f"memory/{name}")[0], copier.places.home / target)
+    for sample in _samples("memory/auto/*.md"):
+        copier.copy(sample, copier.logs_of("ferry-api") / "memory" / sample.name.replace("index", "MEMORY"))
+
+
+def _slug(folder: Path | str) -> str:
+    return re.sub("[^a-zA-Z0-9]", "-", str(folder))
+
+
+def _hash(folder: str) -> str:
+    """How Gemini CLI names a project in a session."""
+    return hashlib.sha256(os.fsencode(folder)).hexdigest()

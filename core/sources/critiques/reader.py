@@ -1,0 +1,155 @@
+"""A critique file's rows as turns."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import PurePath
+
+from ... import clock
+from ...model import Evaluation, Turn
+from ...names import count, digest
+from ..redact import redact
+from .documents import is_document, read_document
+from .encoding import decode, wide_encoding
+from .rows import Fault, Row, Unusable
+from .scores import read_scale, read_score
+from .tables import find_header, read_table
+from .times import day_comes_first, read_time
+
+AGENT = "critiques"
+"""What stands in `Turn.agent`, and so what `--source` calls these files."""
+CONTEXT_LIMIT = 2000
+"""How many characters are kept of a task, from its start, and of a response, from its end."""
+MAX_PROBLEMS = 20
+
+_SHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+_CRITIQUE_KEY = re.compile(r'(?<!\\)" ?critique(?:[ _-]?text)? ?"\s*:', re.IGNORECASE)
+_LOG_KEY = re.compile(r'"(?:sessionId|session_id|parentUuid|projectHash|payload)"\s*:')
+_FENCED = re.compile(r"\s*```\w* *\n(.*)\n```\s*", re.DOTALL)
+_STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
+_NOTHING = frozenset({"", "-", "--", "–", "—", "?", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "\\n"})
+
+
+@dataclass(frozen=True, slots=True)
+class CritiqueFile:
+    turns: tuple[Turn, ...] = ()
+    problems: tuple[str, ...] = ()
+    """Whole sentences. Each names the file, the row, the cause and the cure."""
+
+
+def looks_like_critiques(head: bytes, name: str) -> bool:
+    """Whether a file that starts with `head` is meant as critiques. Any sheet is, so that a bad one gets a message."""
+    if PurePath(name).suffix.lower() in _SHEETS:
+        return True
+    text = head.decode(wide_encoding(head) or "utf-8-sig", "replace")
+    text = re.sub(r"\A\s*```\w*", "", text)
+    if not is_document(text):
+        return find_header(text.replace("\r", "\n")) is not None
+    # A log may hold the key too, in a tool's input, but only after keys of its own.
+    key = _CRITIQUE_KEY.search(text)
+    return key is not None and not _LOG_KEY.search(text, 0, key.start())
+
+
+def read_critiques(content: bytes, name: str) -> CritiqueFile:
+    """Read JSONL, JSON, CSV or TSV, known by content. Bad input raises nothing: it becomes `problems`.
+
+    A turn's id comes from what its row says, so a critique counts once in whichever file or format it comes.
+    Its `project` is as the row wrote it: pass the turns through `place_in_projects` before storing them.
+    """
+    try:
+        text, faults = decode(content)
+        if fenced := _FENCED.fullmatch(text):  # as a model hands it in
+            text = fenced[1]
+        found = list(read_document(text) if is_document(text) else read_table(text)) if text.strip() else []
+    except Unusable as error:
+        return CritiqueFile(problems=(f"{name} {error}",))
+    day_first = day_comes_first(_written_time(row) for row in found if isinstance(row, Row))
+    turns: dict[str, Turn] = {}
+    for row in found:
+        for result in _read_row(row, name, len(turns) + 1, day_first) if isinstance(row, Row) else [row]:
+            if isinstance(result, Turn):
+                turns.setdefault(result.id, result)
+            else:
+                faults.append(result)
+    if not turns and not faults:
+        faults.append(Fault("", "holds no critiques. Add a row with a `critique`."))
+    return CritiqueFile(tuple(turns.values()), _sentences(faults, name))
+
+
+def _read_row(row: Row, name: str, number: int, day_first: bool | None) -> Iterator[Turn | Fault]:
+    """A score or a time that cannot be read costs only itself: the lesson is in the words."""
+    text, task, response = (_clean(row.cells.get(field, "")) for field in ("critique", "task", "response"))
+    if text.lower() in _NOTHING:
+        yield Fault(row.where, "has an empty `critique`, and was skipped. Fill it in or remove the row.")
+        return
+    evaluator, project = _clean(_value(row, "evaluator")), _clean(_value(row, "project"))
+    score, scale, moment = None, read_scale(_clean(_value(row, "scale"))), None
+    try:
+        if written := _value(row, "score"):
+            score, scale = read_score(written, scale)
+    except Unusable as error:
+        yield Fault(row.where, f"{error} The critique was kept without a score.")
+    try:
+        if written := _written_time(row):
+            moment = read_time(written, day_first)
+            moment = moment.replace(tzinfo=moment.tzinfo or UTC) if "zone" in row.cells else moment
+    except Unusable as error:
+        yield Fault(row.where, f"{error} The critique was kept without a time.")
+    work = [_folded(part) for part in (task, response, project)]
+    key = digest(AGENT, _folded(text), _folded(evaluator), _minute(moment), *work)
+    yield Turn(
+        id=key,
+        text=text,
+        before=response[-CONTEXT_LIMIT:],
+        agent=AGENT,
+        project=project,
+        # Critiques of one piece of work are one occasion, as the turns of one session are.
+        session=digest(*work) if task or response else key,
+        record=key,
+        time=clock.stamp(moment) if moment else "",
+        channel="critique",
+        file=name,
+        number=number,
+        origin="evaluator",
+        evaluation=Evaluation(evaluator=evaluator, task=task[:CONTEXT_LIMIT], score=score, scale=scale),
+    )
+
+
+def _value(row: Row, field: str) -> str:
+    value = row.cells.get(field, "")
+    return "" if value.lower() in _NOTHING else value
+
+
+def _written_time(row: Row) -> str:
+    date, time = _value(row, "date"), _value(row, "time")
+    return f"{date} {time}".strip() if re.match(r"\d\d?:\d\d|$", time) else time
+
+
+def _folded(text: str) -> str:
+    """Text as an id sees it: without what a spreadsheet's autocorrect changes."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_STRAIGHT).split()).rstrip(".")
+
+
+def _minute(moment: datetime | None) -> str:
+    """The time as an id sees it: without the seconds that spreadsheets drop, and free of this machine's zone."""
+    if moment is None:
+        return ""
+    return f"{moment.astimezone(UTC) if moment.tzinfo else moment:%Y-%m-%d %H:%M}"
+
+
+def _clean(text: str) -> str:
+    """JSON can spell lone surrogates, NULs and line ends that no table could hold."""
+    text = text.encode(errors="replace").decode().replace("\0", "").replace("\r\n", "\n").replace("\xa0", " ")
+    return redact(unicodedata.normalize("NFC", text)) if text else ""
+
+
+def _sentences(faults: list[Fault], name: str) -> tuple[str, ...]:
+    sentences = [
+        f"{name}: {fault.where} {fault.message}" if fault.where else f"{name} {fault.message}"
+        for fault in faults[:MAX_PROBLEMS]
+    ]
+    if more := len(faults) - len(sentences):
+        sentences.append(f"{name} has {count(more, 'more problem')}. Mend those above to see the rest.")
+    return tuple(sentence.encode(errors="replace").decode() for sentence in sentences)
