@@ -1,0 +1,100 @@
+"""Running batches of requests a few at a time, and getting past those that fail."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from ...errors import ModelError
+from ...llm import CapError, Client, RequestError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+PATIENCE = 6
+"""Failures that a stage puts up with. Each success earns two more, so a route that always fails is soon left."""
+TIME_OUT = 3
+"""A time-out counts as this many failures, since the user has waited long for it."""
+SMALLEST_SPLIT = 4
+"""Near a cap, a batch this small is not worth its instructions."""
+
+
+@dataclass
+class Stage(Generic[T]):
+    """One round of requests, and how it went.
+
+    A batch that fails is halved and tried again after the others, which narrows a fault down to the item behind it.
+    """
+
+    client: Client
+    workers: int
+    halt: ModelError | None = None
+    """Why it ended early."""
+    failed: list[tuple[T, RequestError]] = field(default_factory=list)
+    """The items that failed even alone."""
+    _successes: int = 0
+    _failures: int = 0
+
+    @property
+    def error(self) -> ModelError | None:
+        return self.halt or next((error for _, error in self.failed), None)
+
+    @property
+    def refused(self) -> list[T]:
+        """What the model refused while it answered the rest. To ask again would only cost again."""
+        return [item for item, error in self.failed if error.fault == "refused" and self._successes]
+
+    def run(
+        self, batches: Sequence[Sequence[T]], work: Callable[[Sequence[T]], R]
+    ) -> Generator[tuple[int, R], None, None]:
+        """Each result, with the size of its batch. After a halt, those under way are still awaited: they are paid."""
+        queue = deque(batches)
+        running: dict[Future[R], Sequence[T]] = {}
+        with ThreadPoolExecutor(self.workers) as pool:
+            try:
+                while running or (queue and not self.halt):
+                    while queue and not self.halt and len(running) < self.workers:
+                        running[pool.submit(work, queue[0])] = queue[0]
+                        queue.popleft()
+                    for future in wait(running, return_when=FIRST_COMPLETED).done:
+                        batch = running.pop(future)
+                        if isinstance(error := future.exception(), ModelError):
+                            self._recover(batch, error, queue)
+                        else:
+                            self._successes += 1
+                            yield len(batch), future.result()
+            finally:
+                if running:  # Ctrl-C, or the caller has gone
+                    self.client.stop()
+
+    def _recover(self, batch: Sequence[T], error: ModelError, queue: deque[Sequence[T]]) -> None:
+        first, second = batch[: len(batch) // 2], batch[len(batch) // 2 :]
+        if isinstance(error, CapError) and len(batch) > SMALLEST_SPLIT:
+            queue.extendleft((first, second))
+        elif isinstance(error, RequestError):
+            if first:
+                queue.extend((second, first))
+            else:
+                self.failed.append((batch[0], error))
+            self._failures += TIME_OUT if error.fault == "timed-out" else 1
+            if self._failures >= PATIENCE + 2 * self._successes:
+                self.halt = self.halt or error
+        else:
+            self.halt = self.halt or error
+
+
+def evenly(items: Sequence[T], size: int) -> list[Sequence[T]]:
+    """As few batches of at most `size` as will do, all about as long."""
+    parts = -(-len(items) // size)
+    return [items[len(items) * part // parts : len(items) * (part + 1) // parts] for part in range(parts)]
+
+
+def ask_writer(client: Client, shape: type[R], system: str, prompt: str, purpose: str, max_tokens: int) -> R:
+    """Ask the writer, or the cheap reader if a cap leaves too little for the writer."""
+    try:
+        return client.ask_for(shape, system, prompt, purpose=purpose, max_tokens=max_tokens, effort="low")
+    except CapError:
+        return client.ask_for(
+            shape, system, prompt, purpose=purpose, role="reader", max_tokens=max_tokens, effort="low"
+        )

@@ -1,0 +1,39 @@
+"""A proposal's evidence, and the belief that follows from it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from ...model import Critique, Proposal
+
+SAME_SESSION = 0.35
+"""What a repeat inside a session is worth beside one in a new session: it may be a single incident."""
+ALONE = 0.3
+"""The recurrence of one critique. Whatever the model thinks of it, it ranks below any lesson that recurs."""
+
+
+def one_a_turn(critiques: Iterable[Critique]) -> tuple[Critique, ...]:
+    """Oldest first, keeping the first critique that is given for each turn."""
+    kept: dict[str, Critique] = {}
+    for critique in critiques:
+        kept.setdefault(critique.turn, critique)
+    return tuple(sorted(kept.values(), key=lambda critique: (critique.time, critique.number)))
+
+
+def belief(evidence: Sequence[Critique], lasting: float) -> float:
+    """Recurrence, scaled by the model's judgement from 0 to 1 that this is a lasting rule."""
+    return round(_recurrence(evidence) * (0.45 + 0.55 * lasting), 4)
+
+
+def grown(proposal: Proposal, critiques: Iterable[Critique]) -> Proposal:
+    """With more evidence and the same judgement."""
+    evidence = one_a_turn((*proposal.evidence, *critiques))
+    gain = _recurrence(evidence) / _recurrence(proposal.evidence)
+    return replace(proposal, evidence=evidence, belief=round(min(0.99, proposal.belief * gain), 4))
+
+
+def _recurrence(evidence: Sequence[Critique]) -> float:
+    if len(evidence) < 2:
+        return ALONE
+    sessions = len({critique.session or critique.turn for critique in evidence})
+    weight = sessions + SAME_SESSION * (len(evidence) - sessions)
+    return weight / (weight + 1.5)

@@ -1,0 +1,101 @@
+"""The first stage: turns in, and out the clauses that teach, each with a gist."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import get_args
+
+from ...llm import Client, RequestError
+from ...model import Critique, Signal, Turn
+from ...names import digest
+from ..protocol import Findings, Noted
+from .board import NAME
+from .prompting import clip, ending, framed, instructions, line, numbered, trim_turn
+from .quotes import find_quote
+
+BATCH_TURNS = 120
+BATCH_BYTES = 64_000
+"""Keeps even the worst case below the prompt size at which the reader's price rises."""
+BEFORE = 300
+LONGEST_QUOTE = 600
+SIGNALS: dict[str, Signal] = {signal: signal for signal in get_args(Signal)}
+
+
+@dataclass(frozen=True)
+class Lesson:
+    n: int = 0
+    quote: str = ""
+    gist: str = ""
+    signal: str = ""
+    strength: float = 1.0
+
+
+@dataclass(frozen=True)
+class Lessons:
+    lessons: list[Lesson]
+
+
+def batches_of(turns: Sequence[Turn]) -> list[Sequence[Turn]]:
+    """Sessions kept together, and the newest batch first: it matters most if a cap or a fault ends the run."""
+    latest = {turn.session: place for place, turn in enumerate(turns)}
+    batches: list[list[Turn]] = []
+    size = 0
+    for turn in reversed(sorted(turns, key=lambda turn: latest[turn.session])):
+        length = len(line(_record(0, turn)).encode())
+        if not batches or len(batches[-1]) == BATCH_TURNS or size + length > BATCH_BYTES:
+            batches.append([])
+            size = 0
+        batches[-1].append(turn)
+        size += length
+    return [batch[::-1] for batch in batches]
+
+
+def prompt_for(turns: Sequence[Turn]) -> str:
+    sessions = numbered(turn.session for turn in turns)
+    records: list[object] = []
+    for place, turn in enumerate(turns):
+        if not place or turn.session != turns[place - 1].session:
+            records.append({"session": sessions[turn.session], "project": PurePath(turn.project).name})
+        records.append(_record(place + 1, turn))
+    return framed(messages=records)
+
+
+def read(client: Client, turns: Sequence[Turn], spare: float) -> Findings:
+    reply = client.ask_for(
+        Lessons,
+        instructions("read"),
+        prompt_for(turns),
+        purpose="read",
+        role="reader",
+        max_tokens=4000 + 100 * len(turns),
+        effort="medium",
+        spare=spare,
+    )
+    noted = {note.id: note for lesson in reply.lessons if (note := _checked(lesson, turns))}
+    if len(reply.lessons) >= 3 and not noted:  # one slip is dropped, but this model did not read the batch
+        raise RequestError("The model's reply was malformed (none of its quotes is in its turn); use a stronger model.")
+    return Findings(read=tuple(turn.id for turn in turns), noted=tuple(noted.values()))
+
+
+def _record(number: int, turn: Turn) -> dict[str, object]:
+    speaker = "evaluator" if turn.origin == "evaluator" else "user"
+    context = {"agent": ending(turn.before, BEFORE), "stopped": turn.interrupted}
+    return {"n": number, **{key: value for key, value in context.items() if value}, speaker: trim_turn(turn.text)}
+
+
+def _checked(lesson: Lesson, turns: Sequence[Turn]) -> Noted | None:
+    if not 1 <= lesson.n <= len(turns):
+        return None
+    turn = turns[lesson.n - 1]
+    quote = (find_quote(lesson.quote, turn.text) or "")[:LONGEST_QUOTE]
+    if not quote:
+        return None
+    signal = SIGNALS.get(lesson.signal.lower().replace("_", "-"), "correction")
+    strength = min(2.0, max(0.5, lesson.strength))
+    return Noted(
+        id=digest(NAME, turn.id, quote),
+        distiller=NAME,
+        critique=Critique.of(turn, quote, signal, strength),
+        gist=clip(lesson.gist.strip() or quote, 160),
+        score=min(1.0, 0.25 + strength / 2),
+    )
