@@ -1,5 +1,43 @@
 """Print the human turns in logs."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from .output import Json, print_json, say, warn
+
 commands = typer.Typer()
+
+_KEYS = ("file", "agent", "project", "session", "record", "time", "channel", "text")
+
+
+@commands.command()
+def turns(
+    paths: Annotated[list[Path], typer.Argument(help="Logs, critique files or folders; - is standard input.")],
+    since: Annotated[str, typer.Option(metavar="DATE|all", help="Only turns from this date on.")] = "all",
+    project: Annotated[str, typer.Option(metavar="TEXT", help="Only projects whose path holds this text.")] = "",
+    source: Annotated[str, typer.Option(metavar="AGENT", help="Only claude-code, codex, gemini or critiques.")] = "",
+    as_json: Json = False,
+) -> None:
+    """Print what humans typed in logs, with secrets redacted. Nothing is stored."""
+    from saidonce.core.distill.signals import signals_of
+    from saidonce.core.names import count
+    from saidonce.core.sources import Selection, distinct, find_logs, read_logs
+
+    selection = Selection.parse(since, project, source)
+    files = find_logs(paths)
+    found = []
+    for reading in read_logs(files):
+        found += filter(selection.admits, reading.turns)
+        for problem in reading.problems:
+            warn(str(problem))
+    found = distinct(found)
+    if as_json:
+        print_json([{key: getattr(turn, key) for key in _KEYS} | {"signals": signals_of(turn.text)} for turn in found])
+        return
+    for turn in found:
+        facts = (turn.time[:16].replace("T", " "), turn.agent, turn.project, turn.channel, *signals_of(turn.text))
+        say(" | ".join(filter(None, facts)), bold=True)
+        say("".join(f"  {line}\n" for line in turn.text.split("\n")))
+    say(f"{count(len(found), 'turn')} in {count(len(files), 'file')}.")

@@ -1,0 +1,30 @@
+"""Logs and critique files become turns. Logs are only ever read, and secrets are redacted on the way in."""
+
+from .copies import Seen, distinct
+from .events import conversation, follow
+from .find import Root, default_roots, find_logs, is_log
+from .log import STDIN, read_content, read_log
+from .pool import read_logs
+from .reading import Cursor, Event, Problem, Reading
+from .selection import Selection, parse_since
+
+__all__ = [
+    "STDIN",
+    "Cursor",
+    "Event",
+    "Problem",
+    "Reading",
+    "Root",
+    "Seen",
+    "Selection",
+    "conversation",
+    "default_roots",
+    "distinct",
+    "find_logs",
+    "follow",
+    "is_log",
+    "parse_since",
+    "read_content",
+    "read_log",
+    "read_logs",
+]

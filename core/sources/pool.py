@@ -1,0 +1,117 @@
+"""Reading many files, on all cores when that is worth starting processes for."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+
+import msgspec
+
+from .log import STDIN, read_log, unchanged
+from .reading import Cursor, Reading
+
+PARALLEL_FROM = 48 << 20
+"""Unread bytes. Below this, one core has finished before others could be started."""
+_BATCH = 8 << 20
+_MOST_WORKERS = 8
+
+_Job = tuple[Path, Cursor | None]
+
+
+def read_logs(
+    paths: Iterable[Path],
+    cursors: Mapping[str, Cursor] | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Iterator[Reading]:
+    """One reading for each file: first those that have not changed, then the others in order.
+
+    `cursors` are by `Reading.file`. `progress` is given the bytes read so far, and the bytes to read in all.
+    """
+    batches: list[list[_Job]] = []
+    sizes: list[int] = []
+    for path in paths:
+        cursor = cursors.get(str(path)) if cursors else None
+        size = _unread(path, cursor)
+        if cursor and size is None:
+            yield unchanged(path, cursor)
+        elif size is None:
+            yield read_log(path)  # a pipe, which only this process can read
+        else:
+            if not batches or sizes[-1] >= _BATCH:
+                batches.append([])
+                sizes.append(0)
+            batches[-1].append((path, cursor))
+            sizes[-1] += size
+    done, total = 0, sum(sizes)
+    for size, readings in zip(sizes, _read_batches(batches, total), strict=True):
+        yield from readings
+        done += size
+        if progress:
+            progress(done, total)
+
+
+def _unread(path: Path, cursor: Cursor | None) -> int | None:
+    """About how many bytes there are to read; None if the file is unchanged or is a pipe."""
+    try:
+        status = None if path == STDIN else path.stat()
+    except OSError:
+        return 0  # reading it will say what is wrong
+    if status is None or (cursor.is_current(status) if cursor else not path.is_file()):
+        return None
+    return status.st_size - cursor.offset if cursor and cursor.offset < status.st_size else status.st_size
+
+
+def _read_batches(batches: list[list[_Job]], total: int) -> Iterator[list[Reading]]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    workers = min(cores, len(batches), _MOST_WORKERS)
+    done = 0
+    if total >= PARALLEL_FROM and workers > 1:
+        for readings in _in_processes(batches, workers):
+            yield readings
+            done += 1
+    yield from map(_read_batch, batches[done:])
+
+
+def _in_processes(batches: list[list[_Job]], workers: int) -> Iterator[list[Reading]]:
+    """Stops early if processes cannot be had, or one is killed. The caller reads the rest itself."""
+    import multiprocessing
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
+    if multiprocessing.current_process().daemon:
+        return  # it may have no children
+    # Forking spares the imports, but is safe only where no other thread may hold a lock.
+    method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
+    decode = msgspec.msgpack.Decoder(list[Reading]).decode
+    try:
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context(method), _start_worker)
+    except (OSError, NotImplementedError):
+        return
+    try:
+        yield from map(decode, pool.map(_read_packed, batches))
+    except (OSError, BrokenExecutor):
+        return
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it."""
+    import multiprocessing
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _read_batch(batch: list[_Job]) -> list[Reading]:
+    return [read_log(path, cursor) for path, cursor in batch]
+
+
+def _read_packed(batch: list[_Job]) -> bytes:
+    return msgspec.msgpack.encode(_read_batch(batch))  # far quicker than pickling frozen dataclasses

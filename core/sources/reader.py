@@ -1,0 +1,168 @@
+"""What the readers of all formats share: turns, the words before them, and events."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ..model import Turn
+from ..names import digest
+from ..projects import project_of
+from .reading import Event, Role
+from .records import Record, decode_line, text_at, texts_at
+from .redact import redact
+
+TEXT_LIMIT = 100_000
+"""Characters kept of one turn. Anything longer is a paste, with the human's own words at one end or the other."""
+_WORDS_BEFORE = 600
+_CALL_LIMIT = 240
+_EVENT_LIMIT = 8_000
+_CALLS_KEPT = 32
+_MAIN_ARGUMENTS = (
+    "command", "cmd", "file_path", "absolute_path", "notebook_path", "pattern", "path", "url", "query", "plan",
+    "description", "skill", "prompt",
+)  # fmt: skip
+
+
+class Reader(ABC):
+    """Takes the records of one log in order. A new format is a subclass, listed in `formats.FORMATS`.
+
+    Nothing of a reader is stored. To go on from a cursor, a new one is shown the first records and those just
+    before the cursor, and what it makes of them is discarded.
+    """
+
+    format: ClassVar[str]
+    agent: ClassVar[str]
+
+    def __init__(self, path: Path, with_events: bool = False) -> None:
+        self.path = path
+        self.with_events = with_events
+        self.folder = ""
+        self.session = ""
+        self.interrupted = False
+        self.answered = False
+        """A human has spoken since the agent last did."""
+        self.position = 0
+        """Where in the file the present record is."""
+        self.turns: dict[str, Turn] = {}
+        self.positions: dict[str, int] = {}
+        self.events: list[Event] = []
+        self.last: Turn | None = None
+        self._previous: Turn | None = None
+        self._file = text_at(str(path))
+        self._words = ""
+        self._calls: dict[str, tuple[str, Any]] = {}
+
+    @classmethod
+    @abstractmethod
+    def recognises(cls, record: Record) -> bool:
+        """Whether this record shows that a file is of this format."""
+
+    @abstractmethod
+    def take(self, record: Record) -> None:
+        """Read one record. Any key may be missing, or hold a value of any type."""
+
+    def skim(self, line: bytes) -> bool:
+        """Deal with a line without decoding all of it, if that can be done. True only for a sound line."""
+        return False
+
+    @property
+    def project(self) -> str:
+        return project_of(self.folder)
+
+    def discard(self) -> None:
+        """Drop what has been found so far, and keep what has been learnt about the conversation."""
+        self.turns.clear()
+        self.events.clear()
+
+    def human(
+        self, text: str, *, time: str, record: str = "", channel: str = "prompt", before: str = "", key: str = ""
+    ) -> Turn | None:
+        """Note a turn. Its id comes from its text and `key`, or else its time, both of which copies share."""
+        text = _shorten(redact(text.strip()), TEXT_LIMIT)
+        if not text:
+            return None
+        identity = digest(self.agent, key or time or f"{self.session} {record}", text)
+        turn = Turn(
+            id=identity,
+            text=text,
+            before=_shorten(redact(before), _WORDS_BEFORE) if before else self.before(),
+            agent=self.agent,
+            project=self.project,
+            session=self.session,
+            record=record or identity,
+            time=time,
+            channel=channel,
+            file=self._file,
+            interrupted=self.interrupted,
+        )
+        if identity not in self.turns:
+            self.turns[identity] = turn
+            self.positions[identity] = self.position
+            if self.with_events:
+                self.events.append(Event(role="human", text=text, time=time, turn=identity))
+        self._previous, self.last = self.last, turn
+        self.interrupted, self.answered = False, True
+        return turn
+
+    def withdraw(self, turn: Turn) -> bool:
+        """Take a turn back in the light of a later record. False if an earlier reading has handed it over."""
+        if self.last is turn:
+            self.last = self._previous
+        if self.with_events:
+            self.events = [event for event in self.events if event.turn != turn.id]
+        return self.turns.pop(turn.id, None) is not None
+
+    def repeats_last(self, text: str) -> bool:
+        return self.last is not None and self.last.text == redact(text.strip())
+
+    def said(self, words: str, time: str) -> None:
+        """Note the agent's words."""
+        if words := words.strip():
+            self._words, self._calls, self.answered, self.interrupted = words, {}, False, False
+            self._show("agent", words, time)
+
+    def called(self, name: str, arguments: Any, time: str, call: str = "") -> None:
+        """Note a tool call."""
+        if self.answered:
+            self._words, self._calls = "", {}
+        self.answered = self.interrupted = False
+        self._calls.pop(call, None)
+        self._calls[call] = name, arguments
+        if len(self._calls) > _CALLS_KEPT:
+            del self._calls[next(iter(self._calls))]
+        if self.with_events:
+            self._show("tool", _describe(name, arguments), time)
+
+    def tool_of(self, call: str) -> str:
+        return self._calls.get(call, ("", None))[0]
+
+    def before(self, call: str = "") -> str:
+        """The end of the agent's last words, then the given tool call or else the last one since."""
+        chosen = self._calls.get(call) or next(reversed(self._calls.values()), None)
+        action = _describe(*chosen) if chosen else ""
+        words, room = redact(self._words), _WORDS_BEFORE - len(action) - 1
+        if len(words) > room:
+            words = "…" + words[1 - room :].split(" ", 1)[-1]
+        return f"{words}\n{action}".strip()
+
+    def _show(self, role: Role, text: str, time: str) -> None:
+        if self.with_events:
+            self.events.append(Event(role=role, text=_shorten(redact(text), _EVENT_LIMIT), time=time))
+
+
+def _describe(name: str, arguments: Any) -> str:
+    """A tool call in brief, such as `Bash: pytest -q`."""
+    if isinstance(arguments, str) and arguments.startswith("{"):
+        arguments = next(iter(decode_line(text_at(arguments).encode())[0]), arguments)
+    main = text_at(arguments)
+    for key in _MAIN_ARGUMENTS:
+        main = main or " ".join(texts_at(arguments, key))
+    brief = " ".join(redact(f"{name}: {main}" if main else name)[: 4 * _CALL_LIMIT].split())
+    return brief if len(brief) <= _CALL_LIMIT else brief[: _CALL_LIMIT - 1] + "…"
+
+
+def _shorten(text: str, limit: int) -> str:
+    """Keep both ends. Redact first: half a secret is not recognised."""
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 2]}\n[…]\n{text[-limit // 2 :]}"
