@@ -58,8 +58,6 @@ _LABELS = (
 _VALUE = r"(?:(?P<quote>\\?[\"'`])(?P<quoted>[^\r\n\"'`]{1,512}?)(?P=quote)|(?P<secret>[^\s\"'`&,;]++))"
 _SIGN = r"[ \t]{0,4}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,4}| is | "
 _ASSIGNMENT = rf"(?P<label>{_LABELS})(?:\\?[\"'])?(?P<sign>{_SIGN}){_VALUE}"
-    rf"(?P<label>{_LABELS})(?:\\?[\"'])?(?P<sign>[ \t]{{0,4}}(?::=|=>|=(?!=)|:(?!:))[ \t]{{0,4}}| is | ){_VALUE}"
-)
 
 # Stand-ins, variables, paths and code: `$TOKEN`, `<your key>`, `os.environ[`, `settings.api_key`, `get_token()`.
 _NO_SECRET = re.compile(
