@@ -226,7 +226,6 @@ class Placement:
 class Version:
     text: str
     time: str
-    decision: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

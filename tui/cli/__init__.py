@@ -8,11 +8,11 @@ import typer
 
 from saidonce.core.errors import SaidonceError
 
-from . import doctor, govern, launch, learn, queue, recall, rules, scan, turns
+from . import doctor, govern, launch, learn, queue, recall, rules, scan, turns, writing
 from .output import say
 
 app = launch.commands
-for group in (turns, scan, queue, rules, govern, doctor, recall, learn):
+for group in (turns, scan, queue, rules, writing, govern, doctor, recall, learn):
     app.add_typer(group.commands)
 
 

@@ -1,5 +1,158 @@
 """Look at proposals and decide on them."""
 
+from dataclasses import replace
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from saidonce.core.errors import InputError
+from saidonce.core.model import Choice, Critique
+from saidonce.core.names import count
+
+from ..text import visible
+from .diffs import print_plan
+from .output import Json, Yes, confirm, print_json, say
+from .placing import AgentFlag, FileFlag, KindFlag, ScopeFlag, SectionFlag, placed
+from .session import opened
+
+if TYPE_CHECKING:
+    from saidonce.core.review import Entry, Review
+
 commands = typer.Typer()
+
+ProposalId = Annotated[str, typer.Argument(metavar="ID", help="A proposal's id, or its start.")]
+ChoiceFlag = Annotated[
+    Choice | None, typer.Option("--choice", case_sensitive=False, help="The narrow, broad or meta wording.")
+]
+
+
+@commands.command("list")
+def list_proposals(
+    matching: Annotated[str, typer.Option("--filter", help="Only those that hold these words.")] = "",
+    as_json: Json = False,
+) -> None:
+    """List the pending proposals, best first."""
+    with opened() as review:
+        queue = [entry for entry in review.queue() if entry.matches(matching)]
+    if as_json:
+        print_json([_document(entry) for entry in queue])
+        return
+    for entry in queue:
+        proposal = entry.proposal
+        mark = "!" if entry.flag else "*" if entry.ready else " "
+        place = "user" if proposal.scope == "user" else PurePath(proposal.project).name
+        wording = visible(proposal.wordings[proposal.suggested], one_line=True)
+        sort = proposal.action if proposal.relation == "new" else proposal.relation
+        say(f"{proposal.id} {mark} x{proposal.occurrences:<3} {sort:<9} {wording}  ({place})")
+    if queue:
+        say(f"\n{count(len(queue), 'proposal')}; * is ready, ! would weaken a safeguard. Next: saidonce show ID")
+    else:
+        say("No proposal matches that filter." if matching else "No proposal waits. `saidonce scan` looks for more.")
+
+
+@commands.command()
+def show(proposal_id: ProposalId, choice: ChoiceFlag = None, as_json: Json = False) -> None:
+    """Show a proposal's evidence, wordings and diff."""
+    with opened() as review:
+        entry = review.entry(proposal_id)
+        if as_json:
+            print_json(_document(entry))
+            return
+        proposal = entry.proposal
+        labels = [proposal.id, entry.state, proposal.action, proposal.signal, proposal.relation, proposal.scope]
+        say(" | ".join([*labels, f"confidence {proposal.confidence:.1f}", *["ready"] * entry.ready]), bold=True)
+        say(f"Rank: {'; '.join(entry.reasons)}.\n")
+        for critique in proposal.evidence:
+            _print_critique(critique)
+        draft = review.draft(proposal, choice)
+        wordings = proposal.wordings
+        for key, name, text in (("a", "narrow", wordings.a), ("b", "broad", wordings.b), ("c", "meta", wordings.c)):
+            say(f"{'>' if key == draft.choice else ' '} {key.upper()} {name:<7} {visible(text, one_line=True)}")
+        say(f"  D my own   saidonce accept {proposal.id} --text '...'")
+        say(f"  E skip     saidonce skip {proposal.id}\n")
+        for label, text in (("Why", proposal.why), ("How to apply", proposal.how)):
+            if text:
+                say(f"{label}: {visible(text, one_line=True)}")
+        say()
+        print_plan(review.preview(proposal, draft), review.config.places)
+
+
+@commands.command()
+def accept(
+    proposal_id: Annotated[str, typer.Argument(metavar="[ID]", help="A proposal's id, or its start.")] = "",
+    choice: ChoiceFlag = None,
+    text: Annotated[str | None, typer.Option(help="A wording of your own.")] = None,
+    scope: ScopeFlag = None,
+    kind: KindFlag = None,
+    file: FileFlag = None,
+    section: SectionFlag = None,
+    agents: AgentFlag = None,
+    ready: Annotated[bool, typer.Option("--ready", help="Accept every ready proposal, after asking.")] = False,
+    yes: Yes = False,
+) -> None:
+    """Approve a proposal. Nothing is written until `apply`."""
+    if bool(proposal_id) == ready:
+        raise InputError("Give either a proposal's id or --ready. `saidonce list` shows the ids.")
+    if ready and any((choice, text, scope, kind, file, section, agents)):
+        raise InputError("--ready takes each proposal as it is offered. To change one, accept it by its id.")
+    with opened() as review:
+        if ready:
+            _accept_ready(review, yes)
+            return
+        proposal = review.entry(proposal_id).proposal
+        draft = review.draft(proposal, choice)
+        if text is not None:
+            draft = replace(draft, text=text, choice=choice)
+        review.accept(proposal, placed(review.config, draft, scope, kind, file, section, agents))
+    say(f"Accepted: {visible(draft.text, one_line=True)}\n`saidonce apply` writes it.")
+
+
+@commands.command()
+def reject(proposal_id: ProposalId, reason: Annotated[str, typer.Option(help="What is wrong with it.")] = "") -> None:
+    """Turn a proposal down: the pattern is real, but the rule is wrong."""
+    with opened() as review:
+        review.reject(review.entry(proposal_id).proposal, reason)
+    say("Rejected. It stays away until its evidence doubles.")
+
+
+@commands.command()
+def skip(proposal_id: ProposalId) -> None:
+    """Turn a proposal down: it is not a useful pattern."""
+    with opened() as review:
+        review.skip(review.entry(proposal_id).proposal)
+    say("Skipped. It stays away until its evidence doubles.")
+
+
+def _accept_ready(review: "Review", yes: bool) -> None:
+    proposals = [entry.proposal for entry in review.queue() if entry.ready]
+    if not proposals:
+        say("No proposal is ready.")
+        return
+    for proposal in proposals:
+        say(f"{proposal.id}  {visible(proposal.wordings[proposal.suggested], one_line=True)}")
+    if confirm(f"Accept {count(len(proposals), 'proposal')}?", yes):
+        review.accept_ready(proposals)
+        say(f"Accepted {len(proposals)}. `saidonce apply` writes them.")
+
+
+def _print_critique(critique: Critique) -> None:
+    place = [PurePath(critique.project).name, critique.session[:8], critique.time[:10], critique.agent]
+    say(" | ".join(filter(None, place)), colour="cyan")
+    if critique.before:
+        say(f"  agent  {visible(critique.before[-200:], one_line=True)}")
+    speaker = "you" if critique.origin == "human" else critique.origin
+    say(f"  {speaker:<6} {visible(critique.quote, one_line=True)}\n")
+
+
+def _document(entry: "Entry") -> dict[str, Any]:
+    proposal = entry.proposal
+    plain = ("id", "kind", "scope", "signal", "relation", "occurrences", "confidence", "wordings")
+    more = ("action", "origin", "distiller", "project", "section", "suggested", "why", "how")
+    quoted = ("session", "record", "time", "quote", "agent", "project", "signal", "strength", "evaluation")
+    return {
+        **{name: getattr(proposal, name) for name in plain + more},
+        **{name: getattr(entry, name) for name in ("ready", "state", "flag", "rank", "reasons")},
+        "subjects": [{"id": at.id, "text": at.text, "file": at.file, "line": at.line} for at in proposal.subjects],
+        "evidence": [{name: getattr(critique, name) for name in quoted} for critique in proposal.evidence],
+    }

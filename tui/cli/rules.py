@@ -1,5 +1,136 @@
-"""Add, list and retire rules, write them, and take that back."""
+"""Add, list and change rules."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from saidonce.core.model import MemoryLine, Rule
+
+from ..text import visible
+from .diffs import print_plan
+from .output import Json, Yes, print_json, say
+from .placing import AgentFlag, FileFlag, KindFlag, ScopeFlag, SectionFlag, placed, working_project
+from .session import opened
+
+if TYPE_CHECKING:
+    from saidonce.core.review import Amendment, Review
+
 commands = typer.Typer()
+
+RuleId = Annotated[str, typer.Argument(metavar="ID", help="A rule's id, or its start. `rules --all` shows them.")]
+Wording = Annotated[str | None, typer.Option(help="The new wording.")]
+
+
+@commands.command()
+def add(
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="The rule, as one sentence.")],
+    scope: ScopeFlag = None,
+    kind: KindFlag = None,
+    file: FileFlag = None,
+    section: SectionFlag = None,
+    agents: AgentFlag = None,
+    as_json: Json = False,
+) -> None:
+    """Approve a rule of your own. Nothing is written until `apply`."""
+    from saidonce.core.review import Draft
+
+    with opened() as review:
+        rule = review.add(placed(review.config, Draft(text=text), scope, kind, file, section, agents))
+        files = ", ".join(review.config.places.shorten(target.file) for target in rule.targets)
+    if as_json:
+        print_json(_rule_document(rule, 0))
+    elif rule.status == "applied":
+        say(f"Rule {rule.id} says that already, in {files}.")
+    else:
+        say(f"Approved rule {rule.id} for {files}. `saidonce apply` writes it.")
+
+
+@commands.command("rules")
+def list_rules(
+    everything: Annotated[bool, typer.Option("--all", help="Hand-written lines too.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List the rules, with their status and relapses."""
+    with opened() as review:
+        relapses = Counter(relapse.line for relapse in review.store.relapses.all())
+        rows = [_rule_document(rule, relapses[rule.id]) for rule in review.rules()]
+        if everything:
+            lines = review.memory([working_project()])
+            rows += [_line_document(line, relapses[line.id]) for line in lines if not line.rule]
+    if as_json:
+        print_json(rows)
+        return
+    for row in rows:
+        notes = [row["scope"], *map(review.config.places.shorten, row["files"])]
+        notes += [f"relapses: {row['relapses']}"] * bool(row["relapses"])
+        say(f"{row['id']}  {row['status']:<8}  {visible(row['text'], one_line=True)}")
+        say(f"{'':{len(row['id']) + 12}}{', '.join(notes)}", colour="cyan")
+    if not rows:
+        say("No rule yet. Accept a proposal, or write your own with `saidonce add`.")
+
+
+@commands.command()
+def edit(
+    rule_id: RuleId,
+    text: Wording = None,
+    scope: ScopeFlag = None,
+    kind: KindFlag = None,
+    file: FileFlag = None,
+    section: SectionFlag = None,
+    agents: AgentFlag = None,
+) -> None:
+    """Reword a rule, change its scope, or move it."""
+    with opened() as review:
+        line = review.line(rule_id, [working_project()])
+        draft = replace(review.draft_of(line), text=line.text if text is None else text)
+        _commit(review, review.editing(line, placed(review.config, draft, scope, kind, file, section, agents)))
+
+
+@commands.command()
+def merge(rule_id: RuleId, other_id: RuleId, text: Wording = None) -> None:
+    """Make one rule of two. The first takes the new wording, and the second retires."""
+    with opened() as review:
+        lines = [review.line(each, [working_project()]) for each in (rule_id, other_id)]
+        draft = review.draft_of(lines[0])
+        _commit(review, review.merging(lines, draft if text is None else replace(draft, text=text)))
+
+
+@commands.command()
+def retire(rule_id: RuleId, yes: Yes = False) -> None:
+    """Take a rule out of memory. Agents stop recalling it at once, and `apply` removes it from the files."""
+    with opened() as review:
+        _commit(review, review.retiring(review.line(rule_id, [working_project()])))
+
+
+@commands.command()
+def restore(
+    rule_id: RuleId,
+    version: Annotated[int | None, typer.Option(help="The version to return to, as `why` numbers them.")] = None,
+) -> None:
+    """Bring back a retired rule, or an earlier wording."""
+    with opened() as review:
+        _commit(review, review.restoring(review.line(rule_id), version))
+
+
+def _commit(review: "Review", amendment: "Amendment") -> None:
+    plan = review.preview_amendment(amendment)
+    if not review.commit(amendment):
+        say("That changes nothing.")
+        return
+    print_plan(plan, review.config.places)
+    say("Approved. `saidonce apply` writes it." if plan.edits else "Done. No file needs to change.")
+
+
+def _rule_document(rule: Rule, relapses: int) -> dict[str, Any]:
+    plain = {name: getattr(rule, name) for name in ("id", "text", "status", "kind", "scope", "project", "slug")}
+    targets = [target.file for target in rule.targets]
+    files = list(dict.fromkeys(place.file for place in rule.placements))
+    return plain | {"files": files, "targets": targets, "relapses": relapses}
+
+
+def _line_document(line: MemoryLine, relapses: int) -> dict[str, Any]:
+    from saidonce.core.review.amendments import rule_of_line
+
+    return _rule_document(rule_of_line(line), relapses) | {"status": "by-hand"}

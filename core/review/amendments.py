@@ -1,0 +1,150 @@
+"""What a decision would do to rules, worked out without storing anything."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from .. import clock
+from ..config import Config
+from ..errors import InputError
+from ..memory.plan import is_settled
+from ..memory.targets import choose_targets
+from ..model import Form, Kind, MemoryLine, Placement, Proposal, Rule, RuleChange, Target, Verb, Version
+from ..names import digest, slugify
+from ..store import Store
+from .drafts import Draft, checked, draft_of_rule
+
+_KIND_OF: dict[Form, Kind] = {"auto-memory": "memory", "skill": "skill", "note": "note"}
+
+
+@dataclass(frozen=True, slots=True)
+class Amendment:
+    """A change to rules that can be previewed, and then committed."""
+
+    verb: Verb
+    changes: tuple[RuleChange, ...]
+
+
+def adopt(store: Store, line: MemoryLine) -> Rule:
+    """The rule behind a line. For a hand-written line it is a new one, which takes the line's id and so its relapses."""
+    stored = store.rules.get(line.rule or line.id)
+    if stored and (line.rule or stored.status != "retired"):
+        return stored
+    return replace(rule_of_line(line), id=_unused_id(store, line.id))
+
+
+def rule_of_line(line: MemoryLine) -> Rule:
+    return Rule(
+        id=line.id,
+        text=line.text,
+        slug=slugify(line.text),
+        kind=_KIND_OF.get(line.form, "claude-md"),
+        scope=line.scope,
+        project=line.project,
+        targets=(Target(file=line.file, form=line.form, section=line.section),) if line.file else (),
+        placements=(Placement(file=line.file, text=line.text, form=line.form, section=line.section),)
+        if line.file
+        else (),
+        status="applied",
+        versions=(Version(text=line.text, time=""),),
+        created=clock.now(),
+    )
+
+
+def added(config: Config, store: Store, draft: Draft, proposal: Proposal | None = None) -> Rule:
+    """A new rule; or the one that says the same in the same scope already, with any further targets."""
+    draft = checked(config, draft)
+    project = "" if draft.scope == "user" else draft.project
+    twins = [rule for rule in store.rules.where(scope=draft.scope, project=project) if rule.status != "retired"]
+    twin = next((rule for rule in twins if rule.text.casefold() == draft.text.casefold()), None)
+    blank = Rule(id=_unused_id(store, digest(draft.text, draft.scope, project, length=8)), text="", created=clock.now())
+    rule = revised(config, replace(blank, origin=proposal.origin) if proposal else blank, draft)
+    if twin:
+        files = {target.file for target in twin.targets}
+        targets = (*twin.targets, *(target for target in rule.targets if target.file not in files))
+        rule = _with_status(replace(twin, targets=targets, agents=tuple(dict.fromkeys(twin.agents + rule.agents))))
+    return backed(rule, proposal) if proposal else rule
+
+
+def revised(config: Config, rule: Rule, draft: Draft) -> Rule:
+    """The rule with the draft's text, wished to the draft's place."""
+    draft = checked(config, draft)
+    project = "" if draft.scope == "user" else draft.project
+    slug = rule.slug if rule.placements else slugify(draft.text)  # a file that exists keeps its name
+    old = draft_of_rule(config, rule)
+    stays = (draft.kind, draft.scope, project, draft.agents) == (old.kind, old.scope, old.project, old.agents)
+    if stays and rule.targets and not draft.file:
+        targets = tuple(replace(target, section=draft.section or target.section) for target in rule.targets)
+    else:
+        targets = choose_targets(
+            config,
+            slug=slug,
+            kind=draft.kind,
+            scope=draft.scope,
+            project=draft.project,
+            agents=draft.agents,
+            file=draft.file,
+            section=draft.section,
+        )
+    versions = (
+        rule.versions if draft.text == rule.text else (*rule.versions, Version(text=draft.text, time=clock.now()))
+    )
+    wished = replace(rule, text=draft.text, slug=slug, kind=draft.kind, scope=draft.scope, project=project)
+    return _with_status(replace(wished, agents=draft.agents, targets=targets, versions=versions))
+
+
+def retired(rule: Rule) -> Rule:
+    return replace(rule, status="retired", targets=())
+
+
+def merged(config: Config, rules: Sequence[Rule], draft: Draft) -> list[Rule]:
+    """The first rule takes the new text and everyone's provenance. The others retire."""
+    first, *others = {rule.id: rule for rule in rules}.values()
+    if not others:
+        raise InputError("A merge needs two different rules.")
+    proposals = tuple(dict.fromkeys(proposal for rule in rules for proposal in rule.proposals))
+    return [revised(config, replace(first, proposals=proposals), draft), *map(retired, others)]
+
+
+def backed(rule: Rule, proposal: Proposal) -> Rule:
+    """The rule with a proposal added to its provenance."""
+    proposals = tuple(dict.fromkeys((*rule.proposals, proposal.id)))
+    if proposal.action == "add":  # the why of any other action explains the action, not the rule
+        rule = replace(rule, why=rule.why or proposal.why, how=rule.how or proposal.how)
+    return replace(rule, proposals=proposals)
+
+
+def accepted(config: Config, store: Store, proposal: Proposal, draft: Draft) -> list[Rule]:
+    """The rules as they stand once a proposal is accepted."""
+    subjects = [adopt(store, line) for line in proposal.subjects]
+    if proposal.action == "revert":
+        return []
+    if proposal.action == "add" or not subjects:
+        return [added(config, store, draft, proposal)]
+    if proposal.action == "retire" and draft.choice and draft.text == proposal.wordings[draft.choice]:
+        rules = [retired(rule) for rule in subjects]
+    elif len({rule.id for rule in subjects}) > 1:
+        rules = merged(config, subjects, draft)
+    else:
+        rules = [revised(config, subjects[0], draft)]
+    return [backed(rule, proposal) for rule in rules]
+
+
+def targets_of(rule: Rule) -> tuple[Target, ...]:
+    """Where a rule is meant to stand or, if it is retired, where it still does."""
+    return rule.targets or tuple(Target(file=at.file, form=at.form, section=at.section) for at in rule.placements)
+
+
+def changes_to(store: Store, rules: Sequence[Rule]) -> tuple[RuleChange, ...]:
+    changes = (RuleChange(before=store.rules.get(rule.id), after=rule) for rule in rules)
+    return tuple(change for change in changes if change.before != change.after)
+
+
+def _with_status(rule: Rule) -> Rule:
+    rule = replace(rule, status="approved")
+    return replace(rule, status="applied") if rule.placements and is_settled(rule) else rule
+
+
+def _unused_id(store: Store, wanted: str) -> str:
+    while wanted in store.rules:
+        wanted = digest(wanted, length=8)
+    return wanted

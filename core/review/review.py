@@ -1,0 +1,272 @@
+"""The one object that a front end holds."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..config import Config, load_config
+from ..errors import InputError, NotFoundError, StaleError
+from ..funnel import sessions
+from ..memory.inventory import read_memory
+from ..memory.plan import FileEdit, Plan, is_settled, plan_rules
+from ..memory.writes import reconcile, write_files
+from ..model import Choice, Decision, MemoryLine, Proposal, Rule, RuleChange, Verb, Verdict
+from ..store import Store
+from . import amendments
+from .amendments import Amendment, adopt, changes_to
+from .drafts import Draft, draft_of_proposal, draft_of_rule
+from .history import History, history_of, new_decision, record
+from .lookup import resolve_id
+from .queue import Entry, entries, state_of
+from .rates import Rate, overall
+from .reversals import Reversal, decision_for, next_reversal
+from .reverts import unwritten_reverts, wanted_change
+
+
+class Review:
+    """Decisions change the store alone. Only `apply` and `reverse` touch a memory file, and only as previewed."""
+
+    def __init__(self, config: Config, store: Store | None = None) -> None:
+        self.config = config
+        self.store = store or Store(config.places.state)
+
+    @classmethod
+    def open(cls, config: Config | None = None) -> "Review":
+        """Open the user's store, and put right any write that a crash interrupted."""
+        review = cls(config or load_config())
+        reconcile(review.store)
+        return review
+
+    # Looking
+
+    @property
+    def revision(self) -> int:
+        """Rises when any process changes a proposal, a decision, a rule or a relapse. Cheap enough to poll."""
+        store = self.store
+        return store.proposals.revision + store.decisions.revision + store.rules.revision + store.relapses.revision
+
+    def history(self) -> History:
+        return history_of(self.store)
+
+    def acceptance(self) -> Rate:
+        return overall(self.history().verdicts())
+
+    def entries(self) -> list[Entry]:
+        """Every proposal, judged or not, best first."""
+        return entries(self.store.proposals.all(), self.history())
+
+    def queue(self) -> list[Entry]:
+        """The pending proposals, best first."""
+        return [entry for entry in self.entries() if entry.state == "pending"]
+
+    def entry(self, proposal_id: str) -> Entry:
+        """The start of an id is enough."""
+        found = resolve_id(proposal_id, self.store.proposals.ids(), "proposal", "list")
+        return entries(self.store.proposals.many([found]), self.history())[0]
+
+    def rules(self) -> list[Rule]:
+        return self.store.rules.all()
+
+    def unwritten(self) -> int:
+        """How many approved changes wait for `apply`. Reads no file."""
+        return sum(not is_settled(rule) for rule in self.rules()) + len(unwritten_reverts(self.store, self.history()))
+
+    def projects(self) -> list[str]:
+        """Every project that a session, a proposal or a rule names."""
+        named = {each.project for each in sessions(self.store)}
+        named |= {each.project for each in self.store.proposals.all()} | {each.project for each in self.rules()}
+        return sorted(project for project in named if project and not self.config.excludes(project))
+
+    def memory(self, also: Iterable[str] = ()) -> list[MemoryLine]:
+        """All that memory says, for the user and in every known project, and `also` in these."""
+        return read_memory(self.config, sorted({*self.projects(), *also}), self.rules())
+
+    def line(self, name: str, also: Iterable[str] = ()) -> MemoryLine:
+        """A rule, retired or not, or a hand-written line, by the start of its id."""
+        lines = {line.id: line for line in reversed(self.memory(also))}
+        for rule in self.rules():
+            lines.setdefault(rule.id, MemoryLine(id=rule.id, text=rule.text, rule=rule.id))
+        return lines[resolve_id(name, lines, "rule", "rules --all")]
+
+    # The gate
+
+    def draft(self, proposal: Proposal, choice: Choice | None = None) -> Draft:
+        subject = adopt(self.store, proposal.subjects[0]) if proposal.subjects and proposal.action != "add" else None
+        return draft_of_proposal(self.config, proposal, choice or proposal.suggested, subject)
+
+    def preview(self, proposal: Proposal | None, draft: Draft) -> Plan:
+        """What accepting this draft, or adding it, would do to the real files."""
+        if proposal is None:
+            return self.preview_amendment(self.adding(draft))
+        change = wanted_change(proposal, draft.choice, draft.text)
+        rules = amendments.accepted(self.config, self.store, proposal, draft)
+        return plan_rules(self.config, rules, [change] if change else [])
+
+    def accept(self, proposal: Proposal, draft: Draft | None = None) -> Decision:
+        """Approve a proposal as it was shown. For a `retire`, a text of the reviewer's own rewords the rule instead."""
+        return self._accept([(proposal, draft)])
+
+    def accept_ready(self, proposals: Sequence[Proposal]) -> Decision:
+        """Accept each in its suggested wording, as one action that one undo takes back."""
+        if not proposals:
+            raise NotFoundError("No proposal is ready. One is ready once it has been said firmly three times.")
+        return self._accept([(proposal, None) for proposal in proposals])
+
+    def reject(self, proposal: Proposal, reason: str = "") -> Decision:
+        """The pattern is real, but the rule is wrong."""
+        return self._decline("reject", proposal, reason)
+
+    def skip(self, proposal: Proposal) -> Decision:
+        """It is not a useful pattern."""
+        return self._decline("skip", proposal, "")
+
+    def _accept(self, choices: Sequence[tuple[Proposal, Draft | None]]) -> Decision:
+        verdicts: list[Verdict] = []
+        changes: list[RuleChange] = []
+        with self.store.transaction():
+            for proposal, given in choices:
+                draft = given or self.draft(proposal)
+                verdicts.append(self._verdict(proposal, draft))
+                rules = amendments.accepted(self.config, self.store, proposal, draft)
+                changes += changes_to(self.store, rules)
+                self.store.rules.put(*rules)  # so that the next proposal finds a twin
+            return record(self.store, new_decision("accept", verdicts=tuple(verdicts), changes=tuple(changes)))
+
+    def _decline(self, verb: Verb, proposal: Proposal, reason: str) -> Decision:
+        with self.store.transaction():
+            verdict = replace(self._verdict(proposal, None), reason=reason.strip())
+            return record(self.store, new_decision(verb, verdicts=(verdict,)))
+
+    def _verdict(self, proposal: Proposal, draft: Draft | None) -> Verdict:
+        state = state_of(proposal, self.history().latest().get(proposal.id))
+        if state == "accepted" or (state != "pending" and draft is None):
+            raise InputError(f"Proposal {proposal.id} was {state} already. Undo that, or edit or retire its rule.")
+        if proposal.id not in self.store.proposals:  # withdrawn while it was on screen; its quotes are still wanted
+            self.store.proposals.put(proposal)
+        verdict = Verdict(
+            proposal=proposal.id,
+            offered=proposal.wordings,
+            occurrences=proposal.occurrences,
+            signal=proposal.signal,
+            kind=draft.kind if draft else proposal.kind,
+            scope=draft.scope if draft else proposal.scope,
+            project=proposal.project,
+            distiller=proposal.distiller,
+            action=proposal.action,
+        )
+        if draft is None:
+            return verdict
+        unchanged = draft.choice is not None and draft.text.split() == proposal.wordings[draft.choice].split()
+        return replace(verdict, choice=draft.choice, text=draft.text, rewritten=not unchanged)
+
+    # Upkeep: each of these returns an amendment, to preview and then to commit
+
+    def draft_of(self, line: MemoryLine) -> Draft:
+        return replace(draft_of_rule(self.config, adopt(self.store, line)), text=line.text)
+
+    def adding(self, draft: Draft) -> Amendment:
+        return self._amendment("add", [amendments.added(self.config, self.store, draft)])
+
+    def editing(self, line: MemoryLine, draft: Draft) -> Amendment:
+        """Reword a rule or a hand-written line, change its scope, or move it."""
+        verb: Verb = "move" if draft.text == line.text else "edit"
+        return self._amendment(verb, [amendments.revised(self.config, adopt(self.store, line), draft)])
+
+    def merging(self, lines: Sequence[MemoryLine], draft: Draft) -> Amendment:
+        rules = [adopt(self.store, line) for line in lines]
+        return self._amendment("merge", amendments.merged(self.config, rules, draft))
+
+    def retiring(self, line: MemoryLine) -> Amendment:
+        return self._amendment("retire", [amendments.retired(adopt(self.store, line))])
+
+    def restoring(self, line: MemoryLine, version: int | None = None) -> Amendment:
+        """Bring back a version, counted from 1. A retired rule returns to where it stood."""
+        rule = adopt(self.store, line)
+        if version is not None and not 1 <= version <= len(rule.versions):
+            raise NotFoundError(
+                f"That rule has versions 1 to {len(rule.versions)}. `saidonce why {rule.id}` shows them."
+            )
+        past = [change.before for decision in self.history().standing for change in decision.changes]
+        stood = [each for each in (*past, rule) if each and each.id == rule.id and (each.targets or each.placements)]
+        draft = replace(draft_of_rule(self.config, rule), text=rule.versions[(version or 0) - 1].text)
+        placed = replace(rule, targets=amendments.targets_of(stood[-1])) if stood else rule
+        return self._amendment("restore", [amendments.revised(self.config, placed, draft)])
+
+    def preview_amendment(self, amendment: Amendment) -> Plan:
+        return plan_rules(self.config, [change.after for change in amendment.changes if change.after])
+
+    def commit(self, amendment: Amendment) -> Decision | None:
+        """None if it changes nothing."""
+        with self.store.transaction():
+            if any(
+                change.after and self.store.rules.get(change.after.id) != change.before for change in amendment.changes
+            ):
+                raise StaleError("That rule changed in the meantime. Look at it again.")
+            return (
+                record(self.store, new_decision(amendment.verb, changes=amendment.changes))
+                if amendment.changes
+                else None
+            )
+
+    def add(self, draft: Draft) -> Rule:
+        """Approve a rule of the user's own. Adding what is there already changes nothing."""
+        with self.store.transaction():
+            rule = amendments.added(self.config, self.store, draft)
+            self.commit(self._amendment("add", [rule]))
+            return rule
+
+    def _amendment(self, verb: Verb, rules: Sequence[Rule]) -> Amendment:
+        return Amendment(verb, changes_to(self.store, rules))
+
+    # Writing
+
+    def plan(self) -> Plan:
+        """The combined edit that brings the files in line with all that is approved."""
+        reconcile(self.store)
+        return plan_rules(self.config, self.rules(), list(unwritten_reverts(self.store, self.history()).values()))
+
+    def apply(self, plan: Plan) -> Decision | None:
+        """Write exactly what `plan` showed, or raise `StaleError`. None if there was nothing to do."""
+        with self.store.locked():
+            fresh = self.plan()
+            _require_same(plan.edits, fresh.edits)
+            written = {Path(edit.path).resolve() for edit in fresh.edits}
+            waiting = unwritten_reverts(self.store, self.history())
+            reverts = tuple(key for key, change in waiting.items() if Path(change.file).resolve() in written)
+            changes = changes_to(self.store, fresh.rules)
+            if not changes and not fresh.edits:
+                return None
+            return self._write(new_decision("apply", changes=changes, reverts=reverts), fresh.edits)
+
+    def plan_undo(self) -> Reversal | None:
+        reconcile(self.store)
+        return next_reversal(self.store, "undo")
+
+    def plan_redo(self) -> Reversal | None:
+        reconcile(self.store)
+        return next_reversal(self.store, "redo")
+
+    def reverse(self, reversal: Reversal) -> Decision:
+        """Carry out an undo or a redo exactly as it was shown, or raise `StaleError`."""
+        with self.store.locked():
+            fresh = self.plan_undo() if reversal.verb == "undo" else self.plan_redo()
+            if fresh is None or fresh.decision.id != reversal.decision.id:
+                raise StaleError(f"Another decision was made in the meantime. Look at the {reversal.verb} again.")
+            _require_same(reversal.edits, fresh.edits)
+            return self._write(decision_for(fresh), fresh.edits)
+
+    def _write(self, decision: Decision, edits: Sequence[FileEdit]) -> Decision:
+        if not any(edit.changes for edit in edits):
+            return record(self.store, decision)
+
+        def commit(write: str) -> None:
+            record(self.store, decision, write)
+
+        return replace(decision, write=write_files(self.store, edits, commit))
+
+
+def _require_same(shown: Sequence[FileEdit], fresh: Sequence[FileEdit]) -> None:
+    differing = {(edit.path, edit.before, edit.after) for edit in shown}
+    differing ^= {(edit.path, edit.before, edit.after) for edit in fresh}
+    if differing:
+        raise StaleError(f"{min(path for path, _, _ in differing)} changed since the preview, so nothing was written.")

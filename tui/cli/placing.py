@@ -1,0 +1,48 @@
+"""The flags that say where a rule goes."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from saidonce.core.model import Kind
+
+if TYPE_CHECKING:
+    from saidonce.core.config import Config
+    from saidonce.core.review import Draft
+
+ScopeFlag = Annotated[str | None, typer.Option("--scope", help="`user`, `project` or `path:GLOB`.")]
+KindFlag = Annotated[Kind | None, typer.Option("--kind", help="The sort of memory to write.")]
+FileFlag = Annotated[Path | None, typer.Option("--file", help="Write to this file.", readable=False)]
+SectionFlag = Annotated[str | None, typer.Option("--section", help="Write under this heading.")]
+AgentFlag = Annotated[
+    list[str] | None,
+    typer.Option("--agent", help="Write for claude-code, codex, gemini, cursor or copilot. Repeat it for several."),
+]
+
+
+def working_project() -> str:
+    from saidonce.core.projects import project_of
+
+    return project_of(str(Path.cwd()))
+
+
+def placed(
+    config: "Config",
+    draft: "Draft",
+    scope: str | None,
+    kind: Kind | None,
+    file: Path | None,
+    section: str | None,
+    agents: list[str] | None,
+) -> "Draft":
+    """The draft with the given flags laid over it."""
+    from saidonce.core.review.drafts import in_file
+
+    draft = replace(draft, project=draft.project or working_project())
+    if file:
+        draft = in_file(config, draft, file)
+    named = tuple(name.strip() for agent in agents or () for name in agent.split(","))
+    given: dict[str, Any] = {"scope": scope, "kind": kind, "section": section, "agents": named or None}
+    return replace(draft, **{name: value for name, value in given.items() if value is not None})

@@ -1,0 +1,74 @@
+"""Write approved rules, and take actions back."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import typer
+
+from saidonce.core.errors import StaleError
+from saidonce.core.names import count
+
+from .diffs import print_edits, print_plan
+from .output import Yes, confirm, say, warn
+from .session import opened
+
+if TYPE_CHECKING:
+    from saidonce.core.review import Reversal, Review
+
+commands = typer.Typer()
+
+_TRIES = 5
+"""Fresh diffs to offer for a file that keeps changing."""
+
+
+@commands.command()
+def apply(yes: Yes = False) -> None:
+    """Show one diff of all that is approved, and write exactly that."""
+    with opened() as review:
+        _until_fresh(lambda: _apply(review, yes))
+
+
+@commands.command()
+def undo(yes: Yes = False) -> None:
+    """Take back the last action. One `apply` is one action."""
+    with opened() as review:
+        _until_fresh(lambda: _reverse(review, review.plan_undo(), "undo", yes))
+
+
+@commands.command()
+def redo(yes: Yes = False) -> None:
+    """Do again what `undo` took back."""
+    with opened() as review:
+        _until_fresh(lambda: _reverse(review, review.plan_redo(), "redo", yes))
+
+
+def _until_fresh(step: Callable[[], None]) -> None:
+    for _ in range(_TRIES - 1):
+        try:
+            return step()
+        except StaleError as error:
+            warn(f"{error} Here is a fresh diff.\n")
+    return step()
+
+
+def _apply(review: "Review", yes: bool) -> None:
+    plan = review.plan()
+    print_plan(plan, review.config.places)
+    files = count(len(plan.edits), "file")
+    if plan.edits and not confirm(f"Write {files}?", yes):
+        say("Nothing was written.")
+        return
+    review.apply(plan)
+    say(f"Wrote {files}. `saidonce undo` takes that back." if plan.edits else "Nothing to write.")
+
+
+def _reverse(review: "Review", reversal: "Reversal | None", verb: str, yes: bool) -> None:
+    if reversal is None:
+        say(f"Nothing to {verb}.")
+        return
+    print_edits(reversal.edits, review.config.places)
+    if confirm(f"{verb.capitalize()} {reversal.summary}?", yes):
+        review.reverse(reversal)
+        say(f"{verb.capitalize()}ne: {reversal.summary}")
+    else:
+        say("Nothing was changed.")
