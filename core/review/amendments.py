@@ -25,7 +25,7 @@ class Amendment:
 
 
 def adopt(store: Store, line: MemoryLine) -> Rule:
-    """The rule behind a line. For a hand-written line it is a new one, which takes the line's id and so its relapses."""
+    """The rule behind a line. A hand-written line gets a new one, with the line's id and so its relapses."""
     stored = store.rules.get(line.rule or line.id)
     if stored and (line.rule or stored.status != "retired"):
         return stored

@@ -10,7 +10,7 @@ from saidonce.core.model import MemoryLine, Rule
 
 from ..text import visible
 from .diffs import print_plan
-from .output import Json, Yes, print_json, say
+from .output import Json, print_json, say
 from .placing import AgentFlag, FileFlag, KindFlag, ScopeFlag, SectionFlag, placed, working_project
 from .session import opened
 
@@ -98,7 +98,7 @@ def merge(rule_id: RuleId, other_id: RuleId, text: Wording = None) -> None:
 
 
 @commands.command()
-def retire(rule_id: RuleId, yes: Yes = False) -> None:
+def retire(rule_id: RuleId) -> None:
     """Take a rule out of memory. Agents stop recalling it at once, and `apply` removes it from the files."""
     with opened() as review:
         _commit(review, review.retiring(review.line(rule_id, [working_project()])))
