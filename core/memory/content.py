@@ -1,0 +1,136 @@
+"""A file's bytes as text, such that encoding the text gives the same bytes again."""
+
+import codecs
+import re
+import stat
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from ..errors import WriteError
+
+LARGEST = 16 << 20
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+_LEGACY = ["cp932", "gb18030", "big5", "cp949", "euc_jp", "cp1251", "cp1252", "cp1253", "cp1255", "cp1256"]
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_STRAY = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    """Decoded text, and how to encode it again. A stray byte in UTF-8 is held as a lone surrogate."""
+
+    text: str = ""
+    encoding: str = "utf-8"
+    mark: bytes = b""
+
+    def encode(self, text: str) -> bytes:
+        """Other text, in this file's encoding and with its byte order mark."""
+        try:
+            return self.mark + text.encode(self.encoding, "surrogateescape")
+        except UnicodeEncodeError as error:
+            raise WriteError(
+                f"is in {self.encoding}, which has no {text[error.start]!r}. Save it as UTF-8, or reword the rule."
+            ) from error
+
+
+def read_bytes(path: Path) -> bytes | None:
+    """What the file holds, or None if there is none. The error's text goes on from the file's name."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise WriteError("is not a regular file. Choose another file.")
+        if status.st_size > LARGEST:
+            raise WriteError("is far too large for a memory file. Choose another file.")
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise WriteError(f"cannot be read: {error.strerror}. Mend that, or choose another file.") from error
+
+
+def read_text(path: Path) -> str:
+    """The text of a file, for looking only: "" if it is missing or unreadable."""
+    try:
+        return printable(decode(read_bytes(path)).text)
+    except WriteError:
+        return ""
+
+
+def printable(text: str) -> str:
+    """Text with a replacement character for each stray byte."""
+    return _STRAY.sub("\ufffd", text)
+
+
+@lru_cache(maxsize=64)
+def decode(data: bytes | None) -> Content:
+    """Raises `WriteError` for what is not text."""
+    data = data or b""
+    mark, encoding = next(((mark, name) for mark, name in _MARKS if data.startswith(mark)), (b"", ""))
+    body = data[len(mark) :]
+    for name in [encoding] if encoding else _likely_encodings(body):
+        with suppress(UnicodeError):
+            text = body.decode(name, "surrogateescape" if name == "utf-8" else "strict")
+            if "\0" not in text and text.encode(name, "surrogateescape") == body:
+                return Content(text, name, mark)
+    raise WriteError("is not text in an encoding that can be kept. Save it as UTF-8, or choose another file.")
+
+
+def _likely_encodings(body: bytes) -> list[str]:
+    if b"\0" in body:
+        return [name for name in ("utf-16-le", "utf-16-be") if "\n".encode(name) in body and _mostly_ascii(body, name)]
+    text = body.decode("utf-8", "surrogateescape")
+    strays = len(_STRAY.findall(text))
+    if not strays or 2 * strays <= len(re.findall("[^\0-\x7f]", text)):
+        return ["utf-8"]
+    if 2 * len(b"".join(re.findall(rb"[\x80-\xff]{2,}", body))) < strays:
+        return ["cp1252", "utf-8"]  # lone accents among ASCII letters, on which detectors guess wildly
+    from charset_normalizer import from_bytes  # slow to import, and seldom needed
+
+    return [*(guess.encoding for guess in from_bytes(body, cp_isolation=_LEGACY)), "utf-8"]
+
+
+def _mostly_ascii(body: bytes, encoding: str) -> bool:
+    return 4 * len(body.decode(encoding, "ignore").encode("ascii", "ignore")) > len(body)
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their ends. Unlike `str.splitlines`, it breaks only where Markdown does."""
+    return _LINE.findall(text)
+
+
+def bare(line: str) -> str:
+    return line.rstrip("\r\n")
+
+
+def ending(line: str) -> str:
+    return line[len(bare(line)) :]
+
+
+def usual_ending(lines: Sequence[str]) -> str:
+    endings = Counter(filter(None, map(ending, lines)))
+    return endings.most_common(1)[0][0] if endings else "\n"
+
+
+def closed_lines(text: str) -> list[str]:
+    """Lines that all have an end, so that an edit need not treat the last one apart. See `join_like`."""
+    lines = split_lines(text)
+    if lines and not ending(lines[-1]):
+        lines[-1] += usual_ending(lines[-2:])
+    return lines
+
+
+def join_like(original: str, lines: Sequence[str]) -> str:
+    """Join closed lines, and leave off the final line end if the original had none."""
+    text = "".join(lines)
+    return text.removesuffix("\n").removesuffix("\r") if original and original[-1] not in "\r\n" else text

@@ -1,0 +1,67 @@
+"""Replacing and removing items. Every line that an edit does not concern keeps its bytes."""
+
+import re
+from collections.abc import Collection, Mapping
+
+from .content import ending, join_like
+from .outline import Item, Outline, parse
+
+
+def change_items(outline: Outline, changes: Mapping[Item, str | None]) -> str:
+    """Give each item new Markdown, or remove it for None. The children of a removed item move up a level."""
+    lines = list(outline.lines)
+    for item in sorted(changes, key=lambda item: -item.start):
+        markdown = changes[item]
+        last = lines[item.end - 1]
+        lines[item.start : item.end] = [""] * (item.end - item.start)
+        if markdown is not None:
+            lines[item.start] = item.prefix + markdown + ending(last)
+            continue
+        if outer := re.match(r"\s*(?:[-+*]|\d+[.)])(?=\s+(?:[-+*]|\d+[.)])\s)", item.prefix):
+            lines[item.start] = outer[0] + ending(last)  # the line also opens the item around this one
+        elif item.children_end > item.end:
+            _promote(lines, item)
+        else:
+            _close_gap(lines, item.start, item.end)
+    return join_like(outline.text, lines)
+
+
+def drop_empty_sections(text: str, titles: Collection[str]) -> str:
+    """Remove those of these headings under which nothing is left."""
+    outline = parse(text)
+    lines = list(outline.lines)
+    levels = {section.start: section.level for section in outline.sections if section.level}
+    for section in reversed(outline.sections):
+        if section.level and section.title in titles:
+            following = next((number for number in range(section.body, len(lines)) if lines[number].strip()), None)
+            if following is None or levels.get(following, 7) <= section.level:
+                lines[section.start : section.body] = [""] * (section.body - section.start)
+                _close_gap(lines, section.start, section.body)
+    return join_like(text, lines)
+
+
+def _indent(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def _promote(lines: list[str], item: Item) -> None:
+    children = [number for number in range(item.end, item.children_end) if lines[number].strip()]
+    if not children:
+        _close_gap(lines, item.start, item.children_end)
+        return
+    deep = min((_indent(lines[number]) for number in children if _indent(lines[number])), key=len, default="")
+    for number in children:
+        if deep and lines[number].startswith(deep):
+            lines[number] = _indent(item.prefix) + lines[number][len(deep) :]
+
+
+def _close_gap(lines: list[str], start: int, end: int) -> None:
+    """Take one blank line along with a block that stood between two. A line that is removed already is ""."""
+    above = next((number for number in range(start - 1, -1, -1) if lines[number]), None)
+    below = next((number for number in range(end, len(lines)) if lines[number]), None)
+    if below is not None and lines[below].strip():
+        return
+    if above is not None and not lines[above].strip():
+        lines[above] = ""
+    elif above is None and below is not None:
+        lines[below] = ""

@@ -1,0 +1,49 @@
+"""Keeping a rule's text as text inside Markdown, and knowing it again when it is read back."""
+
+import re
+
+_CONTROL = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
+_INLINE = re.compile(
+    r"""(?P<kept>\\[^\w\s@]|(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)|<https?://[^\s<>`@]*>)
+      | (?P<stray>`+)
+      | (?P<mention>\\?(?<![^\W_])@[^\s`]*[^\s`.,;:!?)\]"'*])
+      | (?P<comment><!)
+      | (?P<tag><(?=[A-Za-z/?]))""",
+    re.VERBOSE,
+)
+_BLOCK_START = re.compile(r"#{1,6}(?: |$)|>|[-+*](?: |$)|[-*_= ]+$|~~~|\[[^\]]*\]:|\[[ xX]\] |<(?!https?://|\\)")
+_NUMBER = re.compile(r"^(\d{1,9})([.)](?: |$))")
+_DECORATION = re.compile(r"\\(?=[^\w\s]|_)|`|(?<![\w/*])\*\*(?=[\w`])|(?<=[\w`.:!])\*\*(?![\w/*])")
+
+
+def one_line(text: str) -> str:
+    return " ".join(_CONTROL.sub(" ", text).split())
+
+
+def escape(text: str) -> str:
+    """One line of Markdown that opens no block, imports no file and hides nothing. Code spans stay as they are."""
+    line = _INLINE.sub(_escape_inline, one_line(text))
+    return "\\" + line if _BLOCK_START.match(line) else _NUMBER.sub(r"\1\\\2", line)
+
+
+def _escape_inline(match: re.Match[str]) -> str:
+    if match["stray"]:
+        return "\\`" * len(match["stray"])
+    if match["mention"]:
+        # Agents honour no backslash before an `@`, only a code span, whose ticks must not run into a neighbour's.
+        before = " " if match.string.endswith("`", 0, match.start()) else ""
+        after = " " if match.string.startswith("`", match.end()) else ""
+        return f"{before}`{match['mention']}`{after}"
+    if match["comment"]:
+        return "<\\!"
+    return "\\<" if match["tag"] else match[0]
+
+
+def comparable(text: str) -> str:
+    """What two spellings of one line share: no escapes, ticks, bold, case or final full stop."""
+    return one_line(_DECORATION.sub("", text)).casefold().rstrip(".。") or text
+
+
+def key_of(text: str) -> str:
+    """`comparable` for a rule's text, as it will be once it is written."""
+    return comparable(escape(text))

@@ -1,0 +1,157 @@
+"""Putting new list items into a file, each as a pure insertion in the file's own style."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from .content import bare, ending, join_like, usual_ending
+from .escaping import escape
+from .headings import FORBIDDING, HeadingChooser
+from .outline import Block, Outline, Section
+
+_BULLET = re.compile(r"( *)(?:([-+*])|(\d+)([.)]))([ \t]{1,4}(?=\S))?")
+_NO_RULE = re.compile(r"\s*\S+\s+(?:\[[ xX]\] |\[[^\]]*\]\(#)")
+_OPENS_RULES = re.compile(r"rule|guideline|convention|principle|practice|preference|instruction|important|always", re.I)
+_PROCEDURE = re.compile(r"step|workflow|process|procedure|set ?up|install|how to|order|start", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Landing:
+    """The heading under which an item went, and whether it was added for it."""
+
+    section: str
+    created: bool
+
+
+@dataclass
+class _Run:
+    """New items that go in together before one line."""
+
+    line: int
+    joins: Block | None = None
+    heading: str = ""
+    items: list[str] = field(default_factory=list)
+
+
+def insert_items(
+    outline: Outline, wanted: Sequence[tuple[str, str]], *, headings: bool = True
+) -> tuple[str, list[Landing]]:
+    """Insert (Markdown, section) pairs; an empty section stands for the one that fits.
+
+    Without `headings`, a heading is added only where it is named.
+    """
+    spots = {section.body: run for section in outline.sections if (run := _spot(outline, section))}
+    usable = [section for section in outline.sections if section.body in spots]
+    chooser = HeadingChooser(outline, usable, headings)
+    runs: dict[int | str, _Run] = {}
+    landings = []
+    for markdown, named in wanted:
+        choice = chooser.choose(markdown, named)
+        if isinstance(choice, str):
+            run = runs.get(choice) or runs.setdefault(choice, _Run(_end_of_sections(outline), heading=choice))
+            landings.append(Landing(choice, bool(choice)))
+        else:
+            run = runs.setdefault(choice.body, spots[choice.body])
+            landings.append(Landing(choice.title, False))
+        run.items.append(markdown)
+    lines = list(outline.lines)
+    for run in sorted(runs.values(), key=lambda run: (run.line, bool(run.heading)))[::-1]:
+        end = ending(lines[run.line - 1]) if run.line else usual_ending(lines)
+        lines[run.line : run.line] = [line + end for line in _render(outline, run, lines)]
+    return join_like(outline.text, lines), landings
+
+
+def _spot(outline: Outline, section: Section) -> _Run | None:
+    return next((run for run in _spots(outline, section) if outline.is_open(run.line)), None)
+
+
+def _spots(outline: Outline, section: Section) -> Iterator[_Run]:
+    """Best first: a list of rules to join, the end of the section, the top of it."""
+    blocks = section.blocks
+    joinable = [
+        block
+        for before, block in zip((None, *blocks), blocks, strict=False)
+        if block.entries and _holds_rules(outline, section, before, block)
+    ]
+    for block in sorted(joinable, key=lambda block: (block.kind == "ordered_list", -block.start)):
+        yield _Run(block.end, block)
+    last = next((block for block in reversed(blocks) if not _is_trailer(outline, block)), None)
+    ends = [last.end] if last and last.kind != "bullet_list" else []
+    for line in (*ends, section.body):
+        following = next((each for each in outline.lines[line : line + 50] if each.strip()), "")
+        if not following.startswith(("  ", "\t", " \t")):  # the new item would adopt it
+            yield _Run(line)
+
+
+def _holds_rules(outline: Outline, section: Section, before: Block | None, block: Block) -> bool:
+    """Not a check list, a table of contents, a procedure, or a list that finishes a sentence such as "Never:"."""
+    if _NO_RULE.match(outline.lines[block.entries[-1]]):
+        return False
+    lead = outline.lines[before.end - 1].strip() if before and before.kind == "paragraph" else ""
+    if block.kind == "ordered_list" and _PROCEDURE.search(f"{section.title} {lead}"):
+        return False
+    if not lead.rstrip("*_").endswith((":", "：")) and not re.fullmatch(r"\*\*.*\*\*", lead):
+        return True
+    return bool(_OPENS_RULES.search(lead)) and not FORBIDDING.search(lead)
+
+
+def _is_trailer(outline: Outline, block: Block) -> bool:
+    return block.kind == "hr" or outline.lines[block.start].lstrip().startswith("<!--")
+
+
+def _level(outline: Outline) -> int:
+    """The level of the file's main sections, which is below that of a lone title."""
+    levels = sorted(section.level for section in outline.sections if section.level)
+    if levels[:1] == [1] and levels.count(1) == 1:
+        del levels[0]
+    return levels[0] if levels else 2
+
+
+def _end_of_sections(outline: Outline) -> int:
+    """Where a new section goes: at the end, or else above the last heading that is still in the open."""
+    end = len(outline.lines)
+    if not outline.is_open(end):
+        zone = min(zone.start for zone in outline.zones if zone.stop > end)
+        level = _level(outline)
+        end = max((each.start for each in outline.sections if each.level == level and each.start < zone), default=zone)
+        while not outline.is_open(end):
+            end -= 1
+    while end > outline.sections[0].body and not outline.lines[end - 1].strip(" \t\r\n"):
+        end -= 1
+    return end
+
+
+def _render(outline: Outline, run: _Run, lines: Sequence[str]) -> list[str]:
+    following = lines[run.line].strip() if run.line < len(lines) else ""
+    if run.joins:
+        closing = [""] if following and not re.match(r"#{1,6} |<!--", following) else []
+        return [*_continue_list(outline, run.joins, run.items), *closing]
+    opening = [""] if run.line and lines[run.line - 1].strip(" \t\r\n") else []
+    heading = [*_heading(outline, run.heading), ""] if run.heading else []
+    bullet = _usual_bullet(outline)
+    return [*opening, *heading, *(bullet + item for item in run.items), *([""] if following else [])]
+
+
+def _continue_list(outline: Outline, block: Block, items: Sequence[str]) -> Iterator[str]:
+    bullets = [match for line in block.entries[-2:] if (match := _BULLET.match(outline.lines[line]))]
+    indent, sign, number, delimiter, gap = bullets[-1].groups("")
+    step = 0 if len(bullets) == 2 and bullets[0][3] == number else 1
+    loose = len(block.entries) > 1 and not outline.lines[block.entries[-1] - 1].strip()
+    for count, item in enumerate(items, 1):
+        if loose:
+            yield ""
+        yield f"{indent}{sign or str(int(number) + step * count) + delimiter}{gap or ' '}{item}"
+
+
+def _usual_bullet(outline: Outline) -> str:
+    bullets = Counter(item.prefix.lstrip() for item in outline.items if re.fullmatch(r" ?[-+*] {1,4}", item.prefix))
+    return bullets.most_common(1)[0][0] if bullets else "- "
+
+
+def _heading(outline: Outline, title: str) -> list[str]:
+    level, title = _level(outline), re.sub(r" (#+)$", r" \\\1", escape(title))
+    peer = next((section for section in outline.sections if section.level == level), None)
+    if peer and peer.body - peer.start > 1:
+        return [title, bare(outline.lines[peer.body - 1]).strip()[0] * max(len(title), 4)]
+    return [f"{'#' * level} {title}"]

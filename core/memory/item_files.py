@@ -1,0 +1,180 @@
+"""Carrying out a plan's jobs in a file that holds many rules, one to an item."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from .. import clock
+from ..errors import WriteError
+from ..model import Placement, Target
+from ..names import digest
+from .agents import INDEX
+from .content import bare, printable, split_lines
+from .edits import change_items, drop_empty_sections
+from .escaping import comparable, escape, key_of
+from .forms import shorten, text_for
+from .headings import HeadingChooser
+from .insertion import insert_items
+from .matching import locate, lookalikes
+from .outline import Item, parse
+from .workspace import Draft, Job, RulesRefusedError
+
+
+@dataclass
+class _Wish:
+    """A rule that is to stand in the file, and what is known so far of where."""
+
+    job: Job
+    target: Target
+    text: str
+    markdown: str
+    section: str = ""
+    created_section: bool = False
+
+
+def edit_items(draft: Draft, jobs: Sequence[Job], staying: Sequence[Placement], header: str) -> dict[str, Placement]:
+    """Edit the draft, and give the new placement of each rule that stands in it.
+
+    `staying` are the lines of other rules, and `header` is what the file starts with if it has to be made.
+    """
+    return _ItemFile(draft, jobs, staying, header).edit()
+
+
+class _ItemFile:
+    def __init__(self, draft: Draft, jobs: Sequence[Job], staying: Sequence[Placement], header: str) -> None:
+        self._draft = draft
+        self._jobs = jobs
+        self._staying = staying
+        self._is_new = draft.after is None
+        self._outline = parse(header if self._is_new else draft.text)
+        self._known = [*staying, *(placement for job in jobs for placement in job.old)]
+        self._changes: dict[Item, str | None] = {}
+        self._copies = Counter(item.key for item in self._outline.items)
+        self._refused: dict[str, str] = {}
+        self._our_sections = {placement.section for placement in self._known if placement.created_section}
+
+    def edit(self) -> dict[str, Placement]:
+        wishes = self._revise_old_lines()
+        if self._refused:
+            raise RulesRefusedError(self._refused)
+        text = change_items(self._outline, self._changes)
+        text = self._insert_missing(text, [wish for wish, stands in wishes if not stands])
+        if left := {item.section for item, markdown in self._changes.items() if markdown is None}:
+            text = drop_empty_sections(text, left & self._our_sections)
+        if text != self._outline.text:
+            self._draft.after = None if self._is_emptied(text) else self._draft.encoded(text)
+            sections = [*(wish.section for wish, _ in wishes), *(item.section for item in self._changes)]
+            self._draft.section = printable(sections[0])
+        return {wish.job.rule.id: self._placement(wish) for wish, _ in wishes}
+
+    def _revise_old_lines(self) -> list[tuple[_Wish, bool]]:
+        """Reword or remove the lines that stand. Gives each wish, and whether one of these lines fulfils it."""
+        old = [placement for job in self._jobs for placement in job.old]
+        found = iter(locate(self._outline, [*old, *self._staying]) if old else ())
+        wishes = {job.rule.id: self._wish(job, job.target) for job in self._jobs if job.target}
+        needed = {key_of(each.text) for each in self._staying} if old else set()
+        needed |= {comparable(wish.markdown) for wish in wishes.values() if not wish.job.old}
+        outcome = []
+        for job in self._jobs:
+            lines = [(placement, next(found)) for placement in job.old]
+            wish, kept = wishes.get(job.rule.id), None
+            for placement, item in lines:
+                if item is None:
+                    self._draft.notes.append(f"“{shorten(placement.text, 60)}” is gone, or was rewritten by hand.")
+                elif item.key in needed and self._copies[item.key] == 1:
+                    continue  # another rule says the same, and this is its only line
+                elif wish and not kept and self._keeps(wish, placement, item):
+                    kept = item
+                else:
+                    self._change(job, item, None)
+            if wish:
+                outcome.append((wish, kept is not None))
+        return outcome
+
+    def _wish(self, job: Job, target: Target) -> _Wish:
+        text = text_for(job.rule, target)
+        wish = _Wish(job, target, text, escape(text))
+        try:
+            self._draft.encoded(wish.markdown + target.section)
+        except WriteError as error:
+            self._refused[job.rule.id] = str(error)
+        return wish
+
+    def _keeps(self, wish: _Wish, placement: Placement, item: Item) -> bool:
+        """Make this line the rule's, unless it has to move or another line says the new words already."""
+        key = comparable(wish.markdown)
+        if self._copies[key] > (item.key == key):
+            return False
+        if wish.target.section not in ("", placement.section) and self._named(wish.target.section) != item.section:
+            if placement.text == wish.text:
+                wish.markdown = item.text  # a move takes the user's own edits along
+            return False
+        if placement.text != wish.text and item.text != wish.markdown:
+            self._change(wish.job, item, wish.markdown)
+        wish.section = item.section
+        return True
+
+    def _named(self, name: str) -> str:
+        choice = HeadingChooser(self._outline, self._outline.sections, headings=True).choose("", name)
+        return choice if isinstance(choice, str) else choice.title
+
+    def _change(self, job: Job, item: Item, markdown: str | None) -> None:
+        if item.foreign:
+            self._refused[job.rule.id] = "has this line in a block that another tool manages. Change it in that tool."
+        self._changes[item] = markdown
+        self._copies[item.key] -= 1
+        if markdown:
+            self._copies[comparable(markdown)] += 1
+
+    def _insert_missing(self, text: str, wishes: Sequence[_Wish]) -> str:
+        if not wishes:
+            return text
+        outline = parse(text)
+        missing: dict[str, list[_Wish]] = {}
+        for wish in wishes:
+            if present := outline.by_key.get(comparable(wish.markdown)):
+                wish.section = present[0].section
+                if not wish.job.old:
+                    self._draft.notes.append(f"Line {present[0].start + 1} already says this, so nothing is added.")
+            else:
+                missing.setdefault(comparable(wish.markdown), []).append(wish)
+        if not missing:
+            return text
+        wanted = [(first.markdown, first.target.section) for first, *_ in missing.values()]
+        headings = wishes[0].target.form == "list" and self._draft.path.name != INDEX
+        text, landings = insert_items(outline, wanted, headings=headings or len(outline.sections) > 1)
+        written = parse(text).by_key
+        for (key, group), landing in zip(missing.items(), landings, strict=True):
+            for wish in group:
+                if key not in written or written[key][0].foreign:
+                    reason = "has no place where this would read as a plain list item. Choose another section or file."
+                    self._refused[wish.job.rule.id] = reason
+                else:
+                    wish.section, wish.created_section = written[key][0].section, landing.created
+        if self._refused:
+            raise RulesRefusedError(self._refused)
+        return text
+
+    def _is_emptied(self, text: str) -> bool:
+        """Whether we made the file, and nothing is left in it but what it started with."""
+        return any(each.created and _print(text) in (each.fingerprint, _print("")) for each in self._known)
+
+    def _placement(self, wish: _Wish) -> Placement:
+        first = next(iter(wish.job.old), None)
+        maker = next((placement for placement in self._known if placement.created), None)
+        placement = Placement(
+            file=wish.target.file,
+            text=wish.text,
+            form=wish.target.form,
+            section=wish.target.section or printable(wish.section),
+            time=(first and first.time) or clock.now(),
+            created_section=wish.created_section or wish.section in self._our_sections,
+            lookalikes=lookalikes(wish.text, [key for key in self._outline.by_key if self._copies[key]]),
+        )
+        if self._is_new:
+            return replace(placement, created=True, fingerprint=_print(self._outline.text))
+        return replace(placement, created=True, fingerprint=maker.fingerprint) if maker else placement
+
+
+def _print(text: str) -> str:
+    return digest(*(bare(line) for line in split_lines(text) if line.strip()))

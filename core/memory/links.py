@@ -1,0 +1,85 @@
+"""Getting from a name to the real file: symlinks, hard links, pointer files and imports."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from ..config import Places
+from .content import read_text
+from .outline import parse
+
+_MARKDOWN = (".md", ".mdc", ".markdown")
+_POINTER_SIZE = 400
+_IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s\\])+)")
+_IMPORT_HOPS = 4
+_NOT_FOR_RULES = ("readme.md", "skill.md", "contributing.md")
+_MENTION = re.compile(r"(?:[\w.~/-]*/)?(?:CLAUDE|AGENTS|GEMINI|copilot-instructions)\.md")
+_REFERRAL = re.compile(r"\b(?:see|read|refer|follow|moved|lives?|use|look)\b", re.IGNORECASE)
+
+
+def resolved(path: Path | str) -> Path:
+    """Like `Path.resolve`, but a loop of symlinks is left for the read to report."""
+    return Path(os.path.realpath(path))
+
+
+def exists(path: Path) -> bool:
+    """Like `Path.exists`, but False for a name that is too long or a folder that is closed to us."""
+    return os.path.exists(path)  # noqa: PTH110
+
+
+def identity(path: Path) -> object:
+    """Equal for all names of one file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return path
+    return (status.st_dev, status.st_ino) if status.st_ino else path
+
+
+def real_file(places: Places, path: Path) -> Path:
+    """The file that holds the content, behind symlinks and files that only point to another."""
+    chain = [resolved(path)]
+    while following := _pointee(places, chain[-1]):
+        if following in chain:
+            return chain[0]
+        chain.append(following)
+    return chain[-1]
+
+
+def _pointee(places: Places, path: Path) -> Path | None:
+    with suppress(OSError):
+        if path.stat().st_size > _POINTER_SIZE:
+            return None
+    outline = parse(read_text(path))
+    if len(outline.items) != 1 or outline.items[0].listed or outline.sections[0].start or path.name == "SKILL.md":
+        return None
+    if sum(block.kind != "html_block" for section in outline.sections for block in section.blocks) != 1:
+        return None
+    text = outline.items[0].text
+    if re.fullmatch(r"@?\S+", text) and text.endswith(_MARKDOWN):  # an import, or a symlink as git checks it out
+        names = {text.removeprefix("@")}
+    else:
+        names = set(_MENTION.findall(text)) if _REFERRAL.search(text) else set()
+    files = {resolved(path.parent / places.expand(name)) for name in names} - {path}
+    file = files.pop() if len(files) == 1 else None
+    return file if file and exists(file) and file.name.lower() not in _NOT_FOR_RULES else None
+
+
+def imported_files(places: Places, path: Path) -> list[Path]:
+    """The Markdown files that this one pulls in with `@path`, at any depth that agents follow."""
+    found = [resolved(path)]
+    level = found[:]
+    for _ in range(_IMPORT_HOPS):
+        names = (resolved(file.parent / places.expand(name)) for file in level for name in _imports(read_text(file)))
+        level = [file for file in dict.fromkeys(names) if file not in found and exists(file)]
+        found += level
+    return found[1:]
+
+
+def _imports(text: str) -> list[str]:
+    if "@" not in text:
+        return []
+    prose = (re.sub(r"(`+).+?\1", "", item.text) for item in parse(text).items if "@" in item.text)
+    names = (name.replace("\\ ", " ").rstrip(".,;:)") for line in prose for name in _IMPORT.findall(line))
+    return [name for name in names if name.endswith(_MARKDOWN)]

@@ -1,0 +1,85 @@
+"""Finding the line that a placement stands for, after people have moved or edited it."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import LCSseq
+
+from ..model import Placement
+from ..names import digest
+from .escaping import comparable, key_of
+from .outline import Item, Outline
+
+_NEAR = 65
+"""Below this similarity, out of 100, a line is not worth a closer look."""
+_SAME = 85
+_MARGIN = 5
+_NEGATION = re.compile(r"\b(?:not|no|never|avoid|without|dont)\b|n['’]t\b|[不别勿禁]|ない")
+
+
+def locate(outline: Outline, placements: Sequence[Placement]) -> list[Item | None]:
+    """Each placement's item, or None when it is gone or in doubt. No item is given out twice.
+
+    Exact matches are handed out first, so that one rule's line is never taken for an edited copy of another's.
+    """
+    taken: set[Item] = set()
+    found: list[Item | None] = []
+    for placement in placements:
+        copies = outline.by_key.get(key_of(placement.text)) or outline.by_key.get(comparable(placement.text), [])
+        item = max(
+            (copy for copy in copies if copy not in taken),
+            key=lambda copy: (
+                not copy.foreign,
+                copy.section == placement.section,
+                copy.text == placement.text,
+                copy.start,
+            ),
+            default=None,
+        )
+        found.append(item)
+        taken.update([item] if item else [])
+    exact = {item.key for item in taken}
+    free = {item: item.key for item in outline.items if item.key not in exact and not item.foreign}
+    for index, placement in enumerate(placements):
+        if not found[index] and key_of(placement.text) not in exact and (item := _edited(placement, free)):
+            found[index] = item
+            del free[item]
+    return found
+
+
+def lookalikes(text: str, keys: Iterable[str]) -> tuple[str, ...]:
+    """Digests of the other lines that could one day be mistaken for an edited copy of this text."""
+    key = key_of(text)
+    near = process.extract(key, keys, scorer=fuzz.ratio, score_cutoff=_NEAR, limit=20)
+    return tuple(_mark(other) for other, _, _ in near if other != key and _is_light_edit(key, other))
+
+
+def _mark(key: str) -> str:
+    return digest(key, length=8)
+
+
+def _edited(placement: Placement, free: dict[Item, str]) -> Item | None:
+    key = key_of(placement.text)
+    near = process.extract(key, free, scorer=fuzz.ratio, score_cutoff=_NEAR, limit=20)
+    likely = [
+        (score, item)
+        for other, score, item in near
+        if _mark(other) not in placement.lookalikes and _is_light_edit(key, other)
+    ]
+    if not likely or (len(likely) > 1 and likely[0][0] - likely[1][0] < _MARGIN):
+        return None
+    return likely[0][1]
+
+
+def _is_light_edit(old: str, new: str) -> bool:
+    """A typo, a changed word in a long line, or a few words more or less; never the opposite."""
+    old_words, new_words = re.findall(r"\w+", old), re.findall(r"\w+", new)
+    if old_words != new_words and sorted(old_words) == sorted(new_words):
+        return False  # "use npm, not pnpm"
+    if old_words and new_words[: len(old_words)] == old_words:
+        return True
+    if bool(_NEGATION.search(old)) != bool(_NEGATION.search(new)):
+        return False
+    shared = LCSseq.similarity(old_words, new_words)
+    return fuzz.ratio(old, new) >= _SAME or shared == min(len(old_words), len(new_words)) >= 4

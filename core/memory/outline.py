@@ -1,0 +1,157 @@
+"""The structure of a Markdown file: its sections, its items, and the parts that are not ours to touch."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from typing import TYPE_CHECKING
+
+from . import front_matter
+from .content import bare, closed_lines
+from .escaping import comparable, one_line
+from .zones import marked_blocks, unclosed, wrapped_blocks
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """The own words of a list item, or a paragraph. Lines count from 0, and an end is one past the last."""
+
+    text: str
+    key: str
+    start: int
+    end: int
+    children_end: int
+    prefix: str
+    """What stands before the text on its first line: indent, bullet and check box."""
+    section: str
+    listed: bool
+    foreign: bool
+    """It lies in another tool's marked block."""
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """A top-level block, without its trailing blank lines. `kind` is markdown-it's name for it."""
+
+    kind: str
+    start: int
+    end: int
+    entries: tuple[int, ...] = ()
+    """For a list, the line on which each item starts."""
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    """A heading and its own blocks, up to the next heading or closed zone. Level 0 is what precedes all headings."""
+
+    title: str
+    level: int
+    start: int
+    body: int
+    blocks: tuple[Block, ...]
+
+
+@dataclass(frozen=True)
+class Outline:
+    text: str
+    lines: tuple[str, ...]
+    items: tuple[Item, ...]
+    sections: tuple[Section, ...]
+    zones: tuple[range, ...]
+    """Lines between which nothing may be inserted. One that is never closed runs past the end of the file."""
+
+    @cached_property
+    def by_key(self) -> dict[str, list[Item]]:
+        found: dict[str, list[Item]] = {}
+        for item in self.items:
+            found.setdefault(item.key, []).append(item)
+        return found
+
+    def is_open(self, line: int) -> bool:
+        """Whether something may be inserted before this line."""
+        return not any(zone.start < line < zone.stop for zone in self.zones)
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # slow to import, and most commands parse nothing
+
+    return MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable(["inline", "text_join"])
+
+
+@lru_cache(maxsize=128)
+def parse(text: str) -> Outline:
+    lines = closed_lines(text)
+    top = front_matter.length(lines)
+    tokens = _parser().parse("\n" * top + "".join(bare(line) + "\n" for line in lines[top:]))
+    code = {number for token in tokens if token.type in ("fence", "code_block") for number in _span(token)}
+    prose = [(number, line) for number, line in enumerate(lines) if number >= top and number not in code]
+    marked = marked_blocks(prose, len(lines))
+    zones = [*marked, *wrapped_blocks(prose)]
+    zones += [range(_span(token).start, len(lines) + 1) for token in tokens if not token.level and unclosed(token)]
+    items = _items(tokens, lines, marked)
+    return Outline(text, tuple(lines), tuple(items), tuple(_sections(tokens, lines, top, zones)), tuple(zones))
+
+
+def _span(token: "Token") -> range:
+    return range(*token.map) if token.map else range(0)
+
+
+def _end(token: "Token", lines: Sequence[str]) -> int:
+    span = _span(token)
+    end = min(span.stop, len(lines))
+    while end > span.start + 1 and not lines[end - 1].strip(" \t\r\n"):
+        end -= 1
+    return end
+
+
+def _items(tokens: Sequence["Token"], lines: Sequence[str], marked: Sequence[range]) -> Iterator[Item]:
+    section = ""
+    for index, token in enumerate(tokens):
+        if token.type == "heading_open" and not token.level:
+            section = one_line(tokens[index + 1].content)
+        if token.type != "paragraph_open":
+            continue
+        listed = index > 0 and tokens[index - 1].type == "list_item_open"
+        if token.level and not listed:
+            continue
+        span = _span(token)
+        source = re.sub(r"^\[[ xX]\] +(?=\S)", "", tokens[index + 1].content)
+        first = lines[span.start]
+        text = " ".join(source.split())
+        if text:
+            yield Item(
+                text=text,
+                key=comparable(text),
+                start=span.start,
+                end=span.stop,
+                children_end=_end(tokens[index - 1], lines) if listed else span.stop,
+                prefix=first[: max(0, first.rfind(source.partition("\n")[0].strip()))],
+                section=section,
+                listed=listed,
+                foreign=any(span.start in zone for zone in marked),
+            )
+
+
+def _sections(tokens: Sequence["Token"], lines: Sequence[str], top: int, zones: Sequence[range]) -> Iterator[Section]:
+    starts = [index for index, token in enumerate(tokens) if not token.level and token.map]
+    heading: tuple[str, int, int, int] | None = ("", 0, top, top)
+    blocks: list[Block] = []
+    for index, stop in zip(starts, [*starts[1:], len(tokens)], strict=False):
+        token = tokens[index]
+        start, end = _span(token).start, _end(token, lines)
+        closed = any(start in zone for zone in zones)
+        if closed or token.type == "heading_open":
+            if heading:
+                yield Section(*heading, tuple(blocks))
+            heading = None if closed else (one_line(tokens[index + 1].content), int(token.tag[1]), start, end)
+            blocks = []
+        else:
+            entries = (each for each in tokens[index:stop] if each.type == "list_item_open" and each.level == 1)
+            blocks.append(Block(token.type.removesuffix("_open"), start, end, tuple(_span(e).start for e in entries)))
+    if heading:
+        yield Section(*heading, tuple(blocks))

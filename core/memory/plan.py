@@ -1,0 +1,257 @@
+"""Working out the edits that bring files into line with rules. Nothing here writes."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..config import Config
+from ..errors import WriteError
+from ..model import FileChange, Placement, Rule, Status, Target
+from .agents import AGENTS_FILES, turned_off_by, working_folder
+from .content import bare, printable, split_lines
+from .forms import WHOLE_FILE, header, render_file, text_for
+from .item_files import edit_items
+from .links import exists
+from .loading import loading_notes
+from .targets import CLAUDE_RULES
+from .whole_files import edit_whole_file, fingerprint, free_target, update_index
+from .workspace import Draft, FileEdit, Job, RulesRefusedError, Workspace, check_writable
+
+__all__ = ["Blocked", "FileEdit", "Plan", "is_settled", "plan_rules"]
+
+
+@dataclass(frozen=True, slots=True)
+class Blocked:
+    """A file that cannot be written. `rule` is the rule's id, or "" for a whole-file change."""
+
+    rule: str
+    file: str
+    reason: str
+    """A sentence that names the file, the cause and the cure."""
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    edits: tuple[FileEdit, ...] = ()
+    blocked: tuple[Blocked, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    """The rules that change, as they will stand after the write."""
+    notes: tuple[str, ...] = ()
+    """What there is to say of files that need no edit."""
+
+
+def is_settled(rule: Rule) -> bool:
+    """Whether, as far as the store knows, the files hold just what the rule wants."""
+    targets = _wanted(rule)
+    return len(targets) == len(rule.placements) and all(
+        any(_fulfils(placement, rule, target) for placement in rule.placements) for target in targets
+    )
+
+
+def plan_rules(config: Config, rules: Iterable[Rule], contents: Sequence[FileChange] = ()) -> Plan:
+    """The edits after which each rule's placements agree with its targets, and each of `contents` has been made.
+
+    Settled rules cause no edit, but they tell which lines and files are ours: pass them all before a write.
+    """
+    rules = list(rules)
+    refused: dict[tuple[str, Path], str] = {}
+    while True:
+        # A refusal can change what is right in other files, so plan again without the refused jobs.
+        known = len(refused)
+        plan = _Planner(config, rules, refused).plan(contents)
+        if len(refused) == known:
+            return plan
+
+
+def _wanted(rule: Rule) -> tuple[Target, ...]:
+    return () if rule.status == "retired" else rule.targets
+
+
+def _fulfils(placement: Placement, rule: Rule, target: Target) -> bool:
+    if placement.file != target.file or placement.text != text_for(rule, target):
+        return False
+    if target.form in WHOLE_FILE:
+        return placement.fingerprint in ("", fingerprint(render_file(rule, target)))
+    return target.section in ("", placement.section)
+
+
+class _Planner:
+    """One attempt at a plan. What cannot be done goes into `refused`, by rule and real file."""
+
+    def __init__(self, config: Config, rules: Sequence[Rule], refused: dict[tuple[str, Path], str]) -> None:
+        self._config = config
+        self._rules = rules
+        self._refused = refused
+        self._workspace = Workspace(config)
+        self._jobs: dict[Path, list[Job]] = {}
+        self._staying: dict[str, list[Placement]] = {}
+        self._placed: dict[str, list[Placement]] = {}
+        self._claimed = {each.file for rule in rules for each in rule.placements if each.form in WHOLE_FILE}
+        self._coming = {Path(file) for file in {target.file for rule in rules for target in _wanted(rule)}}
+        self._turned_off: dict[Path, list[Path]] = {}
+
+    def plan(self, contents: Sequence[FileChange]) -> Plan:
+        for change in contents:
+            self._replace_content(change)
+        revised = [self._assign(rule) for rule in self._rules]
+        for path, jobs in self._jobs.items():
+            self._carry_out(path, jobs)
+        self._update_indexes()
+        shorten = self._config.places.shorten
+        edits, notes = [], []
+        for path, draft in self._workspace.drafts.items():
+            said = tuple(dict.fromkeys(draft.notes))
+            if draft.before != draft.after:
+                edits.append(FileEdit(str(path), draft.before, draft.after, draft.section, said))
+            else:
+                notes += [f"{shorten(path)}: {note}" for note in said]
+        blocked = (Blocked(rule, str(path), f"{shorten(path)} {why}") for (rule, path), why in self._refused.items())
+        changed = (new for old, new in zip(self._rules, map(self._outcome, revised), strict=True) if new != old)
+        return Plan(tuple(edits), tuple(blocked), tuple(changed), tuple(notes))
+
+    def _real(self, place: Target | Placement) -> Path:
+        return self._workspace.real(place.file, pointers=place.form not in WHOLE_FILE)
+
+    def _assign(self, rule: Rule) -> Rule:
+        """Turn what a rule still wants into jobs. Gives the rule with the targets that it will really have."""
+        if is_settled(rule):
+            self._stay(rule, rule.placements)
+            return rule
+        targets = {self._real(safe): safe for safe in (self._safe_target(rule, each) for each in _wanted(rule))}
+        if rule.status != "retired":
+            rule = replace(rule, targets=tuple(targets.values()))
+        old: dict[Path, list[Placement]] = {}
+        for placement in rule.placements:
+            old.setdefault(self._real(placement), []).append(placement)
+        # A rule that cannot arrive at its new place does not leave its old one, and nothing points to a missing file.
+        stuck = [target for path, target in targets.items() if (rule.id, path) in self._refused]
+        homeless = any(target.form in ("note", "skill") for target in stuck)
+        self._stay(rule, ())
+        for path in targets | old:
+            target, held = targets.get(path), old.get(path, [])
+            done = target is not None and len(held) == 1 and _fulfils(held[0], rule, target)
+            if done or homeless or (rule.id, path) in self._refused or (stuck and not target):
+                self._stay(rule, held)
+            else:
+                self._jobs.setdefault(path, []).append(Job(rule, target, tuple(held)))
+        return rule
+
+    def _stay(self, rule: Rule, placements: Sequence[Placement]) -> None:
+        self._placed.setdefault(rule.id, []).extend(placements)
+        for placement in placements:
+            self._staying.setdefault(placement.file, []).append(placement)
+
+    def _safe_target(self, rule: Rule, target: Target) -> Target:
+        """The target, unless making its file would overwrite something or turn an AGENTS.md off."""
+        if target.form in WHOLE_FILE:
+            if not any(placement.file == target.file for placement in rule.placements):
+                target = free_target(self._workspace, rule, target, self._claimed)
+                self._claimed.add(target.file)
+            return target
+        path = self._real(target)
+        folder = working_folder(path)
+        near = [folder / name for name in AGENTS_FILES]
+        if path.name == "CLAUDE.md" and any(file not in near for file in self._would_turn_off(path)):
+            return replace(target, file=str(folder / CLAUDE_RULES), form="claude-rule")
+        return target
+
+    def _would_turn_off(self, path: Path) -> list[Path]:
+        if path not in self._turned_off:
+            self._turned_off[path] = [] if exists(path) else turned_off_by(self._config.places, path, self._coming)
+        return self._turned_off[path]
+
+    def _carry_out(self, path: Path, jobs: Sequence[Job]) -> None:
+        try:
+            draft = self._workspace.draft(path)
+            form = (jobs[0].target or jobs[0].old[0]).form
+            arriving = [job for job in jobs if job.target]
+            if draft.before is None and arriving:
+                self._check_place(path, arriving[0])
+            placed = self._edit(draft, jobs)
+            if draft.before != draft.after:
+                check_writable(path)
+            if draft.after and arriving:
+                draft.notes += loading_notes(self._config, path, draft.after, form, [job.rule for job in arriving])
+        except RulesRefusedError as refusal:
+            self._refused.update({(rule, path): reason for rule, reason in refusal.reasons.items()})
+        except WriteError as error:
+            self._refused.update({(job.rule.id, path): str(error) for job in jobs})
+        else:
+            for rule, placement in placed.items():
+                self._placed[rule].append(placement)
+
+    def _check_place(self, path: Path, job: Job) -> None:
+        if not job.target or job.target.form != "auto-memory":
+            self._workspace.check_place(path)
+        elif job.rule.project:
+            self._workspace.check_place(Path(job.rule.project, path.name))
+
+    def _edit(self, draft: Draft, jobs: Sequence[Job]) -> dict[str, Placement]:
+        placed = {}
+        listed = [job for job in jobs if (job.target or job.old[0]).form not in WHOLE_FILE]
+        for job in jobs:
+            if (job.target or job.old[0]).form in WHOLE_FILE and (placement := edit_whole_file(draft, job)):
+                placed[job.rule.id] = placement
+        if listed:
+            staying = [each for held in self._staying.values() if self._real(held[0]) == draft.path for each in held]
+            placed |= edit_items(draft, listed, staying, self._header(draft, listed))
+        return placed
+
+    def _header(self, draft: Draft, jobs: Sequence[Job]) -> str:
+        job = next((job for job in jobs if job.target), None)
+        if not job or not job.target:
+            return ""
+        if files := self._would_turn_off(draft.path):
+            draft.notes.append("It starts by importing AGENTS.md, which Claude Code would otherwise stop reading.")
+            names = (Path(os.path.relpath(file, draft.path.parent)).as_posix() for file in files)
+            return "".join("@" + name.replace(" ", "\\ ") + "\n" for name in names)
+        return header(job.target.form, job.rule.scope)
+
+    def _update_indexes(self) -> None:
+        folders: dict[Path, list[tuple[Draft, Job]]] = {}
+        for path, jobs in self._jobs.items():
+            for job in jobs:
+                place = job.target or job.old[0]
+                if place.form == "auto-memory" and (job.rule.id, path) not in self._refused:
+                    folders.setdefault(Path(place.file).parent, []).append((self._workspace.drafts[path], job))
+        for entries in folders.values():
+            try:
+                index = update_index(self._workspace, entries)
+                if index.before != index.after:
+                    check_writable(index.path)
+                if index.after and any(job.target for _, job in entries):
+                    index.notes += loading_notes(self._config, index.path, index.after, "list", [])
+            except WriteError as error:
+                reason = f"needs a line in MEMORY.md, which {error}"
+                self._refused.update({(job.rule.id, draft.path): reason for draft, job in entries})
+
+    def _replace_content(self, change: FileChange) -> None:
+        path = self._workspace.real(change.file, pointers=False)
+        if ("", path) in self._refused:
+            return
+        try:
+            draft = self._workspace.draft(path)
+            present = _lines(None if draft.after is None else draft.text)
+            if present == _lines(change.after):
+                return
+            if present != _lines(change.before):
+                raise WriteError("has changed again since this was proposed. Review its newer change instead.")
+            check_writable(path)
+            draft.after = None if change.after is None else draft.encoded(change.after.removeprefix("\ufeff"))
+        except WriteError as error:
+            self._refused["", path] = str(error)
+
+    def _outcome(self, rule: Rule) -> Rule:
+        placed = self._placed[rule.id]
+        if tuple(placed) != rule.placements:
+            order = {target.file: number for number, target in enumerate(rule.targets)}
+            rule = replace(rule, placements=tuple(sorted(placed, key=lambda each: order.get(each.file, len(order)))))
+        if rule.status == "retired" or not rule.targets:
+            return rule
+        status: Status = "applied" if is_settled(rule) else "approved"
+        return rule if status == rule.status else replace(rule, status=status)
+
+
+def _lines(text: str | None) -> list[str] | None:
+    return None if text is None else [bare(line) for line in split_lines(printable(text).removeprefix("\ufeff"))]

@@ -1,0 +1,153 @@
+"""Taking one edit back out of a file that may have changed since."""
+
+import re
+from collections.abc import Sequence
+
+from rapidfuzz.distance import Indel
+
+from ..errors import WriteError
+from . import front_matter
+from .content import bare, closed_lines, decode, ending, join_like, printable, usual_ending
+from .diff import hunks
+from .forms import shorten
+from .outline import parse
+from .workspace import FileEdit
+
+_IMPORT_LINE = re.compile(r"@(?:\\ |\S)*AGENTS\.md")
+
+
+def reverse(edit: FileEdit, present: bytes | None) -> FileEdit:
+    """The edit that undoes `edit` in a file that now holds `present`. What cannot be undone is left, with a note."""
+    if present in (edit.after, edit.before):
+        notes = () if present == edit.after else ("This change was already taken back by hand.",)
+        return FileEdit(edit.path, present, edit.before, edit.section, notes)
+    if present is None:
+        return FileEdit(edit.path, None, None, notes=("The file is gone, so there is nothing to take back.",))
+    try:
+        content = decode(present)
+        merge = _Merge(decode(edit.before).text, decode(edit.after).text, content.text)
+        text = merge.reversed_text()
+        after = None if edit.before is None and not text.strip() else content.encode(text)
+    except WriteError as error:
+        return FileEdit(edit.path, present, present, notes=(f"The file is left as it is, because it {error}",))
+    return FileEdit(edit.path, present, after, edit.section, tuple(merge.notes))
+
+
+class _Merge:
+    """Lines are compared without their ends, so that a file which an editor has converted still matches."""
+
+    def __init__(self, before: str, after: str, present: str) -> None:
+        self.notes: list[str] = []
+        self._present = present
+        self._old_lines = closed_lines(before)
+        self._lines = closed_lines(present)
+        self._endings = set(map(ending, self._lines))
+        self._usual = usual_ending(self._lines)
+        self._old, self._new, self._now = (
+            [line.rstrip() for line in closed_lines(text)] for text in (before, after, present)
+        )
+        self._after = after
+        self._where = {
+            block.a + offset: block.b + offset
+            for block in Indel.editops(self._new, self._now).as_matching_blocks()
+            for offset in range(block.size)
+        }
+        matched = set(self._where.values())
+        self._strangers = [number for number in range(len(self._now)) if number not in matched]
+        """The present lines that the edit did not leave there: new, changed or moved since."""
+        self._restored: dict[int, list[str]] = {}
+
+    def reversed_text(self) -> str:
+        frame = self._frame()
+        changes = hunks(self._old, self._new)
+        for removed, added in changes:
+            if len(removed) == len(added):
+                for old, new in zip(removed, added, strict=True):
+                    self._undo(range(old, old + 1), range(new, new + 1), frame)
+            else:
+                self._undo(removed, added, frame)
+        for _, added in reversed(changes):
+            self._clear_frame([number for number in added if number in frame], frame)
+        rows = [*self._lines, ""]
+        return join_like(self._present, ["".join(self._restored.get(at, ())) + row for at, row in enumerate(rows)])
+
+    def _frame(self) -> dict[int, int]:
+        """The lines that only hold content: blank ones (7), headings (their level), front matter and imports (0).
+
+        One that we added goes only if the user has put nothing in it.
+        """
+        frame = {number: 7 for number, line in enumerate(self._new) if not line}
+        for section in parse(self._after).sections:
+            frame |= dict.fromkeys(range(section.start, section.body), section.level)
+        if not self._old:
+            frame |= dict.fromkeys(range(front_matter.length(self._new)), 0)
+            frame |= {number: 0 for number, line in enumerate(self._new) if _IMPORT_LINE.fullmatch(line)}
+        return frame
+
+    def _undo(self, removed: range, added: range, frame: dict[int, int]) -> None:
+        ours = [number for number in added if number not in frame]
+        found = [place for number in ours if (place := self._find(number)) is not None]
+        for place in found:
+            self._lines[place] = ""
+        if removed and (found or not ours):
+            self._restore(removed, found[0] if found else self._anchor(added.start))
+
+    def _find(self, number: int) -> int | None:
+        if number in self._where:
+            return self._where[number]
+        words = _words(self._new[number])
+        moved = [place for place in self._strangers if self._lines[place] and _words(self._now[place]) == words]
+        if not moved:
+            quoted = shorten(printable(words), 60)
+            self.notes.append(f"“{quoted}” was changed or removed by hand, and is left as it is.")
+        return moved[0] if moved else None
+
+    def _anchor(self, number: int) -> int:
+        """The place in the present file of the gap before this line of the edited one."""
+        below = self._where.get(number) if number < len(self._new) and self._new[number] else None
+        above = next((self._where[each] for each in range(number - 1, -1, -1) if each in self._where), None)
+        if number - 1 not in self._where and below is not None:
+            return below
+        if above is None:
+            return len(self._now) if not self._new else front_matter.length(self._now)
+        return above + 1
+
+    def _restore(self, removed: range, place: int) -> None:
+        back = {self._now[number] for number in self._strangers if self._lines[number]}
+        missing = [number for number in removed if not self._old[number] or self._old[number] not in back]
+        if len(missing) < len(removed) and not any(self._old[number] for number in missing):
+            return
+        for line in (self._old_lines[number] for number in missing):
+            self._restored.setdefault(place, []).append(
+                line if ending(line) in self._endings else bare(line) + self._usual
+            )
+
+    def _clear_frame(self, numbers: Sequence[int], frame: dict[int, int]) -> None:
+        places = {self._where[number]: frame[number] for number in numbers if number in self._where}
+        top = [place for place, level in places.items() if level == 0]
+        if top and not any(line.strip() for place, line in enumerate(self._lines) if place not in places):
+            places = dict.fromkeys(places, 8)
+        levels = {each.start: each.level for each in parse(self._present).sections if each.level}
+        for place in sorted(places, reverse=True):
+            below = next((at for at in range(place + 1, len(self._lines)) if self._lines[at].strip()), None)
+            if places[place] == 8 or (
+                0 < places[place] < 7
+                and (below is None or levels.get(below, 7) <= places[place] or place in self._restored)
+            ):
+                self._lines[place] = ""
+        for place in sorted(places, reverse=True):
+            if places[place] == 7 and not self._separates(place):
+                self._lines[place] = ""
+
+    def _separates(self, place: int) -> bool:
+        """Whether this blank line is all that stands between a line of the user's and its neighbour."""
+        above = next((at for at in range(place - 1, -1, -1) if self._lines[at]), None)
+        below = next((at for at in range(place + 1, len(self._lines)) if self._lines[at]), None)
+        if above is None or below is None or not (self._now[above] and self._now[below]):
+            return False
+        return above in self._strangers or below in self._strangers
+
+
+def _words(line: str) -> str:
+    """A line without its indent and bullet, which a formatter may have changed."""
+    return re.sub(r"^\s*(?:(?:[-+*]|\d+[.)])\s+)?", "", line)
