@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
@@ -139,7 +140,7 @@ def render(request: Request) -> str:
     return "\n\n".join(part.strip() for part in parts if part) + "\n"
 
 
-def _fill(name: str, records: list[dict[str, object]]) -> str:
+def _fill(name: str, records: Iterable[object]) -> str:
     template = (files(__package__) / "prompts" / f"{name}.txt").read_text(encoding="utf-8")
     return template.replace("$records", "\n".join(json.dumps(record, ensure_ascii=False) for record in records))
 

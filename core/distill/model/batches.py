@@ -69,19 +69,24 @@ class Stage(Generic[T]):
                     self.client.stop()
 
     def _recover(self, batch: Sequence[T], error: ModelError, queue: deque[Sequence[T]]) -> None:
-        first, second = batch[: len(batch) // 2], batch[len(batch) // 2 :]
         if isinstance(error, CapError) and len(batch) > SMALLEST_SPLIT:
-            queue.extendleft((first, second))
+            queue.extendleft(_halves(batch))
         elif isinstance(error, RequestError):
-            if first:
-                queue.extend((second, first))
-            else:
+            if len(batch) == 1:
                 self.failed.append((batch[0], error))
+            elif self._successes or self._failures:
+                queue.extend(_halves(batch))
+            else:  # the newest item goes alone, so that no heap of bad ones can keep it waiting
+                queue.extend((batch[-1:], *_halves(batch[:-1])))
             self._failures += TIME_OUT if error.fault == "timed-out" else 1
             if self._failures >= PATIENCE + 2 * self._successes:
                 self.halt = self.halt or error
         else:
             self.halt = self.halt or error
+
+
+def _halves(batch: Sequence[T]) -> list[Sequence[T]]:
+    return [half for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]) if half]
 
 
 def evenly(items: Sequence[T], size: int) -> list[Sequence[T]]:

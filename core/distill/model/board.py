@@ -93,7 +93,7 @@ def mark(notes: Iterable[Noted], group: str) -> tuple[Noted, ...]:
 
 
 def oldest_first(notes: Iterable[Noted]) -> list[Noted]:
-    return sorted(notes, key=lambda note: (note.critique.time, note.id))
+    return sorted(notes, key=lambda note: (note.critique.time, note.critique.number, note.critique.quote))
 
 
 def together(parts: Sequence[Findings]) -> Findings:

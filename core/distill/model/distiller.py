@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from ...config import Config
 from ...errors import ModelError
-from ...llm import CapError, Client
+from ...llm import CapError, Client, RequestError
 from ...model import Turn
 from ...names import count
 from ..protocol import Findings, Job, Noted
@@ -103,5 +103,5 @@ class _Run:
 
 
 def _is_fatal(halt: ModelError | None) -> bool:
-    """After a cap, a later stage may still fit into what is left."""
-    return halt is not None and not isinstance(halt, CapError)
+    """After a cap or a run of bad replies, a later stage may still succeed with what has been read."""
+    return halt is not None and not isinstance(halt, CapError | RequestError)

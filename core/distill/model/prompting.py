@@ -32,9 +32,10 @@ def line(record: object) -> str:
 
 
 def framed(**blocks: Iterable[object]) -> str:
-    """Each block of records between tags of its name, leaving out the empty ones."""
+    """Each block of records between tags of its name, leaving out the empty ones. The last word is ours."""
     bodies = {name: "\n".join(map(line, records)) for name, records in blocks.items()}
-    return "\n\n".join(f"<{name}>\n{body}\n</{name}>" for name, body in bodies.items() if body)
+    frames = [f"<{name}>\n{body}\n</{name}>" for name, body in bodies.items() if body]
+    return "\n\n".join([*frames, instructions("closing")])
 
 
 def clip(text: str, limit: int) -> str:

@@ -40,7 +40,7 @@ def batches_of(turns: Sequence[Turn]) -> list[Sequence[Turn]]:
     latest = {turn.session: place for place, turn in enumerate(turns)}
     batches: list[list[Turn]] = []
     size = 0
-    for turn in reversed(sorted(turns, key=lambda turn: latest[turn.session])):
+    for turn in sorted(turns, key=lambda turn: latest[turn.session])[::-1]:
         length = len(line(_record(0, turn)).encode())
         if not batches or len(batches[-1]) == BATCH_TURNS or size + length > BATCH_BYTES:
             batches.append([])
