@@ -7,7 +7,7 @@ from ...model import Critique, Proposal
 
 SAME_SESSION = 0.35
 """What a repeat inside a session is worth beside one in a new session: it may be a single incident."""
-ALONE = 0.3
+ALONE = 0.22
 """The recurrence of one critique. Whatever the model thinks of it, it ranks below any lesson that recurs."""
 
 
@@ -21,7 +21,7 @@ def one_a_turn(critiques: Iterable[Critique]) -> tuple[Critique, ...]:
 
 def belief(evidence: Sequence[Critique], lasting: float) -> float:
     """Recurrence, scaled by the model's judgement from 0 to 1 that this is a lasting rule."""
-    return round(_recurrence(evidence) * (0.45 + 0.55 * lasting), 4)
+    return round(_recurrence(evidence) * (0.15 + 0.85 * lasting), 4)
 
 
 def grown(proposal: Proposal, critiques: Iterable[Critique]) -> Proposal:
