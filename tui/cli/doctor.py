@@ -1,5 +1,71 @@
 """Report on the set-up."""
 
+from typing import TYPE_CHECKING
+
 import typer
 
+from .output import Json, print_json, say
+
+if TYPE_CHECKING:
+    from saidonce.core.config import Places
+    from saidonce.core.doctor import Checkup
+
 commands = typer.Typer()
+
+
+@commands.command()
+def doctor(as_json: Json = False) -> None:
+    """Say what was found where, what was skipped and why, where state is, and which model routes exist."""
+    from saidonce.core.config import load_config
+    from saidonce.core.doctor import examine
+
+    from .scan_report import progress_line
+
+    config = load_config()
+    with progress_line() as progress:
+        checkup = examine(config, progress)
+    if as_json:
+        print_json(checkup)
+        return
+    _section("Logs", _logs(checkup, config.places))
+    _section("Skipped", list(checkup.skipped) or ["Nothing."])
+    _section("State", _state(checkup, config.places))
+    _section("Models", _models(checkup))
+    if checkup.faults:
+        _section("To mend", list(checkup.faults), colour="red")
+
+
+def _section(title: str, lines: list[str], colour: str | None = None) -> None:
+    say(title, bold=True)
+    for line in lines:
+        say(f"  {line}", colour=colour)
+
+
+def _logs(checkup: "Checkup", places: "Places") -> list[str]:
+    from saidonce.core.names import count
+
+    lines = []
+    for found in checkup.places:
+        held = f"{count(found.logs, 'file')}, {count(found.turns, 'turn')}" if found.exists else "not there"
+        latest = f", the latest on {found.latest[:10]}" if found.latest else ""
+        lines.append(f"{found.agent or 'folders':<12} {places.shorten(found.path)}: {held}{latest}")
+    return lines
+
+
+def _state(checkup: "Checkup", places: "Places") -> list[str]:
+    from saidonce.core.names import count
+
+    store = f"{'store':<12} {places.shorten(checkup.state)}"
+    if stored := checkup.stored:
+        held = count(stored.sessions, "session"), count(stored.turns, "turn"), count(stored.proposals, "proposal")
+        store += f": {checkup.state_bytes / 1e6:.1f} MB, {', '.join(held)}"
+    absent = "" if checkup.config_exists else ": not there, so the defaults hold"
+    return [store, f"{'config':<12} {places.shorten(checkup.config_file)}{absent}"]
+
+
+def _models(checkup: "Checkup") -> list[str]:
+    from .scan_report import describe_routes
+
+    offline = checkup.distiller == "offline"
+    sent = "nothing is" if offline else "turns are"
+    return [f"The distiller is `{checkup.distiller}`, so {sent} sent to a model.", *describe_routes(checkup.routes)]

@@ -1,5 +1,193 @@
-"""Keep the store current."""
+"""Keep the store current: `scan`, `watch` and `forget`."""
+
+import signal
+import sys
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from saidonce.core.errors import ConfigError, InputError, ModelError
+
+from .output import Json, Yes, confirm, print_json, say, warn
+from .session import opened
+
+if TYPE_CHECKING:
+    from saidonce.core.config import Config
+    from saidonce.core.ingest import ScanRequest
+
 commands = typer.Typer()
+
+
+class DistillerChoice(StrEnum):
+    offline = "offline"
+    anthropic = "anthropic"
+    command = "command"
+
+
+Paths = Annotated[
+    list[Path] | None,
+    typer.Argument(metavar="[PATH]...", help="Logs, critique files or folders, in place of the agents' own folders."),
+]
+Since = Annotated[
+    str,
+    typer.Option(
+        metavar="DATE|all",
+        help="Only turns from this date on, or of a span such as 7d. 30d, or all if paths are given.",
+    ),
+]
+Project = Annotated[str, typer.Option(metavar="TEXT", help="Only projects whose path holds this text.")]
+Source = Annotated[str, typer.Option(metavar="AGENT", help="Only claude-code, codex, gemini or critiques.")]
+Distiller = Annotated[
+    DistillerChoice | None, typer.Option(help="Who reads the turns. Naming a model is consent to send them to it.")
+]
+Command = Annotated[
+    str, typer.Option(metavar="CMD", help="For --distiller command: a program, or the preset claude or codex.")
+]
+Model = Annotated[str, typer.Option(metavar="NAME", help="The model that reads turns and words rules.")]
+MaxCost = Annotated[float | None, typer.Option(metavar="USD", min=0, help="A hard stop for this run, in US dollars.")]
+MaxTokens = Annotated[
+    int | None, typer.Option(metavar="N", min=0, help="A hard stop for this run on a route that has no price.")
+]
+
+
+def configure(
+    distiller: DistillerChoice | None = None,
+    command: str = "",
+    model: str = "",
+    max_cost: float | None = None,
+    max_tokens: int | None = None,
+) -> "Config":
+    """The config, with the flags laid over it."""
+    from saidonce.core.config import load_config
+
+    config = load_config()
+    if distiller:
+        config = replace(config, distiller=distiller.value)
+    if command and config.distiller != "command":
+        raise ConfigError("--command is used only with `--distiller command`. Add that to agree to send turns to it.")
+    if max_cost is not None and not max_cost >= 0:
+        raise ConfigError(f"--max-cost cannot be {max_cost}. Give an amount in US dollars, such as 0.50.")
+    old = config.model
+    settings = replace(
+        old,
+        command=command or old.command,
+        reader=model or old.reader,
+        writer=model or old.writer,
+        max_cost=old.max_cost if max_cost is None else max_cost,
+        max_tokens=old.max_tokens if max_tokens is None else max_tokens,
+    )
+    return replace(config, model=settings)
+
+
+def requested(paths: list[Path] | None, since: str = "", project: str = "", source: str = "") -> "ScanRequest":
+    from saidonce.core.ingest import ScanRequest
+
+    return ScanRequest(tuple(paths or ()), since, project, source)
+
+
+@commands.command()
+def scan(
+    paths: Paths = None,
+    since: Since = "",
+    project: Project = "",
+    source: Source = "",
+    distiller: Distiller = None,
+    command: Command = "",
+    model: Model = "",
+    max_cost: MaxCost = None,
+    max_tokens: MaxTokens = None,
+    estimate: Annotated[bool, typer.Option("--estimate", help="Say what a model would cost. Sends nothing.")] = False,
+    show_sent: Annotated[
+        bool, typer.Option("--show-sent", help="Print what a model would get. Sends nothing.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Read what is new in logs, and distil it into proposals. The path - reads critiques from standard input."""
+    from saidonce.core import ingest
+
+    from . import scan_report
+
+    request = requested(paths, since, project, source)
+    with opened(configure(distiller, command, model, max_cost, max_tokens)) as review:
+        if estimate or show_sent:
+            with scan_report.progress_line() as progress:
+                report, turns = ingest.rehearse(review, request, progress)
+            scan_report.print_rehearsal(review.config, report, turns, show_sent=show_sent, as_json=as_json)
+            return
+        with scan_report.progress_line() as progress:
+            report = ingest.scan(review, request, progress)
+        scan_report.print_report(review, report, as_json=as_json)
+    if report.failure:
+        raise ModelError(report.failure)
+
+
+@commands.command()
+def watch(
+    paths: Paths = None,
+    since: Since = "",
+    project: Project = "",
+    source: Source = "",
+    distiller: Distiller = None,
+    command: Command = "",
+    model: Model = "",
+    max_cost: MaxCost = None,
+    max_tokens: MaxTokens = None,
+) -> None:
+    """Scan, then follow logs as they grow, until Ctrl-C. It can run while the app is open."""
+    from saidonce.core.watch import Watcher
+
+    from .scan_report import print_event
+
+    request = requested(paths, since, project, source)
+    with opened(configure(distiller, command, model, max_cost, max_tokens)) as review:
+        watcher = Watcher(review, request, lambda event: print_event(review, event))
+        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            watcher.run()
+        except KeyboardInterrupt:
+            say("Stopped.", stream=sys.stderr)  # the ordinary way to end, so not a failure
+        finally:
+            signal.signal(signal.SIGTERM, previous)
+
+
+@commands.command()
+def forget(
+    project: Annotated[str, typer.Option(metavar="PATH|NAME", help="The project to forget.")] = "",
+    session: Annotated[str, typer.Option(metavar="ID", help="The session to forget; its start is enough.")] = "",
+    listing: Annotated[bool, typer.Option("--list", help="Show the projects and sessions that are stored.")] = False,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Remove a project's or a session's words from the store for good. Logs and memory files stay as they are."""
+    from saidonce.core import ingest
+    from saidonce.core.ingest.forgetting import find_forgettable
+    from saidonce.core.names import count
+
+    from .scan_report import print_sessions
+
+    with opened() as review:
+        if listing:
+            if project or session:
+                raise InputError("--list shows everything and forgets nothing. Give it alone.")
+            print_sessions(review, as_json=as_json)
+            return
+        project, session = find_forgettable(review, project, session)
+        name = review.config.places.shorten(project) if project else f"session {session}"
+        if not confirm(f"Forget all that was said in {name}? This cannot be undone.", yes):
+            warn("Nothing was forgotten.")
+            return
+        done = ingest.forget(review, project, session)
+    if as_json:
+        print_json(done)
+        return
+    removed = count(done.turns, "turn"), count(done.quotes, "quote"), count(done.proposals, "proposal")
+    say("Forgot {}, {} and {} of ".format(*removed) + f"{name}.")
+    if done.copies:
+        say(f"Deleted {count(done.copies, 'old copy', 'old copies')} of the store that held them.")
+    if done.rules:
+        say(f"Approved rules keep their text, without these quotes: {', '.join(done.rules)}. See `saidonce retire`.")
+    if project:
+        say("What is said there from now on is still read. To stop that, add it to `exclude` in the config.")

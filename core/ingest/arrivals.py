@@ -1,0 +1,119 @@
+"""Storing turns, each once."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from .. import clock
+from ..funnel import SESSIONS, Session
+from ..model import Turn
+from ..names import digest, fresh_id
+from ..sources import Seen
+from ..store import Store
+from .evidence import is_resend, plain
+from .records import ARRIVAL, INTAKES, OLDEST, TOMBSTONES, Intake, get_flag, set_flag
+
+
+def store_turns(store: Store, turns: Sequence[Turn]) -> list[Turn]:
+    """Keep those of the turns that are new, and return them. Call it in the transaction that moves the bookmarks."""
+    if not turns:
+        return []
+    with store.transaction():
+        seen = {turn for intake in store.shelf(INTAKES).all() for turn in intake.turns}
+        arrived = _not_forgotten(store, {turn.id: turn for turn in reversed(turns) if turn.id not in seen}.values())
+        now = clock.now()
+        arrived = [turn if turn.time else replace(turn, time=now) for turn in arrived]
+        new, enriched = _without_twins(store, arrived)
+        store.turns.put(*enriched, *new)
+        _note_intake(store, arrived, now)
+        _count_sessions(store, new)
+        # Even when all were known: a crash may have kept the turns and lost this flag.
+        set_flag(store, ARRIVAL, fresh_id())
+    return new
+
+
+def oldest_first(turns: Iterable[Turn]) -> list[Turn]:
+    return sorted(turns, key=lambda turn: (turn.time, turn.number))
+
+
+def tombstone_id(what: str, name: str) -> str:
+    return digest("forgotten", what, name)
+
+
+def _not_forgotten(store: Store, turns: Iterable[Turn]) -> list[Turn]:
+    until = {tombstone.id: tombstone.time for tombstone in store.shelf(TOMBSTONES).all()}
+
+    def forgotten(turn: Turn) -> bool:
+        names = tombstone_id("project", turn.project), tombstone_id("session", turn.session)
+        return any("" < turn.time <= until.get(name, "") for name in names)
+
+    return [turn for turn in turns if not (until and forgotten(turn))]
+
+
+def _without_twins(store: Store, arrived: list[Turn]) -> tuple[list[Turn], list[Turn]]:
+    """The turns that say something for the first time, and stored ones whose fuller twin has now come."""
+    near = _neighbours(store, arrived)
+    seen = Seen(near)
+    said = {_place(turn, turn.number): turn for turn in near}
+    new, enriched = [], {}
+    for turn in sorted(oldest_first(arrived), key=_bareness):
+        twin = seen.twin(turn)
+        if twin and _bareness(twin) > _bareness(turn) and twin.id not in enriched:
+            enriched[twin.id] = replace(turn, id=twin.id)
+        elif (twin is None or twin.id in enriched) and not _is_resent(turn, said):
+            new.append(turn)
+        seen.add(turn)
+        said[_place(turn, turn.number)] = turn
+    return oldest_first(new), list(enriched.values())
+
+
+def _neighbours(store: Store, arrived: list[Turn]) -> list[Turn]:
+    """The stored turns that could be twins of these. Indexing all of them would slow each live turn."""
+    if not arrived:
+        return []
+    texts, sessions = {turn.text for turn in arrived}, {turn.session for turn in arrived}
+    hours = {turn.time[:13] for turn in arrived}
+    return [
+        turn for turn in store.turns.all() if turn.session in sessions or turn.text in texts or turn.time[:13] in hours
+    ]
+
+
+def _bareness(turn: Turn) -> int:
+    """A list of prompts, or a queue, knows less of the conversation than a transcript does."""
+    return {"queue": 1, "history": 2}.get(turn.channel, 0)
+
+
+def _place(turn: Turn, number: int) -> tuple[str, str, int]:
+    return turn.session, plain(turn.text), number
+
+
+def _is_resent(turn: Turn, said: dict[tuple[str, str, int], Turn]) -> bool:
+    beside = (said.get(_place(turn, turn.number + step)) for step in (-1, 1))
+    return any(other and is_resend(turn, other) for other in beside)
+
+
+def _note_intake(store: Store, arrived: list[Turn], now: str) -> None:
+    by_project = defaultdict(list)
+    for turn in arrived:
+        by_project[turn.project].append(turn.id)
+    store.shelf(INTAKES).put(
+        *(Intake(id=fresh_id(), time=now, turns=tuple(ids), project=project) for project, ids in by_project.items())
+    )
+    if arrived and not get_flag(store, OLDEST):
+        set_flag(store, OLDEST, now)
+
+
+def _count_sessions(store: Store, new: list[Turn]) -> None:
+    shelf = store.shelf(SESSIONS)
+    by_session = defaultdict(list)
+    for turn in new:
+        by_session[turn.session].append(turn)
+    known = {session.id: session for session in shelf.many(by_session)}
+    counted = []
+    for name, turns in by_session.items():
+        first, last = turns[0], turns[-1]
+        old = known.get(name) or Session(id=name, agent=first.agent, project=first.project, first=first.time)
+        counted.append(
+            replace(old, first=min(old.first, first.time), last=max(old.last, last.time), turns=old.turns + len(turns))
+        )
+    shelf.put(*counted)

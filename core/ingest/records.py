@@ -1,0 +1,89 @@
+"""Ingesting's own tables. Those in `activity` are enough to tell that nothing is new."""
+
+from dataclasses import dataclass
+
+from ..distill.protocol import Noted
+from ..model import Turn
+from ..sources import Cursor, Problem
+from ..store import Shelf, Store
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Bookmark:
+    """How far a log has been read."""
+
+    id: str
+    """The log's path."""
+    cursor: Cursor
+    passed: tuple[Turn, ...] = ()
+    """For each agent and project, the newest turn that a filter kept out, without its words. A later filter that
+    would admit one has the log read again."""
+    session: str = ""
+    """The conversation that the log holds, once a turn of it has been admitted."""
+    problems: tuple[Problem, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Intake:
+    """Turns that arrived together. Their ids stay when their words are dropped, so they are never taken in twice."""
+
+    id: str
+    time: str
+    turns: tuple[str, ...]
+    project: str = ""
+    """So that a project which is excluded, and then let in again, can be read afresh."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Receipt:
+    """Turns that one distiller has read."""
+
+    id: str
+    distiller: str
+    turns: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tombstone:
+    """A project or session whose turns up to a time are not to be stored again."""
+
+    id: str
+    """A digest, so that even the name is gone."""
+    time: str
+
+
+@dataclass(frozen=True, slots=True)
+class Flag:
+    """A small fact about the store as a whole."""
+
+    id: str
+    value: str
+
+
+BOOKMARKS = Shelf("bookmarks", Bookmark, "activity")
+FLAGS = Shelf("ingest_flags", Flag, "activity")
+TOMBSTONES = Shelf("tombstones", Tombstone, "evidence")
+INTAKES = Shelf("intakes", Intake, "evidence")
+RECEIPTS = Shelf("receipts", Receipt, "evidence")
+NOTED = Shelf("noted", Noted, "evidence")
+
+OFFLINE = "offline"
+MODEL = "model"
+"""The name under which all routes to a model keep their receipts."""
+
+ARRIVAL = "arrival"
+"""The flag that changes whenever turns arrive."""
+OLDEST = "oldest"
+"""The flag that holds the time of the oldest intake that retention has not dealt with."""
+EXCLUDED = "excluded"
+"""The flag that holds a digest of the exclusions that the store is known to honour."""
+
+
+def get_flag(store: Store, name: str) -> str:
+    flag = store.shelf(FLAGS).get(name)
+    return flag.value if flag else ""
+
+
+def set_flag(store: Store, name: str, value: str) -> None:
+    if get_flag(store, name) != value:
+        store.shelf(FLAGS).put(Flag(name, value))

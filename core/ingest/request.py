@@ -1,0 +1,68 @@
+"""What a scan is asked to look for."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .. import clock
+from ..config import Config
+from ..model import Turn
+from ..sources import Selection
+
+DEFAULT_SINCE = "30d"
+
+
+@dataclass(frozen=True, slots=True)
+class ScanRequest:
+    paths: tuple[Path, ...] = ()
+    """Files and folders to read in place of the agents' own folders. `-` is standard input."""
+    since: str = ""
+    """A date, a span such as `7d`, or `all`. Empty means 30 days, or all if paths are given."""
+    project: str = ""
+    """Text that a project's path must contain."""
+    source: str = ""
+    """The one agent to read, or `critiques`."""
+
+    def __post_init__(self) -> None:
+        self.selection()  # a mistyped filter is refused at once, not in the background
+
+    def selection(self) -> Selection:
+        """The filters as of now."""
+        return Selection.parse(self.since or ("all" if self.paths else DEFAULT_SINCE), self.project, self.source)
+
+    def describe(self) -> str:
+        """Such as `codex turns since 2026-03-01 in projects that match "shop"`."""
+        selection = self.selection()
+        what = "critiques" if selection.source == "critiques" else f"{selection.source} turns".strip()
+        when = f"since {clock.parse(selection.since).astimezone():%Y-%m-%d}" if selection.since else "of any age"
+        return f"{what} {when}" + (f' in projects that match "{self.project}"' if self.project else "")
+
+
+class Sieve:
+    """A request's filters and the config's exclusions, fixed at one moment and quick to apply."""
+
+    def __init__(self, request: ScanRequest, config: Config) -> None:
+        self._dated = request.selection()
+        self._ageless = replace(self._dated, since="")
+        # A critique was handed in on purpose, so only a date that the user gave keeps it out.
+        self._critiques = self._dated if request.since else self._ageless
+        self._config = config
+        self._excluded: dict[str, bool] = {}
+        self.since = self._dated.since
+        self.source = self._dated.source
+
+    def admits(self, turn: Turn) -> bool:
+        selection = self._dated if turn.origin == "human" else self._critiques
+        return selection.admits(turn) and not self.excludes(turn.project)
+
+    def too_old(self, turn: Turn) -> bool:
+        """Whether its age alone keeps the turn out."""
+        return self._ageless.admits(turn) and not self.excludes(turn.project) and not self.admits(turn)
+
+    def covers(self, project: str) -> bool:
+        """Whether anything of this project may be shown to a distiller."""
+        return not project or (self._dated.project.casefold() in project.casefold() and not self.excludes(project))
+
+    def excludes(self, project: str) -> bool:
+        if project not in self._excluded:
+            self._excluded[project] = self._config.excludes(project)
+        return self._excluded[project]

@@ -1,0 +1,139 @@
+"""A scan: read what is new, distil it, and tidy up."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..model import Turn
+from ..names import digest
+from ..review import Review
+from .distilling import distil, quietly, receipt_name, unread_by
+from .forgetting import honour_exclusions
+from .reading import Progress, drop_vanished, read_new, roots_of, survey
+from .records import ARRIVAL, BOOKMARKS, MODEL, NOTED, OFFLINE, get_flag, set_flag
+from .report import ScanReport
+from .request import ScanRequest, Sieve
+from .retention import expire
+
+if TYPE_CHECKING:
+    from ..llm import Client
+
+EVERYWHERE = ScanRequest()
+
+
+def scan(review: Review, request: ScanRequest = EVERYWHERE, progress: Progress = quietly) -> ScanReport:
+    """Bring the store up to date with the logs, using the distiller that the config names.
+
+    A model's failure is not raised but reported, in `failure`, beside all that was done before it.
+    """
+    run = Scan(review, request, progress)
+    client = run.open_client()
+    return run.finish(run.distil(run.read_all(), client))
+
+
+def unread(review: Review, request: ScanRequest = EVERYWHERE, distiller: str = "anthropic") -> list[Turn]:
+    """The stored turns that a scan would hand to this distiller, oldest first. Nothing is sent."""
+    return unread_by(review.store, receipt_name(distiller), Scan(review, request).wants)
+
+
+def rehearse(review: Review, request: ScanRequest, progress: Progress = quietly) -> tuple[ScanReport, list[Turn]]:
+    """Read what is new without distilling it, and give the turns that a model would be sent."""
+    run = Scan(review, request, progress)
+    return run.read_all(), unread_by(review.store, MODEL, run.wants)
+
+
+class Scan:
+    """The steps of a scan, for the watcher to take at its own pace."""
+
+    def __init__(self, review: Review, request: ScanRequest, progress: Progress = quietly) -> None:
+        self._review = review
+        self._store = review.store
+        self._request = request
+        self._progress = progress
+        self._sieve = Sieve(request, review.config)
+        self.roots = roots_of(review.config, request)
+        self._named = tuple(f"{root.path}{os.sep}" for root in self.roots)
+        self._sessions: set[str] | None = None
+        self._piped: set[str] = set()
+
+    def read_all(self, *, missing_ok: bool = False) -> ScanReport:
+        """Store what is new in every log. A path that was asked for by name must exist, unless `missing_ok`."""
+        places, files = survey(self.roots, missing_ok=missing_ok or not self._request.paths)
+        report = self.read(files)
+        drop_vanished(self._store, files)
+        return replace(report, places=places, logs=len(files))
+
+    def read(self, files: Sequence[Path]) -> ScanReport:
+        """Store what is new in these logs."""
+        config = self._review.config
+        honour_exclusions(self._review)
+        haul = read_new(self._store, config, self._sieve, files, self._progress)
+        self._sessions = None
+        self._piped = haul.piped
+        return ScanReport(
+            looked_for=self._request.describe(),
+            turns=len(haul.turns),
+            repeats=haul.repeats,
+            older=haul.older,
+            distiller=config.distiller,
+            problems=tuple(dict.fromkeys(haul.problems)),
+        )
+
+    def wants(self, turn: Turn) -> bool:
+        """Whether a stored turn is among those asked for. Others are not this scan's to send."""
+        if not self._sieve.admits(turn):
+            return False
+        if not self._request.paths or turn.id in self._piped or f"{turn.file}{os.sep}".startswith(self._named):
+            return True
+        if self._sessions is None:  # the turn may have been stored from a copy of its log
+            marks = self._store.shelf(BOOKMARKS).all()
+            self._sessions = {mark.session for mark in marks if f"{mark.id}{os.sep}".startswith(self._named)} - {""}
+        return turn.session in self._sessions
+
+    def open_client(self, *, watching: bool = False) -> "Client | None":
+        """None unless the config names a model, which is the user's consent. `watching` adds the daily caps."""
+        if self._review.config.distiller == OFFLINE:
+            return None
+        from ..llm import open_client
+
+        return open_client(self._review.config, self._store, watching=watching)
+
+    def is_behind(self) -> bool:
+        """Whether the distiller may have work. It can be told without opening the turns."""
+        name, state = self._standing()
+        return bool(get_flag(self._store, ARRIVAL)) and get_flag(self._store, name) != state
+
+    def distil(self, report: ScanReport, client: "Client | None") -> ScanReport:
+        if not self.is_behind():
+            return report
+        name, state = self._standing()
+        report = distil(self._review, self._sieve, self.wants, report, self._progress, client)
+        if not report.failure and not report.unread:
+            set_flag(self._store, name, state)
+        return report
+
+    def finish(self, report: ScanReport) -> ScanReport:
+        """Look at what agents wrote for themselves, and drop the turns whose time is up."""
+        expire(self._store, self._review.config.retention_days)
+        return self.notice_agents(report)
+
+    def notice_agents(self, report: ScanReport) -> ScanReport:
+        """Queue the changes that agents have made to their own memory."""
+        return report
+
+    def warm_up(self) -> None:
+        """Load now what the first new turn would otherwise wait for."""
+        self._store.turns.all()
+        self._store.shelf(NOTED).all()
+        if self._review.config.distiller == OFFLINE:
+            from ..meaning import embed
+
+            embed(["ready"])
+
+    def _standing(self) -> tuple[str, str]:
+        """The flag that says what the distiller last caught up with, and its value if that is the present."""
+        name = receipt_name(self._review.config.distiller)
+        asked = (self._request.since, self._request.project, self._request.source, *self._named)
+        return f"caught-up:{name}", digest(get_flag(self._store, ARRIVAL), *asked)

@@ -1,0 +1,62 @@
+"""The process that `Background` starts."""
+
+import os
+import pickle
+import threading
+from contextlib import suppress
+from typing import IO
+
+from ..errors import SaidonceError
+from ..review import Review
+from ..store import Store
+from .background import end_group, send
+from .events import Event, Notice
+from .watcher import Watcher
+
+NICENESS = 5
+
+
+def main() -> None:
+    orders, events = _take_pipes()
+    sending = threading.Lock()
+
+    def emit(event: Event) -> None:
+        with sending, suppress(OSError):
+            send(events, event)
+
+    with suppress(OSError, AttributeError):
+        os.nice(NICENESS)
+    config, request, consented = pickle.load(orders)
+    try:
+        review = Review.open(config)
+        watcher = Watcher(review, request, emit)
+        watcher.redirect(config, request, consented=consented)
+        threading.Thread(target=_obey, args=(orders, watcher, review.store), daemon=True).start()
+        watcher.run()
+    except SaidonceError as error:
+        emit(Notice(str(error), error=True))
+        raise
+
+
+def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """Move the pipes off the standard streams, where a stray `print` or a worker could spoil them."""
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(nowhere, 1)
+    return pipes
+
+
+def _obey(orders: IO[bytes], watcher: Watcher, store: Store) -> None:
+    with suppress(EOFError, OSError, pickle.UnpicklingError):
+        while True:
+            config, request, consented = pickle.load(orders)
+            watcher.redirect(config, request, consented=consented)
+    # The parent has gone. Holding the lock means that no write is cut short; all else resumes next time.
+    with suppress(SaidonceError), store.locked():
+        end_group(os.getpid())
+    end_group(os.getpid())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,201 @@
+"""What the Live screen shows: the sessions of all agents, and one of them as it goes on."""
+
+import threading
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from .. import clock
+from ..errors import InputError
+from ..funnel import SESSIONS
+from ..ingest import propose_turn
+from ..ingest.records import BOOKMARKS
+from ..model import Proposal, Signal, Turn
+from ..review import Review
+from ..sources import Cursor, Event, follow
+from ..sources.reading import Role
+
+RUNNING_MINUTES = 10
+"""A session whose log was written this recently counts as running."""
+_SESSIONS = 30
+_LINES = 400
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LiveSession:
+    id: str
+    agent: str
+    project: str
+    file: str
+    active: str
+    """When its log was last written."""
+    turns: int
+    running: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LiveLine:
+    role: Role
+    text: str
+    time: str = ""
+    turn: str = ""
+    """Set for a human's line, which can be made a proposal."""
+    signal: Signal | None = None
+    """Set for a critique."""
+    quote: str = ""
+    joined: str = ""
+    """For a critique, what became of it, such as `proposal 1f3a9c02: Use uv.`."""
+    proposal: str = ""
+    rule: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LiveView:
+    sessions: tuple[LiveSession, ...]
+    current: LiveSession | None
+    following: bool
+    """The most recently active session is shown, as the user has picked none."""
+    lines: tuple[LiveLine, ...]
+
+
+class Live:
+    """Takes its list of sessions from the store, which a watcher keeps current, and tails the chosen log itself."""
+
+    def __init__(self, review: Review) -> None:
+        self._review = review
+        self._guard = threading.Lock()
+        self._picked: str | None = None
+        self._listed: tuple[object, list[LiveSession]] = None, []
+        self._tail = _Tail("")
+        self._shown: object = None
+        self._view: LiveView | None = None
+
+    def sessions(self) -> list[LiveSession]:
+        """The most recently active first."""
+        store = self._review.store
+        marks, counted = store.shelf(BOOKMARKS), store.shelf(SESSIONS)
+        state = marks.revision, counted.revision, clock.now()[:16]
+        if state != self._listed[0]:
+            self._listed = state, self._list()
+        return self._listed[1]
+
+    def pick(self, session: str | None) -> None:
+        """Stay with one session, or with None follow whichever was last active."""
+        self._picked = session
+
+    def poll(self) -> LiveView | None:
+        """The view, or None if it is as it was. It reads files, so call it off the interface's thread."""
+        with self._guard:
+            sessions = self.sessions()
+            picked = next((session for session in sessions if session.id == self._picked), None)
+            current = picked or next(iter(sessions), None)
+            if self._tail.file != (file := current.file if current else ""):
+                self._tail = _Tail(file)
+            self._tail.advance()
+            state = sessions, picked, self._tail.cursor, self._review.revision, self._listed[0]
+            if state == self._shown:
+                return None
+            lines = self._lines(current) if current else ()
+            view = LiveView(sessions=tuple(sessions), current=current, following=picked is None, lines=lines)
+            before, self._view, self._shown = self._view, view, state
+            return None if view == before else view
+
+    def propose(self, line: LiveLine) -> Proposal:
+        """Turn a human's line into a proposal."""
+        turn = self._tail.turns.get(line.turn)
+        if turn is None:
+            raise InputError("Only what a human typed can become a proposal. Move to one of your own lines.")
+        return propose_turn(self._review, turn)
+
+    def _list(self) -> list[LiveSession]:
+        store, config = self._review.store, self._review.config
+        recently = clock.days_ago(RUNNING_MINUTES / (24 * 60))
+        marks = (mark for mark in store.shelf(BOOKMARKS).all() if mark.session)
+        found: dict[str, LiveSession] = {}
+        for mark in sorted(marks, key=lambda mark: mark.cursor.modified, reverse=True):
+            if mark.session in found or (len(found) >= _SESSIONS and mark.session != self._picked):
+                continue
+            session = store.shelf(SESSIONS).get(mark.session)
+            if session and not config.excludes(session.project):
+                active = clock.stamp(datetime.fromtimestamp(mark.cursor.modified / 1e9, UTC))
+                found[session.id] = LiveSession(
+                    id=session.id,
+                    agent=session.agent,
+                    project=session.project,
+                    file=mark.id,
+                    active=active,
+                    turns=session.turns,
+                    running=active >= recently,
+                )
+        return list(found.values())
+
+    def _lines(self, current: LiveSession) -> tuple[LiveLine, ...]:
+        marks = self._marks(current)
+        return tuple(
+            replace(mark, text=event.text, time=event.time)
+            if (mark := marks.get(event.turn))
+            else LiveLine(role=event.role, text=event.text, time=event.time, turn=event.turn)
+            for event in self._tail.events
+        )
+
+    def _marks(self, current: LiveSession) -> dict[str, LiveLine]:
+        """What became of each critique on screen. Later kinds of outcome say more, and replace earlier ones."""
+        store, shown = self._review.store, self._tail.turns
+        marks: dict[str, LiveLine] = {}
+
+        def mark(turn: str, signal: Signal, joined: str, quote: str = "", proposal: str = "", rule: str = "") -> None:
+            marks[turn] = LiveLine(
+                role="human",
+                text="",
+                turn=turn,
+                signal=signal,
+                joined=joined,
+                quote=quote,
+                proposal=proposal,
+                rule=rule,
+            )
+
+        session = store.shelf(SESSIONS).get(current.id)
+        for turn, signal in session.critiques.items() if session else ():
+            mark(turn, signal, "noted; it becomes a proposal if it comes up again")
+        rules = {name: rule for rule in store.rules.all() if rule.status != "retired" for name in rule.proposals}
+        for relapse in store.relapses.all():
+            if (critique := relapse.critique).turn in shown:
+                rule = store.rules.get(relapse.line)
+                joined = f"relapse of rule {rule.id}: {rule.text}" if rule else "relapse of a line in your memory files"
+                mark(critique.turn, critique.signal, joined, critique.quote, rule=rule.id if rule else "")
+        relapsed = {turn for turn, line in marks.items() if line.quote}
+        for proposal in store.proposals.all():
+            for critique in proposal.evidence:
+                rule = rules.get(proposal.id)
+                if critique.turn in shown and not (rule and critique.turn in relapsed):
+                    joined = f"rule {rule.id}: {rule.text}" if rule else self._label(proposal)
+                    mark(critique.turn, critique.signal, joined, critique.quote, proposal.id, rule.id if rule else "")
+        return marks
+
+    def _label(self, proposal: Proposal) -> str:
+        state = self._review.entry(proposal.id).state
+        name = f"proposal {proposal.id}" if state == "pending" else f"{state} proposal {proposal.id}"
+        if proposal.relation == "ignored" and proposal.subjects:
+            return f"relapse, in {name}: {proposal.subjects[0].text}"
+        return f"{name}: {proposal.wordings[proposal.suggested]}"
+
+
+class _Tail:
+    """The last events of one log."""
+
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.cursor: Cursor | None = None
+        self.events: list[Event] = []
+        self.turns: dict[str, Turn] = {}
+
+    def advance(self) -> None:
+        if not self.file:
+            return
+        reading = follow(Path(self.file), self.cursor)
+        if reading.cursor != self.cursor:
+            self.cursor = reading.cursor
+            self.events = [*(() if reading.restarted else self.events), *reading.events][-_LINES:]
+            turns = self.turns | {turn.id: turn for turn in reading.turns}
+            self.turns = {event.turn: turns[event.turn] for event in self.events if event.turn in turns}

@@ -1,0 +1,244 @@
+"""Scanning once, and then again for whatever changes."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from ..config import Config, load_config
+from ..errors import InputError, SaidonceError
+from ..ingest import ScanReport, ScanRequest
+from ..ingest.distilling import quietly
+from ..ingest.reading import roots_of
+from ..ingest.records import BOOKMARKS
+from ..ingest.scanning import Scan
+from ..memory.agents import auto_memory_folders
+from ..review import Review
+from ..sources import STDIN
+from .events import Event, Notice, Progress, WatchState
+from .lookout import Lookout
+from .pulse import signature
+
+if TYPE_CHECKING:
+    from ..llm import Client
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Pace:
+    """In seconds, but for `batch_turns` and `thrift`."""
+
+    tick: float = 0.5
+    """Between looks at the roots and at the most recent logs."""
+    gather: float = 0.05
+    """After a hint, for the rest of the same write to arrive."""
+    sweep: float = 30
+    """Between looks at every log."""
+    polling_sweep: float = 3
+    thrift: float = 300
+    """However many logs there are, a sweep is followed by this many times its own length of rest."""
+    batch_turns: int = 20
+    """A model is asked once this many turns wait,"""
+    batch_wait: float = 60
+    """or once the first has waited this long."""
+    retry: float = 300
+    """After a model has failed or a cap was reached."""
+
+
+class Watcher:
+    """`run` blocks until `stop`. The other methods may be called from any thread."""
+
+    def __init__(
+        self, review: Review, request: ScanRequest, emit: Callable[[Event], object], pace: Pace | None = None
+    ) -> None:
+        if STDIN in request.paths:
+            raise InputError("Standard input cannot be watched. Pass it to `saidonce scan -` instead.")
+        self._review = review
+        self._request = request
+        self._emit = emit
+        self._pace = pace or Pace()
+        self._wake = threading.Event()
+        self._stopped = False
+        self._orders = [(review.config, request, False)]
+        self._client: Client | None = None
+        self._settings = signature(review.config.places.config_file)
+        self._exclude: tuple[str, ...] | None = None
+        self._told: set[str] = set()
+        self._state = WatchState("stopped")
+        self._waiting = 0
+        self._ask_at = math.inf
+        self._resting_until = 0.0
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._interrupt()
+
+    def redirect(self, config: Config, request: ScanRequest, *, consented: bool = False) -> None:
+        """Scan afresh with other settings. With `consented`, that one scan is free of the daily caps."""
+        self._orders.append((config, request, consented))
+        if config != self._review.config:
+            self._interrupt()
+        self._wake.set()
+
+    def run(self) -> None:
+        try:
+            while not self._stopped:
+                orders = [self._orders.pop(0) for _ in range(len(self._orders))]
+                config, self._request, _ = orders[-1]
+                if config != self._review.config:
+                    self._review, self._client = Review(config, self._review.store), None
+                self._follow(consented=any(consented for _, _, consented in orders))
+        finally:
+            self._announce(WatchState("stopped"))
+
+    def _interrupt(self) -> None:
+        if client := self._client:
+            client.stop()
+        self._wake.set()
+
+    def _follow(self, *, consented: bool) -> None:
+        """Scan, then watch until there are new orders."""
+        self._announce(WatchState("scanning"))
+        with suppress(OSError):
+            self._review.config.places.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._review.config.places.inbox.mkdir(mode=0o700, exist_ok=True)
+        roots = roots_of(self._review.config, self._request)
+        # Watching starts first, so that nothing falls between the scan and the watch.
+        with closing(Lookout(self._review.config, roots, self._wake.set)) as lookout:
+            with self._surviving():
+                self._first_scan(consented)
+            sweep_at = time.monotonic() + self._rest(lookout, 0)
+            with self._surviving():
+                self._focus(lookout)
+                self._announce(lookout.state)
+                self._scan().warm_up()
+            while self._pause():
+                with self._surviving():
+                    if time.monotonic() >= sweep_at:
+                        sweep_at = time.monotonic() + self._rest(lookout, 0)  # in case it fails
+                        sweep_at = time.monotonic() + self._rest(lookout, self._sweep(lookout))
+                    self._tick(lookout)
+                self._announce(lookout.state)
+
+    def _first_scan(self, consented: bool) -> None:
+        scan = self._scan(loud=True)
+        report = scan.read_all(missing_ok=True)
+        self._told.clear()
+        try:
+            if consented:
+                self._client = scan.open_client()
+            report = scan.finish(self._distil(scan, report))
+        finally:
+            if consented:
+                self._client = None
+            self._tell(report, always=True)
+
+    def _pause(self) -> bool:
+        if self._wake.wait(self._pace.tick):
+            time.sleep(self._pace.gather)
+            self._wake.clear()
+        return not self._stopped and not self._orders
+
+    def _tick(self, lookout: Lookout) -> None:
+        changes = lookout.changes()
+        if not changes.logs and not changes.memory and time.monotonic() < self._ask_at:
+            return
+        scan = self._scan()
+        report = scan.read(changes.logs)
+        if changes.memory:
+            report = scan.notice_agents(report)
+        self._focus(lookout)
+        self._tell(self._distil_if_due(scan, report))
+
+    def _sweep(self, lookout: Lookout) -> float:
+        """Look at everything. Returns the processor time that finding nothing took, or else 0."""
+        started = time.process_time()
+        scan = self._scan()
+        report = scan.finish(replace(scan.read_all(missing_ok=True), places=()))
+        self._focus(lookout)
+        cost = 0 if report.changed else time.process_time() - started
+        self._tell(self._distil_if_due(scan, report))
+        return cost
+
+    def _rest(self, lookout: Lookout, cost: float) -> float:
+        pace = self._pace
+        return max(pace.polling_sweep if lookout.state.mode == "polling" else pace.sweep, min(cost, 1) * pace.thrift)
+
+    def _distil_if_due(self, scan: Scan, report: ScanReport) -> ScanReport:
+        """The offline distiller runs at once. A model waits for a batch, as each request has a fixed cost."""
+        now = time.monotonic()
+        if not scan.is_behind():
+            self._waiting, self._ask_at = 0, math.inf
+            return report
+        if self._review.config.distiller == "offline":
+            return self._distil(scan, report)
+        self._waiting += report.turns
+        wait = 0 if self._waiting >= self._pace.batch_turns else self._pace.batch_wait
+        self._ask_at = max(min(self._ask_at, now + wait), self._resting_until)
+        return self._distil(scan, report) if now >= self._ask_at else report
+
+    def _distil(self, scan: Scan, report: ScanReport) -> ScanReport:
+        self._waiting, self._ask_at = 0, math.inf
+        self._resting_until = time.monotonic() + self._pace.retry  # stands unless this succeeds
+        # One client for the whole watch, so that `--max-cost` bounds all of it.
+        self._client = self._client or scan.open_client(watching=True)
+        report = scan.distil(report, self._client)
+        if report.failure:
+            self._ask_at = self._resting_until = time.monotonic() + self._pace.retry
+        else:
+            self._resting_until = 0
+        return report
+
+    def _scan(self, *, loud: bool = False) -> Scan:
+        self._reread_exclusions()
+        return Scan(self._review, self._request, self._progress if loud else quietly)
+
+    def _progress(self, stage: str, done: int, total: int) -> None:
+        self._emit(Progress(stage, done, total))
+
+    def _reread_exclusions(self) -> None:
+        """A project that is excluded while we run must stop being stored and sent at once."""
+        config = self._review.config
+        if (settings := signature(config.places.config_file)) != self._settings:
+            self._exclude = load_config(config.places).exclude  # a broken config stops the work until it is mended
+            self._settings = settings
+        if self._exclude is not None and self._exclude != config.exclude:
+            self._review = Review(replace(config, exclude=self._exclude), self._review.store)
+
+    def _focus(self, lookout: Lookout) -> None:
+        review = self._review
+        lookout.focus(review.store.shelf(BOOKMARKS).all(), auto_memory_folders(review.config, review.projects()))
+
+    def _tell(self, report: ScanReport, *, always: bool = False) -> None:
+        report = replace(report, problems=tuple(each for each in report.problems if each not in self._told))
+        self._told.update(report.problems)
+        if always or report.changed or report.problems:
+            self._emit(report)
+        if report.failure and not self._stopped and not self._orders:
+            self._notify(report.failure)
+        for warning in self._review.store.take_warnings():
+            self._emit(Notice(warning))
+
+    def _notify(self, failure: str) -> None:
+        if failure not in self._told:
+            self._told.add(failure)
+            self._emit(Notice(failure, error=True))
+
+    def _announce(self, state: WatchState) -> None:
+        if state != self._state:
+            self._state = state
+            self._emit(state)
+
+    @contextmanager
+    def _surviving(self) -> Iterator[None]:
+        """A full disk or a broken config is told once. The next sweep makes up for whatever was missed."""
+        try:
+            yield
+        except BrokenPipeError:
+            raise
+        except SaidonceError as error:
+            self._notify(str(error))
+        except OSError as error:
+            self._notify(f"{error.filename or 'The system'}: {error.strerror or error}. Watching goes on.")
