@@ -6,14 +6,19 @@ import os
 import re
 import threading
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from importlib.resources import files
 from pathlib import Path
 
+import msgspec
+
 from . import clock
 from .config import Config, Places
 from .errors import InputError
+from .govern import agent_writes
+from .review import Draft, Review
+from .store.collection import R
 
 SAMPLE_HOME = "/home/robin"
 SAMPLE_TODAY = date(2026, 3, 27)
@@ -28,6 +33,13 @@ MEMORY_FILES = {
     "ferry-web.md": "code/ferry-web/CLAUDE.md",
 }
 
+PAST_RULES = (
+    "Don't add comments that only restate the code.",  # said again afterwards: a relapse
+    "Use pathlib, not os.path.",  # never said again
+)
+PAST_RULES_WRITTEN = "2026-03-13T09:00:00.000Z"
+
+_STORED_TIME = re.compile(rb"\d{4}-\d\d-\d\dT[\d:.]+Z")
 _DATE = re.compile(r"\b2026-03-\d\d")
 _STAMP = re.compile(r'"timestamp":"([^"]+)"')
 
@@ -83,6 +95,9 @@ def prepare(folder: Path) -> Config:
         config.places.state.mkdir(mode=0o700)
         for sample in _samples("critiques/*"):
             copier.copy(sample, config.places.inbox / sample.name)
+        review = Review.open(config)
+        _give_a_past(review, copier)
+        _let_an_agent_write(review, copier)
     except OSError as error:
         raise InputError(f"Could not copy the samples to {home}: {error.strerror}. Free some room there.") from error
     return config
@@ -138,6 +153,29 @@ def _copy_memory(copier: _Copier) -> None:
         copier.copy(_samples(f"memory/{name}")[0], copier.places.home / target)
     for sample in _samples("memory/auto/*.md"):
         copier.copy(sample, copier.logs_of("ferry-api") / "memory" / sample.name.replace("index", "MEMORY"))
+
+
+def _give_a_past(review: Review, copier: _Copier) -> None:
+    """Add and write rules as the user would, then date that back, as the logs were dated forward."""
+    for text in PAST_RULES:
+        review.add(Draft(text=text, scope="user"))
+    review.apply(review.plan())
+    then = copier.redate(PAST_RULES_WRITTEN).encode()
+
+    def backdated(record: R) -> R:
+        return msgspec.json.decode(_STORED_TIME.sub(then, msgspec.json.encode(record)), type=type(record))
+
+    store = review.store
+    with store.transaction():
+        store.rules.put(*map(backdated, store.rules.all()))
+        store.decisions.put(*(replace(backdated(each), by="robin") for each in store.decisions.all()))
+
+
+def _let_an_agent_write(review: Review, copier: _Copier) -> None:
+    """Make the change that the last sample session made to auto-memory, for the first scan to find."""
+    agent_writes.notice(review)  # the first sight of a folder is its baseline
+    entry = copier.logs_of("ferry-api") / "memory" / "staging-database.md"
+    copier.copy(_samples("memory/staging-database-rewritten.md")[0], entry)
 
 
 def _slug(folder: Path | str) -> str:

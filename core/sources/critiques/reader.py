@@ -26,7 +26,6 @@ MAX_PROBLEMS = 20
 
 _SHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 _CRITIQUE_KEY = re.compile(r'(?<!\\)" ?critique(?:[ _-]?text)? ?"\s*:', re.IGNORECASE)
-_LOG_KEY = re.compile(r'"(?:sessionId|session_id|parentUuid|projectHash|payload)"\s*:')
 _FENCED = re.compile(r"\s*```\w* *\n(.*)\n```\s*", re.DOTALL)
 _STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 _NOTHING = frozenset({"", "-", "--", "–", "—", "?", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "\\n"})
@@ -40,16 +39,15 @@ class CritiqueFile:
 
 
 def looks_like_critiques(head: bytes, name: str) -> bool:
-    """Whether a file that starts with `head` is meant as critiques. Any sheet is, so that a bad one gets a message."""
+    """Whether a file that starts with `head` is meant as critiques. Any sheet is, so that a bad one gets a message.
+
+    Rule out logs first: a tool's input in one may have a `critique` key too.
+    """
     if PurePath(name).suffix.lower() in _SHEETS:
         return True
     text = head.decode(wide_encoding(head) or "utf-8-sig", "replace")
     text = re.sub(r"\A\s*```\w*", "", text)
-    if not is_document(text):
-        return find_header(text.replace("\r", "\n")) is not None
-    # A log may hold the key too, in a tool's input, but only after keys of its own.
-    key = _CRITIQUE_KEY.search(text)
-    return key is not None and not _LOG_KEY.search(text, 0, key.start())
+    return bool(_CRITIQUE_KEY.search(text) if is_document(text) else find_header(text.replace("\r", "\n")))
 
 
 def read_critiques(content: bytes, name: str) -> CritiqueFile:

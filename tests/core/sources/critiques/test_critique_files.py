@@ -177,9 +177,8 @@ def test_a_flood_of_problems_is_summed_up():
     assert "80 more problems" in problems[-1]
 
 
-def test_logs_and_prose_are_not_taken_for_critiques():
-    log = json.dumps({"sessionId": "s", "message": {"input": {"critique": "x"}}})
-    assert not looks_like_critiques(log.encode(), "s.jsonl")
+def test_a_mention_of_the_word_does_not_make_a_critique_file():
+    assert not looks_like_critiques(json.dumps({"text": '{"critique": "x"}'}).encode(), "s.jsonl")
     assert not looks_like_critiques(b"A critique of pure reason\n", "notes.txt")
     assert looks_like_critiques(b"PK\x03\x04", "Scores.XLSX")
 
