@@ -1,0 +1,93 @@
+"""Cutting a turn into the clauses that a person wrote. Whole turns group by topic; clauses group by lesson."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ...meaning.words import words
+
+_HEAD, _TAIL = 1500, 700
+"""Of a long turn only the ends are read: what lies between is nearly always pasted."""
+_LONGEST = 320
+_MOST = 16
+
+_NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|<([a-z][\w-]{2,40})>.*?</\1>", re.DOTALL)
+_MACHINE_LINE = re.compile(
+    r"""\s*(?:[>$#|│┃⎿●⏺✓✗×{}\]<+@]\s|[{}\]│⎿]|\#{2,}|//|\[?\d\d[:/-]\d\d|\d{4}-\d\d|at\ \S+\ \(|File\ "|\w*(?:Error|Exception):
+    |(?:error|warning|fatal|panic|hint)(?:\[\w+\])?:|\[?(?:INFO|WARN|DEBUG|ERROR|FAIL|PASS)\b|\S+:\d+:|npm\ (?:ERR|WARN))""",
+    re.VERBOSE,
+)
+_DOCUMENT = re.compile(r"^(?:#{1,4} |\s*(?:[-*]|\d+\.) \*\*|\*\*\w|\|.*\|$)", re.MULTILINE)
+_BULLET = re.compile(r"\s*(?:[-*•]|\(?\d{1,2}[.)]|\(?[a-h]\))\s+")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!etc\.)\s+|(?<=[。！？])|(?<=\.\.\.)(?=\w)")
+_JOINT = re.compile(
+    r"""[,;]\s+(?=(?:and|but|then|also|plus|btw|please|make\ sure|making\ sure|be\ sure|remember|always|never|do\ ?n[o'’]?t
+        |why|did\ you|you\ (?!know)|we\ |i\ |let'?s|can\ you)\b)
+    |;\s+|\s+(?=(?:and|but)\ (?:also|then|please|make\ sure|be\ sure|remember|always|never|do\ ?n[o'’]?t)\b)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_LEADS_ON = re.compile(
+    r"\W*(?:(?:and|also|but|so|ok|no)\W+)?(?:when|whenever|if|before|after|once|while|for|in|from now|going|next time|as)\b",
+    re.IGNORECASE,
+)
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    text: str
+    """Verbatim."""
+    words: tuple[str, ...]
+    place: int = 0
+    """Among the clauses of its turn, from 0."""
+    siblings: int = 1
+    turn_length: int = 0
+    pasted: bool = False
+    """Its turn is laid out as a document, such as a plan or a review, which an agent probably wrote."""
+
+
+def clauses_of(text: str) -> list[Clause]:
+    length = len(text)
+    if length > _HEAD + _TAIL:
+        text = _ends(text)
+    pasted = len(_DOCUMENT.findall(text)) >= 2
+    pieces = [piece for line in _prose_lines(text) for piece in _split(line) if _is_prose(piece)]
+    pieces = list(dict.fromkeys(pieces))
+    if len(pieces) > _MOST:
+        pieces = pieces[: _MOST - 5] + pieces[-5:]
+    return [Clause(piece, tuple(words(piece)), at, len(pieces), length, pasted) for at, piece in enumerate(pieces)]
+
+
+def _ends(text: str) -> str:
+    """The start and the end, without the sentences that were cut, and with code fences still paired."""
+    head, tail = text[:_HEAD], text[-_TAIL:]
+    head = head[: max(head.rfind("\n"), head.rfind(". ") + 1, head.rfind("。") + 1, 0)]
+    cut = re.search(r"\n|[.!?] |。", tail)
+    tail = tail[cut.end() :] if cut else ""
+    closing = "```" * (head.count("```") % 2)
+    opening = "```" * (text.count("```", 0, len(text) - len(tail)) % 2)
+    return f"{head}\n{closing}\n{opening}\n{tail}"
+
+
+def _prose_lines(text: str) -> Iterator[str]:
+    for line in _NOT_PROSE.sub("\n", text).splitlines():
+        if line.strip() and not _MACHINE_LINE.match(line):
+            bullet = _BULLET.match(line)
+            yield line[bullet.end() :] if bullet else line
+
+
+def _split(line: str) -> Iterator[str]:
+    for sentence in _SENTENCE_END.split(line):
+        start = 0
+        for joint in _JOINT.finditer(sentence):
+            left = sentence[start : joint.start()]
+            if left.count(" ") >= 2 and sentence.count(" ", joint.end()) >= 2 and not _LEADS_ON.match(left):
+                yield left.strip()
+                start = joint.end()
+        yield sentence[start:].strip()
+
+
+def _is_prose(piece: str) -> bool:
+    if not 2 < len(piece) <= _LONGEST or piece.endswith(("{", ");")):
+        return False
+    return len(_LETTER.findall(piece)) >= 0.55 * len(piece)

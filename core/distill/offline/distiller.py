@@ -1,0 +1,96 @@
+"""The offline distiller's run: note clauses, sort them into lessons, compare with memory, propose."""
+
+from collections.abc import Iterator, Sequence
+
+from ...errors import SaidonceError
+from ...model import Critique, Proposal, Turn
+from ..protocol import Findings, Job, Noted
+from .lessons import Sorter
+from .noting import NAME, note, odds_of, remarks_in, signal_of
+from .pool import Pool
+from .proposing import new_proposal, propose, word_lesson
+from .remembered import Remembered, in_scope
+from .senses import Sense, senses_of
+from .weights import Weights, shipped_weights
+from .wording import word
+
+_BATCH = 2000
+_RELAPSE_SCORE = 0.3
+"""A fainter clause that sounds like a rule is more often a task than a complaint: "run the tests"."""
+
+
+class OfflineDistiller:
+    """Finds repeated lessons with no model and no network. Keep one alive, and each later turn is cheap."""
+
+    name = NAME
+
+    def __init__(self, weights: Weights | None = None) -> None:
+        self._weights = weights or shipped_weights()
+        self._pool = Pool()
+        self._memory = Remembered()
+
+    def distil(self, job: Job) -> Iterator[Findings]:
+        """One `Findings` for the whole run, so that no turn is marked as read before it has been grouped."""
+        if not job.unread:
+            return
+        notes, senses = self._read(job)
+        proposals: list[Proposal] = []
+        relapses: list[tuple[str, Critique]] = []
+        if notes:
+            job.progress("Grouping", 0, 1)
+            self._catch_up(job.noted)
+            self._memory.update(job.memory)
+            fresh = self._pool.add(notes, senses)
+            sorter = Sorter(self._pool, job.proposals, self._weights.group)
+            for lesson in sorter.sort(fresh, lambda lesson: word_lesson(lesson) is not None):
+                decided = lesson.stored is not None and lesson.stored.id in job.decided
+                if proposal := propose(lesson, decided, self._memory):
+                    proposals.append(proposal)
+            relapses = self._relapses(notes)
+            job.progress("Grouping", 1, 1)
+        read = tuple(turn.id for turn in job.unread)
+        yield Findings(read=read, noted=tuple(notes), proposals=tuple(proposals), relapses=tuple(relapses))
+
+    def _read(self, job: Job) -> tuple[list[Noted], dict[str, Sense]]:
+        notes, senses = [], {}
+        for start in range(0, len(job.unread), _BATCH):
+            job.progress("Distilling", start, len(job.unread))
+            for noted, sense in note(job.unread[start : start + _BATCH], self._weights):
+                notes.append(noted)
+                senses[sense.text] = sense
+        return notes, senses
+
+    def _catch_up(self, stored: Sequence[Noted]) -> None:
+        """Make the pool agree with the store, where notes may have been added, forgotten or never kept."""
+        if not self._pool.known <= {noted.id for noted in stored}:
+            self._pool = Pool()
+        self._pool.add(stored)
+
+    def _relapses(self, notes: Sequence[Noted]) -> list[tuple[str, Critique]]:
+        critiques = [noted.critique for noted in notes if noted.score >= _RELAPSE_SCORE]
+        quotes = list({critique.quote: None for critique in critiques})
+        echoes = dict(
+            zip(quotes, self._memory.echoes([self._pool.saying(quote).sense for quote in quotes]), strict=True)
+        )
+        found = {}
+        for critique in critiques:
+            heard = (
+                echo for echo in echoes[critique.quote] if not echo.opposed and in_scope(echo.line, critique.project)
+            )
+            if echo := next(heard, None):
+                found.setdefault((echo.line.id, critique.turn), (echo.line.id, critique))
+        return list(found.values())
+
+
+def word_turn(turn: Turn) -> Proposal:
+    """A proposal from any turn, for a reviewer who sees a lesson that detection missed."""
+    weights = shipped_weights()
+    remarks = sorted(remarks_in([turn.text])[0], key=lambda remark: -odds_of(remark, weights))
+    for remark in remarks:
+        if worded := word([remark.sense], [turn.project]):
+            return new_proposal(worded, [Critique.of(turn, remark.clause.text, signal_of(remark))], 1.0)
+    quote = remarks[0].clause.text if remarks else turn.text.strip()[:200]
+    worded = word(senses_of([quote]), [turn.project], insist=True) if quote else None
+    if worded is None:
+        raise SaidonceError("This turn has no words to make a rule from. Pick another.")
+    return new_proposal(worded, [Critique.of(turn, quote)], 1.0)

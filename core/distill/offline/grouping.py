@@ -1,0 +1,124 @@
+"""Finding the sayings that teach one lesson.
+
+Each promising saying grows a small, tight core among its neighbours. The cores that are most likely real are taken
+first, and each then gathers the sayings that plainly say the same. Tight beats big: topics are loose, lessons are not.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from ...meaning.vectors import Vectors
+from ...model import Critique
+from .noting import form_of
+from .pool import Pool, Saying
+from .senses import Sense, likeness
+from .weights import Features, probability, weigh
+
+ALIKE = 0.38
+"""The least mean likeness of a member to the rest of a core."""
+PLAINLY_ALIKE = 0.56
+"""The likeness from which a saying joins a lesson that is already known."""
+ODDS_SHARE = 0.07
+"""What one unit of log-odds is worth, in likeness, when the next member is chosen."""
+
+_NEIGHBOURS = 24
+_LARGEST_CORE = 6
+_MOST_SEEDS = 2000
+"""Only the best sayings of a run start a core, which keeps a first scan linear. Any saying may join one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Core:
+    sayings: tuple[Saying, ...]
+    features: Features
+    belief: float = 0.0
+
+    @property
+    def senses(self) -> list[Sense]:
+        return [saying.sense for saying in self.sayings]
+
+
+def cores(pool: Pool, seeds: Sequence[Saying], taken: set[int]) -> Iterator[Core]:
+    """Every stage of the core that each seed grows, not yet weighed. Rows that are `taken` are left out."""
+    seeds = sorted(seeds, key=lambda seed: -seed.odds - min(len(seed.notes), 3))[:_MOST_SEEDS]
+    bias = ODDS_SHARE * np.minimum(pool.odds(), 1)
+    bias[[saying.row for saying in pool.sayings if not saying.notes]] = -9
+    bias[list(taken)] = -9
+    seen = set()
+    for seed, rows in zip(seeds, pool.index.nearest([s.sense for s in seeds], _NEIGHBOURS, 0.2, bias), strict=True):
+        near = [seed, *(pool.sayings[row] for row in rows if row != seed.row)]
+        alike = likeness([saying.sense for saying in near], [saying.sense for saying in near])
+        for members in _grow(near, alike):
+            sayings = tuple(near[member] for member in members)
+            if (rows_in := frozenset(saying.row for saying in sayings)) not in seen:
+                seen.add(rows_in)
+                if len(sayings) > 1 or len(seed.notes) > 1:
+                    yield Core(sayings, features_of(sayings, alike[members][:, members]))
+
+
+def _grow(near: Sequence[Saying], alike: Vectors) -> Iterator[list[int]]:
+    members = [0]
+    turns = {note.critique.turn for note in near[0].notes}
+    merit = ODDS_SHARE * np.minimum([saying.odds for saying in near], 1)
+    merit[0] = -9
+    yield [0]
+    while len(members) < _LARGEST_CORE:
+        mean = alike[members].mean(axis=0)
+        standing = np.where(mean >= ALIKE, mean + merit, -9)
+        best = int(standing.argmax())
+        if standing[best] < 0:
+            return
+        merit[best] = -9
+        said_in = {note.critique.turn for note in near[best].notes}
+        if not said_in <= turns and not any(near[best].sense.opposes(near[member].sense) for member in members):
+            members = [*members, best]
+            turns |= said_in
+            yield members
+
+
+def features_of(sayings: Sequence[Saying], alike: Vectors) -> Features:
+    size = len(sayings)
+    critiques = [note.critique for saying in sayings for note in islice(saying.notes, 8)]
+    odds = sorted(min(saying.odds, 2.5) for saying in sayings)
+    themes = [saying.sense.theme for saying in sayings]
+    forms = [form_of(saying.sense.text) for saying in sayings]
+    return {
+        "bias": 1.0,
+        "mean_odds": sum(odds) / size,
+        "best_odds": odds[-1],
+        "likeness": 4 * min(0.8, float(alike.sum() - alike.trace()) / (size * (size - 1)) if size > 1 else 1) - 2,
+        "wordings": math.log(size),
+        "sessions": math.log(min(8, len({critique.session for critique in critiques}))),
+        "one_theme": max((themes.count(theme) for theme in themes if theme >= 0), default=0) / size,
+        "pointed": sum(form in ("order", "ban", "blame", "reminder") for form in forms) / size,
+        "plain": forms.count("plain") / size,
+    }
+
+
+def weighed(core: Core, weights: Mapping[str, float]) -> Core:
+    return Core(core.sayings, core.features, probability(weigh(core.features, weights)))
+
+
+def closeness(senses: Sequence[Sense], members: Sequence[Sense]) -> Vectors:
+    """How like a group each sense is: the mean of its likeness to the nearest member and to them all."""
+    alike = likeness(senses, members)
+    close: Vectors = (alike.max(axis=1) + alike.mean(axis=1)) / 2
+    return close
+
+
+def opposes(sense: Sense, members: Sequence[Sense]) -> bool:
+    """One member is enough if there are few: a proposal never holds an order and its opposite."""
+    return 4 * sum(sense.opposes(member) for member in members) >= len(members)
+
+
+def evidence_of(sayings: Sequence[Saying], known: Sequence[Critique] = ()) -> tuple[Critique, ...]:
+    """One critique a turn, oldest first. The known ones are kept, and then the most telling."""
+    by_turn = {critique.turn: critique for critique in known}
+    for saying in sorted(sayings, key=lambda saying: -saying.odds):
+        for critique in saying.critiques:
+            by_turn.setdefault(critique.turn, critique)
+    return tuple(sorted(by_turn.values(), key=lambda critique: (critique.time, critique.number)))

@@ -1,0 +1,163 @@
+"""Sorting new sayings into lessons: those that proposals already hold, and new ones."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...meaning import stance
+from ...model import Proposal
+from .grouping import PLAINLY_ALIKE, Core, closeness, cores, features_of, opposes, weighed
+from .noting import is_standing_order
+from .pool import Pool, Saying
+from .senses import Index, Sense, likeness
+
+WORTH_PROPOSING = 0.2
+"""The belief below which a group waits for more evidence."""
+A_DOUBLE = 0.42
+"""The closeness from which a new group is taken for another side of a lesson that is already known."""
+JOINING_ODDS = -1.5
+
+_FACES = 8
+"""How many of its sayings stand for a lesson."""
+_PLENTY = 15
+"""After this many new lessons in one run, the bar doubles."""
+
+
+@dataclass(slots=True, eq=False)
+class Lesson:
+    sayings: list[Saying]
+    belief: float = 0.0
+    stored: Proposal | None = None
+    joined: list[Saying] = field(default_factory=list)
+    """The sayings that this run added, or found said again."""
+
+    @property
+    def faces(self) -> list[Sense]:
+        return [saying.sense for saying in self.sayings[:_FACES]]
+
+
+class Sorter:
+    """One run's view of which saying belongs to which lesson."""
+
+    def __init__(self, pool: Pool, proposals: Sequence[Proposal], weights: Mapping[str, float]) -> None:
+        self._pool = pool
+        self._weights = weights
+        self._lessons: list[Lesson] = []
+        self._owners: dict[int, Lesson] = {}
+        self._faces = Index()
+        self._face_of: list[Lesson] = []
+        proposals = [each for each in proposals if each.evidence and each.action in ("add", "replace")]
+        quotes = [[*{critique.quote: None for critique in each.evidence}] for each in proposals]
+        for proposal, said in zip(proposals, quotes, strict=True):
+            said.insert(0, proposal.wordings[proposal.suggested])
+        pool.admit([quote for said in quotes for quote in said], {})
+        known = [
+            Lesson([*{pool.saying(q): None for q in said}], p.belief, p)
+            for p, said in zip(proposals, quotes, strict=True)
+        ]
+        self._register(known)
+
+    def sort(self, fresh: Sequence[Saying], can_word: Callable[[Lesson], bool]) -> list[Lesson]:
+        """The lessons that are new or have grown."""
+        for saying in fresh:
+            if owner := self._owners.get(saying.row):
+                owner.joined.append(saying)
+        self._join([saying for saying in fresh if saying.row not in self._owners])
+        loose = [saying for saying in fresh if saying.row not in self._owners]
+        candidates = [weighed(core, self._weights) for core in cores(self._pool, loose, set(self._owners))]
+        candidates += [core for saying in loose if (core := _alone(saying))]
+        founded = 0
+        for core in sorted(candidates, key=lambda core: -core.belief):
+            if core.belief < WORTH_PROPOSING * (2 if founded >= _PLENTY and not _is_handed_in(core.sayings[0]) else 1):
+                continue
+            if not any(saying.row in self._owners for saying in core.sayings):
+                founded += self._found(core, can_word)
+        for lesson in self._lessons:
+            if lesson.joined and lesson.stored:
+                lesson.belief = max(lesson.belief, self._belief_of(lesson))
+        return [lesson for lesson in self._lessons if lesson.joined]
+
+    def _register(self, lessons: Sequence[Lesson]) -> None:
+        self._lessons += lessons
+        self._faces.extend([face for lesson in lessons for face in lesson.faces])
+        self._face_of += [lesson for lesson in lessons for _ in lesson.faces]
+        for lesson in lessons:
+            for saying in lesson.sayings:
+                self._owners.setdefault(saying.row, lesson)
+
+    def _adopt(self, lesson: Lesson, sayings: Sequence[Saying]) -> None:
+        lesson.sayings += sayings
+        lesson.joined += sayings
+        self._owners |= {saying.row: lesson for saying in sayings}
+
+    def _join(self, sayings: Sequence[Saying]) -> None:
+        sayings = [saying for saying in sayings if saying.odds >= JOINING_ODDS]
+        for saying, rows in zip(sayings, self._faces.nearest([s.sense for s in sayings], 6, 0.55), strict=True):
+            close, lesson = self._closest([saying.sense], rows)
+            if lesson and close >= PLAINLY_ALIKE:
+                self._adopt(lesson, [saying])
+
+    def _closest(self, senses: Sequence[Sense], rows: Sequence[int]) -> tuple[float, Lesson | None]:
+        """Of the lessons behind some faces, the closest to the senses that does not oppose them."""
+        near = [(float(closeness(senses, each.faces).mean()), each) for each in {self._face_of[row]: 0 for row in rows}]
+        for close, lesson in sorted(near, key=lambda pair: -pair[0]):
+            if 2 * sum(opposes(sense, lesson.faces) for sense in senses) < len(senses):
+                return close, lesson
+        return 0.0, None
+
+    def _found(self, core: Core, can_word: Callable[[Lesson], bool]) -> bool:
+        """Make a lesson of the core, unless it is a double of another or cannot be worded."""
+        rows = [row for rows in self._faces.nearest(core.senses, 4, 0.3) for row in rows]
+        close, twin = self._closest(core.senses, rows)
+        if twin and _is_double(core, twin, close):
+            if close >= PLAINLY_ALIKE or _is_handed_in(core.sayings[0]):
+                self._adopt(twin, [saying for saying in core.sayings if not opposes(saying.sense, twin.faces)])
+            return False
+        lesson = Lesson(list(core.sayings), core.belief, joined=list(core.sayings))
+        if not can_word(lesson):
+            return False
+        self._register([lesson])
+        self._gather(lesson)
+        return True
+
+    def _gather(self, lesson: Lesson) -> None:
+        """Take in every loose saying that plainly says the same."""
+        faces = lesson.faces
+        rows = {row for rows in self._pool.index.nearest(faces[:3], 100, 0.55) for row in rows} - self._owners.keys()
+        near = [each for row in sorted(rows) if (each := self._pool.sayings[row]).odds >= JOINING_ODDS]
+        if near:
+            close = closeness([saying.sense for saying in near], faces) >= PLAINLY_ALIKE
+            self._adopt(
+                lesson, [s for s, alike in zip(near, close, strict=True) if alike and not opposes(s.sense, faces)]
+            )
+
+    def _belief_of(self, lesson: Lesson) -> float:
+        best = sorted((saying for saying in lesson.sayings if saying.notes), key=lambda saying: -saying.odds)[:6]
+        senses = [saying.sense for saying in best]
+        return weighed(Core(tuple(best), features_of(best, likeness(senses, senses))), self._weights).belief
+
+
+def _is_double(core: Core, twin: Lesson, close: float) -> bool:
+    """Two clear orders that each name something of their own are two lessons, however alike they sound."""
+    if close >= PLAINLY_ALIKE:
+        return True
+    own, other = (stance(senses[0].text) for senses in (core.senses, twin.faces))
+    apart = len(core.sayings) == 1 and not (own.wanted | own.unwanted) <= (other.wanted | other.unwanted)
+    return close >= A_DOUBLE and not apart
+
+
+def _is_handed_in(saying: Saying) -> bool:
+    return any(note.critique.origin != "human" for note in saying.notes)
+
+
+def _alone(saying: Saying) -> Core | None:
+    """A saying that needs no second: an evaluator's critique, or an unmistakable standing order."""
+    standing = saying.odds >= 1 and any(note.critique.strength == 2 for note in saying.notes)
+    if not standing and not _is_handed_in(saying):
+        return None
+    return Core(
+        (saying,),
+        {},
+        WORTH_PROPOSING + 0.02 * float(np.clip(saying.odds, 0, 4)) + 0.05 * is_standing_order(saying.sense.text),
+    )

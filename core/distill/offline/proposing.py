@@ -1,0 +1,149 @@
+"""Making a proposal of a lesson."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePath
+
+from ...meaning import terms
+from ...model import Critique, Proposal
+from ...names import count, digest
+from ..sharpen import sharpened
+from .grouping import evidence_of
+from .lessons import Lesson
+from .noting import NAME
+from .orders import order_of
+from .pool import key_of
+from .remembered import Echo, Remembered, in_scope
+from .senses import Sense, senses_of
+from .wording import Worded, word
+
+
+def word_lesson(lesson: Lesson) -> Worded | None:
+    sayings = [saying for saying in lesson.sayings if saying.notes]
+    critiques = [saying.notes[0].critique for saying in sayings]
+    projects = _projects([critique for saying in sayings for critique in saying.critiques])
+    insist = any(critique.origin != "human" for critique in critiques)
+    return word([saying.sense for saying in sayings], projects, insist=insist)
+
+
+def propose(lesson: Lesson, decided: bool, memory: Remembered) -> Proposal | None:
+    """The lesson's proposal, new or grown. Words that the reviewer has judged, or that others chose, stay."""
+    stored = lesson.stored
+    evidence = evidence_of(lesson.joined, stored.evidence if stored else ())
+    if stored and len(evidence) == stored.occurrences:
+        return None
+    worded = None if stored and (decided or stored.distiller != NAME) else word_lesson(lesson)
+    if worded is None:
+        return stored and replace(stored, evidence=evidence)
+    proposal = new_proposal(worded, evidence, lesson.belief)
+    if stored:
+        proposal = replace(proposal, id=stored.id, created=stored.created)
+        if stored.relation == "ignored":
+            return replace(stored, evidence=evidence, belief=proposal.belief)
+    return _related(proposal, lesson.faces, memory)
+
+
+def new_proposal(worded: Worded, evidence: Sequence[Critique], belief: float) -> Proposal:
+    projects = _projects(evidence)
+    return Proposal(
+        id=digest(NAME, evidence[0].turn, key_of(evidence[0].quote), length=8),
+        wordings=worded.wordings,
+        evidence=tuple(evidence),
+        origin=Counter(critique.origin for critique in evidence).most_common(1)[0][0],
+        distiller=NAME,
+        suggested=worded.suggested,
+        why=_why(evidence, projects),
+        how=_how(worded),
+        kind="memory" if worded.is_fact and len(projects) == 1 else "claude-md",
+        scope="project" if len(projects) == 1 else "user",
+        project=projects[0] if projects else "",
+        section=worded.section,
+        belief=round(belief, 3),
+    )
+
+
+def _projects(evidence: Sequence[Critique]) -> list[str]:
+    """Commonest first."""
+    return [project for project, _ in Counter(each.project for each in evidence if each.project).most_common()]
+
+
+def _why(evidence: Sequence[Critique], projects: Sequence[str]) -> str:
+    """It may be written beside the rule, so it holds none of the user's own words."""
+    where = f" across {count(len(projects), 'project')}" if len(projects) > 1 else ""
+    where = f" in {PurePath(projects[0]).name}" if len(projects) == 1 else where
+    if all(critique.origin != "human" for critique in evidence):
+        return f"Raised in {count(len(evidence), 'critique')} of an agent's work{where}."
+    if len(evidence) == 1:
+        return (
+            f"The user gave this as a standing order{where}."
+            if evidence[0].strength == 2
+            else f"The user said this{where}."
+        )
+    sessions = count(len({critique.session for critique in evidence}), "session")
+    return f"The user had to say this {len(evidence):,} times, in {sessions}{where}."
+
+
+_WHEN = {
+    "Testing": "Apply when writing or running tests, and before reporting a change as done.",
+    "Git": "Apply when committing, pushing or opening a pull request.",
+    "Code style": "Apply when writing or changing code, and check the diff for it before finishing.",
+    "Architecture": "Apply when deciding where new code goes.",
+    "Dependencies": "Apply when adding, upgrading or replacing a dependency.",
+    "Documentation": "Apply when a change touches anything that is documented.",
+    "Communication": "Apply in every reply.",
+    "Writing": "Apply to replies, docs, comments and commit messages.",
+    "Investigation": "Apply when diagnosing a problem or stating a fact.",
+    "Interface": "Apply when building or changing anything that users see.",
+    "Safety": "Apply before any step that is hard to take back.",
+    "Tools": "Apply when running commands, or writing them into scripts and docs.",
+}
+
+
+def _how(worded: Worded) -> str:
+    if worded.is_fact:
+        return "Rely on this when the subject comes up, instead of assuming the usual arrangement."
+    return _WHEN.get(worded.section, "Apply whenever the situation comes up, without waiting to be told.")
+
+
+def _related(proposal: Proposal, faces: Sequence[Sense], memory: Remembered) -> Proposal:
+    """The proposal as a replacement, if memory in its scope already says the same or the opposite."""
+    rule = proposal.wordings[proposal.suggested]
+    echo = _echo_of([*senses_of([rule]), *faces], proposal, memory)
+    if echo is None:
+        return proposal
+    line = echo.line
+    placed = replace(proposal, action="replace", subjects=(line,), section=line.section, kind="claude-md")
+    if line.scope == "user" or proposal.scope != "user" or not proposal.project:
+        placed = replace(placed, scope=line.scope, project=line.project or proposal.project)
+    if echo.opposed:
+        return replace(placed, relation="conflicts", why=f"{proposal.why} Memory says the opposite.")
+    return replace(
+        placed,
+        relation="ignored",
+        wordings=sharpened(line.text, _detail(proposal, line.text)),
+        suggested="a",
+        why=f"{proposal.why} Memory already says it.",
+    )
+
+
+def _echo_of(senses: Sequence[Sense], proposal: Proposal, memory: Remembered) -> Echo | None:
+    """The line that the wording echoes, or that half of the sayings do. One that agrees comes before one that does not."""
+    projects = {critique.project for critique in proposal.evidence}
+    heard = [
+        [echo for echo in echoes if any(in_scope(echo.line, each) for each in projects)]
+        for echoes in memory.echoes(senses)
+    ]
+    votes = Counter((echo.line.id, echo.opposed) for echoes in heard[1:] for echo in echoes)
+    backed = [
+        echo for echoes in heard[1:] for echo in echoes if 2 * votes[echo.line.id, echo.opposed] >= len(senses) - 1
+    ]
+    return min([*heard[0], *backed], key=lambda echo: (round(-echo.likeness, 1), echo.opposed), default=None)
+
+
+def _detail(proposal: Proposal, line: str) -> str:
+    """An order from the complaints that says something which the line does not."""
+    orders = (order_of(critique.quote) for critique in proposal.evidence)
+    offered = {proposal.wordings.a, proposal.wordings.b}
+    said = set(terms(line))
+    return next((o.text for o in orders if o and o.text in offered and len(set(terms(o.text)) - said) >= 2), "")

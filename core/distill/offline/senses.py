@@ -1,0 +1,106 @@
+"""What a sentence is about, in the form in which sentences are compared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...meaning import stance, terms
+from ...meaning.matching import embed_content
+from ...meaning.vectors import WIDTH, Vectors, unit
+from .catalogue import Kinship, kinships
+
+COSINE_SHARE = 0.55
+"""The part of likeness that comes from embeddings. The rest is the share of terms in common."""
+SAME_THEME = 0.35
+"""How much of the remaining distance is closed when two sentences name the same theme."""
+OTHER_THEME = 0.7
+"""What is left of likeness when they name different ones."""
+
+_BLOCK = 500
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Sense:
+    text: str
+    vector: Vectors
+    terms: frozenset[str]
+    kinship: Kinship
+
+    @property
+    def theme(self) -> int:
+        """The number of the theme that it names, or -1."""
+        return self.kinship.theme.number if self.kinship.named else -1
+
+    def opposes(self, other: "Sense") -> bool:
+        return stance(self.text).opposes(stance(other.text))
+
+
+def senses_of(texts: Sequence[str]) -> list[Sense]:
+    vectors = embed_content(texts)
+    return [
+        Sense(text, vector.copy(), frozenset(terms(text)), kinship)
+        for text, vector, kinship in zip(texts, vectors, kinships(texts, vectors), strict=True)
+    ]
+
+
+def likeness(rows: Sequence[Sense], columns: Sequence[Sense]) -> Vectors:
+    """From 0 to 1 for each pair, for a few dozen sentences at a time. It does not know polarity."""
+    places = {term: at for at, term in enumerate({term for sense in (*rows, *columns) for term in sense.terms})}
+    cosines = np.array([sense.vector for sense in rows]) @ np.array([sense.vector for sense in columns]).T
+    shared = _term_rows(rows, places) @ _term_rows(columns, places).T
+    plain = COSINE_SHARE * np.maximum(cosines, 0) + (1 - COSINE_SHARE) * shared
+    down, across = np.array([[sense.theme] for sense in rows]), np.array([sense.theme for sense in columns])
+    themed = np.where(down == across, plain + (1 - plain) * SAME_THEME, plain * OTHER_THEME)
+    return np.where((down >= 0) & (across >= 0), themed, plain)
+
+
+def _term_rows(senses: Sequence[Sense], places: dict[str, int]) -> Vectors:
+    rows = np.zeros((len(senses), len(places)), np.float32)
+    rows[
+        [row for row, sense in enumerate(senses) for _ in sense.terms], [places[t] for s in senses for t in s.terms]
+    ] = 1
+    return unit(rows)
+
+
+class Index:
+    """Many senses, among which the few that are worth comparing with another are found quickly."""
+
+    def __init__(self, senses: Sequence[Sense] = ()) -> None:
+        self.senses: list[Sense] = []
+        self._vectors = np.zeros((0, WIDTH), np.float32)
+        self._themes = np.zeros(0, np.int32)
+        self.extend(senses)
+
+    def extend(self, senses: Sequence[Sense]) -> None:
+        start, end = len(self.senses), len(self.senses) + len(senses)
+        if end > len(self._themes):
+            room = end + end // 4
+            self._vectors, self._themes = np.resize(self._vectors, (room, WIDTH)), np.resize(self._themes, room)
+        for row, sense in enumerate(senses, start):
+            self._vectors[row], self._themes[row] = sense.vector, sense.theme
+        self.senses += senses
+
+    def nearest(
+        self, senses: Sequence[Sense], limit: int, floor: float, bias: NDArray[np.float32] | None = None
+    ) -> list[list[int]]:
+        """For each sense, up to `limit` rows whose rough likeness, plus each row's `bias`, reaches `floor`."""
+        size = len(self.senses)
+        if not size:
+            return [[] for _ in senses]
+        found = []
+        for start in range(0, len(senses), _BLOCK):
+            block = senses[start : start + _BLOCK]
+            for sense, rough in zip(
+                block, np.array([each.vector for each in block]) @ self._vectors[:size].T, strict=True
+            ):
+                if sense.theme >= 0:
+                    rough[self._themes[:size] == sense.theme] += SAME_THEME
+                if bias is not None:
+                    rough += bias
+                rows = np.flatnonzero(rough >= floor)
+                if len(rows) > limit:
+                    rows = rows[np.argpartition(-rough[rows], limit)[:limit]]
+                found.append(sorted(rows.tolist()))
+        return found
