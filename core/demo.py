@@ -17,6 +17,7 @@ from . import clock
 from .config import Config, Places
 from .errors import InputError
 from .govern import agent_writes
+from .memory.agents import auto_memory_folder
 from .review import Draft, Review
 from .store.collection import R
 
@@ -48,18 +49,22 @@ _STAMP = re.compile(r'"timestamp":"([^"]+)"')
 class _Copier:
     """Copies samples as if they had been written in this home, in the last few weeks."""
 
-    places: Places
+    config: Config
     shift: timedelta
 
     @classmethod
-    def into(cls, places: Places) -> "_Copier":
-        return cls(places, clock.parse(clock.now()).date() - SAMPLE_TODAY)
+    def into(cls, config: Config) -> "_Copier":
+        return cls(config, clock.parse(clock.now()).date() - SAMPLE_TODAY)
+
+    @property
+    def places(self) -> Places:
+        return self.config.places
 
     def project(self, name: str) -> Path:
         return self.places.home / "code" / name
 
     def logs_of(self, name: str) -> Path:
-        return self.places.claude / "projects" / _slug(self.project(name))
+        return auto_memory_folder(self.config, str(self.project(name))).parent
 
     def redate(self, text: str) -> str:
         return _DATE.sub(lambda found: str(date.fromisoformat(found[0]) + self.shift), text)
@@ -68,7 +73,7 @@ class _Copier:
         text = self.redate(sample.read_text(encoding="utf-8"))
         for name in PROJECTS:
             text = text.replace(_hash(f"{SAMPLE_HOME}/code/{name}"), _hash(str(self.project(name))))
-        text = text.replace(_slug(SAMPLE_HOME), _slug(self.places.home))
+            text = text.replace(f"{SAMPLE_HOME}/code/{name}".replace("/", "-"), self.logs_of(name).name)
         return text.replace(f'"{SAMPLE_HOME}', json.dumps(str(self.places.home))[:-1])
 
     def copy(self, sample: Path, target: Path) -> None:
@@ -86,7 +91,7 @@ def prepare(folder: Path) -> Config:
     if home.exists() and (not home.is_dir() or any(home.iterdir())):
         raise InputError(f"The demo needs an empty folder, and {home} is in use. Name a new one.")
     config = Config(places=Places.under(home))
-    copier = _Copier.into(config.places)
+    copier = _Copier.into(config)
     try:
         for name in PROJECTS:
             _make_repository(copier.project(name))
@@ -105,7 +110,7 @@ def prepare(folder: Path) -> Config:
 
 def replay(config: Config, stop: threading.Event) -> None:
     """Append one more session to the demo's logs, at the pace of a person and an agent, until it ends or `stop`."""
-    copier = _Copier.into(config.places)
+    copier = _Copier.into(config)
     records = [json.loads(line) for line in copier.read(_samples("replay.jsonl")[0]).splitlines()]
     log = copier.logs_of(REPLAY_PROJECT) / f"{records[0]['sessionId']}.jsonl"
     with suppress(FileNotFoundError):  # the demo has ended, and its folder is gone
@@ -141,7 +146,8 @@ def _copy_logs(copier: _Copier) -> None:
         copier.copy(sample, copier.logs_of(sample.parent.name) / sample.name)
     for sample in _samples("codex/*.jsonl"):
         name = copier.redate(sample.name)
-        copier.copy(sample, copier.places.codex.joinpath("sessions", *name.split("-")[1:3], name[16:18], name))
+        day = name.removeprefix("rollout-").partition("T")[0]
+        copier.copy(sample, copier.places.codex / "sessions" / day.replace("-", "/") / name)
     for sample in _samples("gemini/*/*.jsonl"):
         folder = copier.places.gemini / "tmp" / sample.parent.name
         copier.copy(sample, folder / "chats" / copier.redate(sample.name))
@@ -176,10 +182,6 @@ def _let_an_agent_write(review: Review, copier: _Copier) -> None:
     agent_writes.notice(review)  # the first sight of a folder is its baseline
     entry = copier.logs_of("ferry-api") / "memory" / "staging-database.md"
     copier.copy(_samples("memory/staging-database-rewritten.md")[0], entry)
-
-
-def _slug(folder: Path | str) -> str:
-    return re.sub("[^a-zA-Z0-9]", "-", str(folder))
 
 
 def _hash(folder: str) -> str:

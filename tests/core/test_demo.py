@@ -4,9 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from saidonce.core import clock, demo, sources
+from saidonce.core import clock, demo, ingest, sources
 from saidonce.core.errors import InputError
-from saidonce.core.govern import agent_writes
 from saidonce.core.review import Review
 
 ROOT = Path(__file__).parents[2]
@@ -91,8 +90,21 @@ def test_every_sample_reaches_a_wheel_and_no_agent_would_load_one():
         assert not any(part.startswith(".") for part in path.parts)
 
 
-def test_the_agents_own_write_is_noticed_once(tmp_path):
+def test_a_scan_of_the_demo_shows_each_kind_of_finding_and_the_replay_adds_a_proposal(tmp_path):
     review = Review.open(demo.prepare(tmp_path / "demo"))
-    (proposal,) = agent_writes.notice(review)
-    assert "Ask before resetting" in proposal.change.before
-    assert "without asking" in proposal.change.after
+    assert not ingest.scan(review).problems
+    queue = review.queue()
+    proposals = [entry.proposal for entry in queue]
+    subjects = {(each.relation, line.text) for each in proposals for line in each.subjects}
+    assert ("conflicts", "Use npm to install packages.") in subjects
+    assert ("ignored", "Never edit a merged migration; add a new one.") in subjects
+    assert ("ignored", demo.PAST_RULES[0]) in subjects
+    assert [each.change.after.count("without asking") for each in proposals if each.change] == [1]
+    assert any({said.agent for said in each.evidence} == {"claude-code", "codex", "gemini"} for each in proposals)
+    assert any(each.origin == "evaluator" for each in proposals)
+    assert any(entry.flag for entry in queue)
+    assert any(entry.ready for entry in queue)
+
+    demo.replay(review.config, Stop())
+    new = review.store.proposals.many(ingest.scan(review).proposals)
+    assert any("logger" in each.wordings.b for each in new)
