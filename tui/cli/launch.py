@@ -1,10 +1,145 @@
 """Open the app, on the user's history or on the samples."""
 
-import typer
+import os
+import sys
+import threading
+from difflib import get_close_matches
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
-commands = typer.Typer(help="Correct your coding agent once.", pretty_exceptions_enable=False, rich_markup_mode=None)
+import typer
+from typer.core import TyperGroup
+
+from saidonce.core.errors import InputError
+from saidonce.core.names import count
+
+from .output import say, warn
+from .scan import Command, Distiller, MaxCost, MaxTokens, Model, Paths, Project, Since, Source, configure, requested
+
+if TYPE_CHECKING:
+    from ..app import SaidonceApp
+
+OWN_OPTIONS = ("--help", "--version", "--install-completion", "--show-completion")
+PAST = {"accept": "accepted", "reject": "rejected", "skip": "skipped"}
+
+
+class ReviewByDefault(TyperGroup):
+    """Arguments that name no command are those of `review`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        first = args[0] if args else "-"
+        if ctx.resilient_parsing or first in self.commands or first in OWN_OPTIONS:
+            return super().parse_args(ctx, args)
+        if not first.startswith("-") and not os.path.lexists(first):
+            guess = get_close_matches(first, self.commands, 1)
+            cure = f"Did you mean `{guess[0]}`?" if guess else "`saidonce --help` lists the commands."
+            raise InputError(f"`{first}` is neither a command nor a path. {cure}")
+        return super().parse_args(ctx, ["review", *args])
+
+
+commands = typer.Typer(cls=ReviewByDefault, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"saidonce {version('saidonce')}")
+        raise typer.Exit
 
 
 @commands.callback()
-def saidonce() -> None:
-    """Correct your coding agent once."""
+def saidonce(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Correct your coding agent once.
+
+    With no command, opens the app on your own history. It then takes the paths and flags of `scan`, as in
+    `saidonce --since all`.
+    """
+
+
+@commands.command()
+def review(
+    paths: Paths = None,
+    since: Since = "",
+    project: Project = "",
+    source: Source = "",
+    distiller: Distiller = None,
+    command: Command = "",
+    model: Model = "",
+    max_cost: MaxCost = None,
+    max_tokens: MaxTokens = None,
+) -> None:
+    """Open the app on your own history, and watch it. This is the default command."""
+    config = configure(distiller, command, model, max_cost, max_tokens)
+    request = requested(paths, since, project, source)
+    for path in request.paths:
+        if not path.exists():
+            raise InputError(f"{path} does not exist. Give a log, a critique file or a folder.")
+    _require_terminal()
+    from ..app import SaidonceApp
+
+    app = SaidonceApp(config, request)
+    _run(app)
+    if unwritten := app.status.opened and app.review.unwritten():
+        say(f"Not written yet: {count(unwritten, 'approved change')}. `saidonce apply` shows the diff and writes.")
+
+
+@commands.command()
+def demo() -> None:
+    """Open the app on a throwaway copy of the samples. It touches nothing of yours."""
+    _require_terminal()
+    import tempfile
+
+    from saidonce.core import demo as samples
+
+    from ..app import SaidonceApp
+
+    with tempfile.TemporaryDirectory(prefix="saidonce-demo-", ignore_cleanup_errors=True) as folder:
+        config = samples.prepare(Path(folder))
+        stop = threading.Event()
+        app = SaidonceApp(config, requested(None), demo=True)
+        app.after_first_scan = threading.Thread(target=samples.replay, args=(config, stop), daemon=True).start
+        try:
+            _run(app)
+        finally:
+            stop.set()
+    say("The demo's files are gone. Run `saidonce` to review your own history.")
+
+
+def _require_terminal() -> None:
+    if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout)) or os.environ.get("TERM") == "dumb":
+        raise InputError(
+            "The app needs a terminal. Without one, use `saidonce scan`, then `list`, `accept` and `apply`; "
+            "`saidonce --help` lists them all."
+        )
+
+
+def _run(app: "SaidonceApp") -> None:
+    try:
+        app.run()
+    finally:
+        app.stop_watcher()
+    if app.status.failure:
+        raise InputError(app.status.failure)
+    if app.return_code:
+        raise typer.Exit(app.return_code)
+    for warning in app.status.repairs:
+        warn(warning)
+    if app.status.opened:
+        say(_summary(app))
+
+
+def _summary(app: "SaidonceApp") -> str:
+    """What was decided while the app was open, and still holds."""
+    recent = set(app.review.store.decisions.ids()[app.earlier_decisions :])
+    decisions = [decision for decision in app.review.history().standing if decision.id in recent]
+    tally = {word: sum(len(each.verdicts) for each in decisions if each.verb == verb) for verb, word in PAST.items()}
+    written = sum(len(each.changes) + len(each.reverts) for each in decisions if each.verb == "apply")
+    done = [f"{number:,} {word}" for word, number in (tally | {"written": written}).items() if number]
+    waiting = len(app.review.queue())
+    left = f"{count(waiting, 'proposal')} {'waits' if waiting == 1 else 'wait'}." if waiting else "No proposal waits."
+    return f"{', '.join(done)}. {left}" if done else left

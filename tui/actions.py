@@ -1,0 +1,183 @@
+"""The one table of actions. It drives the keys, the footer, the help, the palette and the key list in the docs."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from saidonce.core.errors import ConfigError
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    name: str
+    """What `[keys]` in the config calls it. The open screen, or else the app, has a method `do_<name>`."""
+    keys: str
+    """Separated by commas. Empty for an action that only the palette offers."""
+    label: str
+    """A word or two for the footer."""
+    help: str
+    verdict: bool = False
+    """It decides something, so it is ignored until what it decides has been seen."""
+
+
+GROUPS: dict[str, tuple[Action, ...]] = {
+    "Review": (
+        Action("accept", "enter", "accept", "Accept what is on screen and move on", verdict=True),
+        Action("choose_narrow", "a", "wording", "Choose the narrow wording"),
+        Action("choose_broad", "b", "wording", "Choose the broad wording"),
+        Action("choose_meta", "c", "wording", "Choose the meta wording"),
+        Action("write_own", "d", "my own", "Write my own wording"),
+        Action("skip", "e", "skip", "Skip: not a useful pattern", verdict=True),
+        Action("reject", "x", "reject", "Reject: the pattern is real, the rule is wrong", verdict=True),
+        Action("rewrite", "r", "rewrite", "Rewrite the chosen wording"),
+        Action("open_editor", "o", "editor", "Rewrite it in $VISUAL or $EDITOR"),
+        Action("reword", "n", "new wording", "Ask the model for another wording"),
+        Action("scope", "s", "scope", "Set the scope, kind, agents, file and section"),
+        Action("filter", "/", "filter", "Filter the queue"),
+        Action("conversation", "v", "view", "View the conversation around a quote"),
+        Action("accept_ready", "", "accept ready", "Accept all ready proposals"),
+    ),
+    "Memory": (
+        Action("search", "/", "search", "Search the rules"),
+        Action("edit", "e", "edit", "Edit the rule"),
+        Action("move", "s", "scope", "Change its scope, or move it to another file or section"),
+        Action("merge", "g", "merge", "Merge two rules"),
+        Action("retire", "x", "retire", "Retire the rule"),
+        Action("restore", "r", "restore", "Restore an earlier version"),
+        Action("why", "y,enter", "why", "Show why the rule is there"),
+        Action("add", "a", "add", "Add a rule of my own"),
+    ),
+    "Live": (
+        Action("propose", "p,enter", "propose", "Make the marked turn a proposal"),
+        Action("next_session", "l,right", "session", "Show the next session"),
+        Action("previous_session", "h,left", "session", "Show the previous session"),
+        Action("follow", "f", "follow", "Follow the most recently active session"),
+    ),
+    "Stats": (
+        Action("next_breakdown", "l,right", "breakdown", "Show the next breakdown"),
+        Action("previous_breakdown", "h,left", "breakdown", "Show the previous breakdown"),
+    ),
+    "Every screen": (
+        Action("write", "w", "write", "Show the diff of all approved rules, and write it"),
+        Action("undo", "u", "undo", "Undo the last action, a write too"),
+        Action("redo", "U", "redo", "Redo what was undone"),
+        Action("use_model", "m", "model", "Let a model read the turns"),
+        Action("widen", "W", "widen", "Read older logs too"),
+        Action("audit", "A", "audit", "Audit memory, and queue the remedies"),
+        Action("export", "E", "export", "Export the approved rules"),
+        Action("import", "", "import", "Import a colleague's JSON export"),
+        Action("theme", "", "theme", "Change the theme"),
+        Action("messages", "", "messages", "Show the messages of this run"),
+        Action("show_review", "1", "Review", "Go to Review"),
+        Action("show_memory", "2", "Memory", "Go to Memory"),
+        Action("show_live", "3", "Live", "Go to Live"),
+        Action("show_stats", "4", "Stats", "Go to Stats"),
+        Action("palette", ":,ctrl+p", "palette", "Open the palette of all actions"),
+        Action("help", "?,f1", "help", "Show the keys"),
+        Action("quit", "q", "quit", "Quit, with an offer to write what is approved"),
+    ),
+    "Moving": (
+        Action("down", "j,down", "move", "Move down; in the queue, this defers a proposal"),
+        Action("up", "k,up", "move", "Move up"),
+        Action("first", "home", "first", "Go to the first"),
+        Action("last", "end,G", "last", "Go to the last"),
+        Action("page_down", "space,pagedown", "scroll", "Scroll the pane down"),
+        Action("page_up", "backspace,pageup", "scroll", "Scroll the pane up"),
+        Action("next_pane", "tab", "pane", "Choose the pane that scrolls"),
+    ),
+    "Dialogs": (
+        Action("confirm", "enter", "confirm", "Do what the dialog shows", verdict=True),
+        Action("next_value", "l,right", "change", "Take the next value, or the next quote"),
+        Action("previous_value", "h,left", "change", "Take the previous value, or the previous quote"),
+        Action("enter_value", "e", "edit", "Pick from a list, or type a value"),
+        Action("show_sent", "v", "what is sent", "See what would be sent to the model"),
+        Action("leave", "q", "close", "Close the dialog; when quitting, leave without writing"),
+    ),
+    "Always": (
+        Action("cancel", "escape", "cancel", "Cancel; never a verdict"),
+        Action("interrupt", "ctrl+c,ctrl+q", "quit", "Quit at once; approved rules stay approved"),
+    ),
+}
+ACTIONS = {action.name: action for group in GROUPS.values() for action in group}
+SCREENS = ("Review", "Memory", "Live", "Stats")
+FIXED = frozenset(action.name for action in GROUPS["Always"])
+
+_NAMED_KEY = re.compile(
+    r"((ctrl|alt|shift)\+)*(enter|escape|space|tab|backspace|delete|insert|home|end|pageup|pagedown"
+    r"|up|down|left|right|comma|f[1-9]|f1[0-2])|((ctrl|alt)\+)+[a-z]"
+)
+_SHORT = {"escape": "esc", "down": "↓", "up": "↑", "left": "←", "right": "→", "pagedown": "pgdn", "pageup": "pgup"}
+
+
+def groups_of(place: str) -> tuple[str, ...]:
+    """The groups whose keys work on one of `SCREENS`, or in `Dialogs`."""
+    return (place, "Moving", "Always") if place == "Dialogs" else (place, "Every screen", "Moving", "Always")
+
+
+def actions_of(place: str) -> list[Action]:
+    return [action for group in groups_of(place) for action in GROUPS[group]]
+
+
+class Keymap:
+    """The table's keys, with the user's `[keys]` laid over them."""
+
+    def __init__(self, remaps: Mapping[str, str]) -> None:
+        self._keys = {name: _split(action.keys) for name, action in ACTIONS.items()}
+        self._keys |= {name: _checked(name, keys) for name, keys in remaps.items()}
+        self._actions = {place: self._index(actions_of(place)) for place in (*SCREENS, "Dialogs")}
+
+    def _index(self, actions: Iterable[Action]) -> dict[str, Action]:
+        index: dict[str, Action] = {}
+        for action in actions:
+            for key in self._keys[action.name]:
+                if index.setdefault(key, action) is not action:
+                    raise ConfigError(
+                        f"`[keys]` in the config gives `{key}` to both `{index[key].name}` and `{action.name}`. "
+                        "Give one of them another key."
+                    )
+        return index
+
+    def action(self, place: str, key: str) -> Action | None:
+        return self._actions[place].get(key)
+
+    def keys(self, name: str) -> tuple[str, ...]:
+        """An action's keys, as they are shown."""
+        return tuple(_SHORT.get(key, key) for key in self._keys[name])
+
+    def key(self, name: str) -> str:
+        """The key to name in a hint. For an action with none, the palette's."""
+        return next(iter(self.keys(name) or self.keys("palette")), "")
+
+
+def key_table() -> str:
+    """The key list of the docs, as Markdown."""
+    keymap = Keymap({})
+    lines = ["| Where | Key | Does | Name in `[keys]` |", "|---|---|---|---|"]
+    for group, actions in GROUPS.items():
+        for action in actions:
+            keys = " ".join(f"`{key}`" for key in keymap.keys(action.name)) or "palette"
+            name = "fixed" if action.name in FIXED else f"`{action.name}`"
+            lines.append(f"| {group} | {keys} | {action.help.replace('$', '&#36;')} | {name} |")
+    return "\n".join(lines)
+
+
+def _split(keys: str) -> tuple[str, ...]:
+    parts = (part.strip() for part in keys.split(","))
+    return tuple(part if len(part) == 1 else part.lower() for part in parts if part)
+
+
+def _checked(name: str, keys: str) -> tuple[str, ...]:
+    if name not in ACTIONS:
+        guess = get_close_matches(name, ACTIONS, 1)
+        cure = f"Did you mean `{guess[0]}`?" if guess else "The help (`?`) and docs/reviewing.md list the actions."
+        raise ConfigError(f"`[keys]` in the config names an unknown action, `{name}`. {cure}")
+    if name in FIXED:
+        raise ConfigError(f"`{name}` cannot be remapped, so that there is always a way out. Remove it from `[keys]`.")
+    for key in _split(keys):
+        if not (len(key) == 1 and key.isprintable()) and not _NAMED_KEY.fullmatch(key):
+            raise ConfigError(
+                f"`[keys]` in the config gives `{name}` the unknown key `{key}`. "
+                "Use one character, or a name such as enter, escape, space, comma, f5 or ctrl+s."
+            )
+    return _split(keys)

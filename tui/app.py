@@ -1,0 +1,294 @@
+"""The app: its screens, the actions that work on all of them, and keeping up with the store and the watcher."""
+
+import asyncio
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from importlib import import_module
+from typing import TYPE_CHECKING, Literal
+
+from textual.content import Content
+from textual.message import Message
+
+from saidonce import themes
+from saidonce.core.config import Config
+from saidonce.core.errors import ConfigError, SaidonceError
+from saidonce.core.names import count
+
+from .actions import GROUPS
+from .screens.dialogs.dialog import Reader
+from .screens.flows import guide, model, writing
+from .screens.review import ReviewScreen
+from .screens.shell import Shell
+from .screens.view import MainScreen
+from .widgets.rows import Row, ink, note
+
+if TYPE_CHECKING:
+    from saidonce.core.ingest import ScanReport, ScanRequest
+    from saidonce.core.watch import Background, Event
+
+LATER_SCREENS = {"Memory": "memory", "Live": "live", "Stats": "stats"}
+"""Modules of `screens`, each with a `<Name>Screen`. Importing them late keeps the first paint quick."""
+POLL = 0.25
+WARNING_HOLDS = 8
+WITHOUT_STORE = frozenset({"help", "quit", "palette", "theme", "messages", "show_review"})
+ON_THE_STORE = frozenset(action.name for action in GROUPS["Every screen"]) - WITHOUT_STORE
+
+
+class Heard(Message):
+    def __init__(self, event: "Event") -> None:
+        super().__init__()
+        self.event = event
+
+
+class SaidonceApp(Shell):
+    """With a `request`, it scans and watches in a child process. The `demo` offers no model."""
+
+    TITLE = "saidonce"
+    CSS_PATH = themes.STYLESHEET
+
+    def __init__(self, config: Config, request: "ScanRequest | None" = None, *, demo: bool = False) -> None:
+        if config.theme not in themes.NAMES:
+            raise ConfigError(f"There is no theme `{config.theme}`. Use one of: {', '.join(themes.NAMES)}.")
+        plain = "NO_COLOR" in os.environ
+        super().__init__(config, ansi_color=plain or None)
+        self.wear("terminal" if plain else config.theme)
+        self.request = request
+        self.demo = demo
+        self.status.scanning = request is not None
+        self.earlier_decisions = 0
+        """How many decisions the store held when the app opened."""
+        self.after_first_scan: Callable[[], object] = lambda: None
+        self.review_screen = ReviewScreen()
+        self._background: Background | None = None
+        self._revision: int | None = None
+        self._looking = asyncio.Lock()
+        self._nudge = asyncio.Event()
+
+    def get_default_screen(self) -> MainScreen:
+        return self.review_screen
+
+    # The store and the watcher
+
+    def on_mount(self) -> None:
+        self.review_screen.call_after_refresh(self.run_worker, self._keep_up)
+
+    async def _keep_up(self) -> None:
+        try:
+            await self.work(self._open)
+        except SaidonceError as error:
+            self.status.failure = str(error)
+            self.draw_bars()
+            return
+        await self.attempt(self.changed)
+        self.status.opened = True
+        self.draw_bars()
+        if self.request:
+            await self.work(self._start_watcher, self.request)
+        complaint = ""
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._nudge.wait(), POLL)
+            self._nudge.clear()
+            try:
+                if self.idle and await self.work(lambda: self.review.revision) != self._revision and self.idle:
+                    await self.changed()
+            except SaidonceError as error:
+                if str(error) != complaint:
+                    complaint = str(error)
+                    self.tell(complaint, "bad", hold=WARNING_HOLDS)
+            self._pass_on_warnings()
+
+    def _open(self) -> None:
+        from saidonce.core.review import Review
+
+        self.review = Review.open(self.config)
+        self.earlier_decisions = len(self.review.store.decisions)
+
+    def _start_watcher(self, request: "ScanRequest") -> None:
+        from saidonce.core.llm import available_routes
+        from saidonce.core.watch import Background
+
+        self._background = Background(self.config, request, lambda event: self.post_message(Heard(event)))
+        self._background.start()
+        if not self.demo:
+            self.status.route = next((offer.label for offer in available_routes(self.config)), "")
+
+    def stop_watcher(self) -> None:
+        if self._background:
+            self._background.stop()
+
+    def look_soon(self) -> None:
+        self._nudge.set()
+
+    async def changed(self) -> None:
+        async with self._looking:
+            review, status = self.review, self.status
+            self._revision = await self.work(lambda: review.revision)
+            await self._main.load()
+            status.unwritten, status.acceptance = await self.work(lambda: (review.unwritten(), review.acceptance()))
+        self._pass_on_warnings()
+        self.draw_bars()
+
+    def _pass_on_warnings(self) -> None:
+        if warnings := self.review.store.take_warnings():
+            self.status.repairs += warnings
+            self.tell(" ".join(warnings), "warning", hold=WARNING_HOLDS)
+
+    def on_heard(self, heard: Heard) -> None:
+        from saidonce.core.watch import Notice, Progress, WatchState
+
+        event, status = heard.event, self.status
+        if isinstance(event, Progress):
+            status.progress = event if event.done < event.total or status.scanning else None
+        elif isinstance(event, WatchState):
+            status.watcher, status.progress = event, None
+            status.scanning = event.mode == "scanning"
+        elif isinstance(event, Notice):
+            self.tell(event.message, "bad" if event.error else "warning", hold=WARNING_HOLDS)
+        else:
+            self._scanned(event)
+        self.draw_bars()
+
+    def _scanned(self, report: "ScanReport") -> None:
+        status = self.status
+        if status.report is None:
+            self.after_first_scan()
+        if status.scanning or status.report is None:
+            status.report = report
+        elif report.proposals and self._main is not self.review_screen:
+            self.tell(f"{count(len(report.proposals), 'new proposal')}; {self.keymap.key('show_review')} reviews.")
+        status.progress = None
+        self.messages += [note(problem, "warning", "!") for problem in report.problems]
+        if report.failure:
+            self.tell(report.failure, "bad", hold=WARNING_HOLDS)
+        elif report.problems:
+            self.tell(
+                f"The scan met {count(len(report.problems), 'problem')}; “messages” in the palette lists them.", "quiet"
+            )
+        self.look_soon()
+
+    # The bars
+
+    def facts(self) -> Sequence[tuple[int, Content]]:
+        return self.status.facts(self.config, demo=self.demo)
+
+    def standing_message(self) -> Row | None:
+        if self.status.progress:
+            return self.status.progress_row()
+        if self._main is not self.review_screen or self.config.distiller != "offline" or not self.status.opened:
+            return None
+        if self.demo:
+            return note("Samples, distilled offline. Nothing here touches your own files.", "faint")
+        offer = (
+            f" lets {self.status.route} read every turn, and find more."
+            if self.status.route
+            else " says what a model would add."
+        )
+        return Row(ink("Distilled offline. ", "faint") + ink(self.keymap.key("use_model"), "key") + ink(offer, "faint"))
+
+    def why_not(self, action: str) -> str:
+        status = self.status
+        if action in ON_THE_STORE and not status.opened:
+            return status.failure or "The store is still opening."
+        if action == "use_model" and self.demo:
+            return "The demo stays offline, and uses none of your keys. Run `saidonce` to try a model."
+        if action == "use_model" and self.config.distiller != "offline":
+            return 'A model reads your turns already. To stop that, set `distiller = "offline"` in the config.'
+        if action == "widen" and not (status.report and status.report.older):
+            return "The scan has not ended yet." if status.scanning else "No older logs were passed over."
+        if action == "theme" and self.no_color:
+            return "NO_COLOR is set, so there are no colours to change."
+        return super().why_not(action)
+
+    # Screens
+
+    @property
+    def _main(self) -> MainScreen:
+        return next(screen for screen in reversed(self.screen_stack) if isinstance(screen, MainScreen))
+
+    async def _show(self, place: str) -> None:
+        """Review lies at the bottom of the stack, and at most one other screen on it."""
+        if place == self._main.PLACE:
+            return
+        if place != "Review" and not self.is_screen_installed(place):
+            module = await self.work(import_module, f"{__package__}.screens.{LATER_SCREENS[place]}")
+            self.install_screen(getattr(module, f"{place}Screen")(), place)
+        with self.batch_update():
+            if self._main is not self.review_screen:
+                await self.pop_screen()
+            if place != "Review":
+                await self.push_screen(place)
+        self._main.must_be_seen()
+        await self.changed()
+
+    async def show_proposal(self, proposal: str) -> None:
+        self.review_screen.wanted = proposal
+        await (self.changed() if self._main is self.review_screen else self._show("Review"))
+
+    async def do_show_review(self) -> None:
+        await self._show("Review")
+
+    async def do_show_memory(self) -> None:
+        await self._show("Memory")
+
+    async def do_show_live(self) -> None:
+        await self._show("Live")
+
+    async def do_show_stats(self) -> None:
+        await self._show("Stats")
+
+    # Actions of every screen
+
+    async def do_write(self) -> None:
+        await writing.write(self)
+
+    async def _reverse(self, verb: Literal["undo", "redo"]) -> None:
+        if reversal := await writing.reverse(self, verb):
+            if verb == "undo" and reversal.decision.verdicts:
+                self.review_screen.wanted = reversal.decision.verdicts[0].proposal
+            await self.changed()
+
+    async def do_undo(self) -> None:
+        await self._reverse("undo")
+
+    async def do_redo(self) -> None:
+        await self._reverse("redo")
+
+    async def do_use_model(self) -> None:
+        if config := await model.offer_model(self, self._background.request if self._background else None):
+            self.config = self.review.config = config
+            if self._background:
+                self._background.use(config)
+
+    def do_widen(self) -> None:
+        if self._background:
+            self.status.scanning = True
+            self._background.widen()
+            self.tell("Reading turns of any age.")
+
+    async def do_theme(self) -> None:
+        await guide.pick_theme(self)
+
+    async def do_messages(self) -> None:
+        await self.ask(Reader("Messages, newest first", self.messages[::-1] or [note("None yet.", "quiet")], wide=True))
+
+    async def do_help(self) -> None:
+        await guide.show_help(self, self._main.PLACE)
+
+    async def do_palette(self) -> None:
+        if name := await guide.pick_action(self, self._main.PLACE):
+            await self.act(name)
+
+    async def do_quit(self) -> None:
+        try:
+            unwritten = await self.work(self.review.unwritten) if self.status.opened else 0
+            if unwritten and not await writing.write(self, leaving=True):
+                return
+        except SaidonceError as error:
+            self.tell(f"{error} ctrl+c leaves without writing.", "bad")
+            return
+        self.exit()
+
+    def do_interrupt(self) -> None:
+        self.exit()

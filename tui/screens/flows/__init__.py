@@ -1,0 +1,1 @@
+"""What several screens offer. Each flow is a coroutine that asks through dialogs and acts through `Review`."""

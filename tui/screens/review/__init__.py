@@ -1,0 +1,5 @@
+"""The Review screen."""
+
+from .screen import ReviewScreen
+
+__all__ = ["ReviewScreen"]

@@ -1,0 +1,149 @@
+"""A proposal as rows: its place in the queue, the case for it, and the gate."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from saidonce.core.config import Places
+from saidonce.core.model import Choice, Proposal
+from saidonce.core.names import count
+
+from ...actions import Keymap
+from ...widgets.diff import edit_rows, short_path
+from ...widgets.quotes import MARGIN, critique_rows, project_name
+from ...widgets.rows import BLANK, Row, ink, joined, labelled, note, spread
+
+if TYPE_CHECKING:
+    from saidonce.core.review import Draft, Entry
+
+GATE_MARGIN = 12
+CHOICES: dict[Choice, str] = {"a": "narrow", "b": "broad", "c": "meta"}
+LABELS = {"revert": ("keep", "revert", "revert"), "retire": ("retire",) * 3}
+
+
+def mark_of(entry: "Entry") -> tuple[str, str, str]:
+    """The character, ink and word for what most sets a proposal apart."""
+    proposal = entry.proposal
+    if entry.flag:
+        return "!", "bad", "flagged"
+    if proposal.action == "revert":
+        return "@", "agent", "agent wrote"
+    if proposal.relation == "conflicts":
+        return "≠", "warning", "conflicts"
+    if proposal.relation == "ignored":
+        return "↺", "warning", "ignored"
+    if proposal.action != "add":
+        return "~", "agent", "refines" if proposal.action == "replace" else proposal.action
+    return ("*", "good", "ready") if entry.ready else (" ", "", "")
+
+
+def queue_lines(entry: "Entry", width: int, *, arrived: bool) -> Sequence[Content]:
+    proposal = entry.proposal
+    mark, role, word = mark_of(entry)
+    times = ink(f" ×{proposal.occurrences}" if proposal.occurrences > 1 else "", "quiet")
+    title = ink(f"{mark} ", role) + ink(proposal.wordings[proposal.suggested][: 4 * width], one_line=True)
+    where = "all projects" if proposal.scope == "user" else project_name(proposal.project)
+    ready = ink("ready" if entry.ready and word != "ready" else "", "good")
+    return spread(title, times, width), ink("+ " if arrived else "  ", "key") + joined(
+        [ink(word, role), ready, where], "faint"
+    )
+
+
+def case_title(entry: "Entry") -> str:
+    proposal = entry.proposal
+    if proposal.origin == "audit":
+        return f"Audit: {proposal.action}"
+    if proposal.change:
+        return "An agent wrote to its memory"
+    times = [count(proposal.occurrences, "time"), count(proposal.sessions, "session")] if proposal.evidence else []
+    return ", ".join([f"{'Import' if proposal.origin == 'import' else 'Critique'}: {proposal.signal}", *times])
+
+
+def case_caption(entry: "Entry") -> str:
+    confidence = f"confidence {entry.proposal.confidence:.1f}" if entry.proposal.evidence else ""
+    return joined(["* ready" * entry.ready, confidence]).plain
+
+
+def case_rows(entry: "Entry", places: Places, *, compact: bool) -> Iterator[Row]:
+    """A small pane leads with the quotes; a large one has room for the reasons first."""
+    proposal = entry.proposal
+    reasons = [labelled(label, text, MARGIN) for label, text in (("why", proposal.why), ("how", proposal.how)) if text]
+    reasons.append(labelled("rank", ink("; ".join(entry.reasons), "quiet"), MARGIN))
+    evidence = _agent_write(proposal, places) or critique_rows(reversed(proposal.evidence), compact=compact)
+    yield from _relation(entry, places)
+    if compact:
+        yield from evidence
+        yield from reasons
+    else:
+        yield from (*reasons, BLANK)
+        yield from evidence
+
+
+def _relation(entry: "Entry", places: Places) -> Iterator[Row]:
+    proposal = entry.proposal
+    heading = {
+        "ignored": "Memory says this already, yet it was said again:",
+        "conflicts": "This contradicts a line of memory, and would replace it:",
+    }.get(proposal.relation) or {
+        "merge": "These lines would become one:",
+        "retire": "This line would be removed:",
+    }.get(proposal.action, "This would replace a line of memory:")
+    if proposal.subjects:
+        mark, role, _ = mark_of(entry)
+        yield note(heading, role or "agent", mark.strip() or "~")
+    for line in proposal.subjects:
+        where = f"{short_path(line.file, places)}:{line.line}" if line.file else "not written yet"
+        yield labelled("line", ink(line.text) + ink(f"  {where}", "faint"), MARGIN)
+
+
+def _agent_write(proposal: Proposal, places: Places) -> list[Row]:
+    from saidonce.core.memory.plan import FileEdit
+
+    if (change := proposal.change) is None:
+        return []
+    before, after = (None if side is None else side.encode(errors="replace") for side in (change.before, change.after))
+    return edit_rows([FileEdit(change.file, before, after)], places)
+
+
+def gate_caption(draft: "Draft", proposal: Proposal) -> str:
+    if proposal.action in LABELS:
+        return ""
+    scope = "all projects" if draft.scope == "user" else project_name(draft.project)
+    return joined([scope, draft.scope if draft.scope.startswith("path:") else "", draft.kind, *draft.agents]).plain
+
+
+def gate_margin(key: str, label: str, *, chosen: bool) -> Content:
+    """The design's A to E are shown as capitals, unless the user has remapped them."""
+    key = key.upper() if key in tuple("abcde") else key
+    margin = ink("▸ " if chosen else "  ", "key") + ink(f"{key} ", "key") + ink(f"{label} ", "" if chosen else "quiet")
+    return margin.truncate(max(GATE_MARGIN, margin.cell_length), pad=True)
+
+
+def gate_rows(entry: "Entry", draft: "Draft", keymap: Keymap, *, typing: bool) -> tuple[list[Row], int]:
+    """The rows, and the number of the one that Enter would accept."""
+    proposal = entry.proposal
+    offered = not typing and draft.choice is not None and draft.text == proposal.wordings[draft.choice]
+    rows = [note(f"Take care: it {entry.flag}.", "bad", "!")] if entry.flag else []
+    chosen_row = 0
+
+    def add(action: str, label: str, text: str, chosen: bool) -> None:
+        nonlocal chosen_row
+        chosen_row = len(rows) if chosen else chosen_row
+        margin = gate_margin(keymap.key(action), label, chosen=chosen)
+        rows.append(Row(ink(text, "strong" if chosen else "quiet" if typing else ""), margin, fill="cursor" * chosen))
+
+    texts: set[str] = set()
+    for (choice, name), label in zip(CHOICES.items(), LABELS.get(proposal.action, CHOICES.values()), strict=True):
+        if (text := proposal.wordings[choice]) not in texts:
+            add(f"choose_{name}", label, text, offered and text == draft.text)
+            texts.add(text)
+    if typing:
+        return rows, 0
+    skip = ink("skip: not a useful pattern", "quiet")
+    skip_key = gate_margin(keymap.key("skip"), "", chosen=False).rstrip() + " "
+    if offered:
+        own = gate_margin(keymap.key("write_own"), "write my own", chosen=False)
+        return [*rows, Row(own + "    " + skip_key + skip)], chosen_row
+    add("write_own", "my own", draft.text, True)
+    return [*rows, Row(skip, skip_key)], chosen_row

@@ -1,0 +1,338 @@
+"""The queue, the case for the open proposal, its diff, and the gate."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.content import Content
+
+from saidonce.core.errors import SaidonceError
+from saidonce.core.model import Choice, Proposal
+
+from ...widgets.diff import DiffPane
+from ...widgets.filter import FilterBar
+from ...widgets.gate import Gate
+from ...widgets.pane import NARROW, ListPane, Pane
+from ...widgets.rows import ink, note
+from ..dialogs.conversation import Conversation
+from ..dialogs.prompt import Prompt
+from ..dialogs.scope import ScopeDialog
+from ..flows import editor, model
+from ..flows.ready import accept_ready
+from ..view import Hint, MainScreen
+from . import drawing
+from .cursor import QueueCursor
+from .empty import empty_rows
+
+if TYPE_CHECKING:
+    from saidonce.core.review import Draft, Entry
+
+ON_A_PROPOSAL = frozenset({
+    "accept", "choose_narrow", "choose_broad", "choose_meta", "write_own", "skip", "reject", "rewrite", "open_editor",
+    "reword", "scope", "conversation",
+})  # fmt: skip
+
+
+class ReviewScreen(MainScreen):
+    PLACE = "Review"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.add_class("-empty")
+        self.cursor = QueueCursor()
+        self.wanted = ""
+        """A proposal to open at the next load."""
+        self._drafts: dict[str, Draft] = {}
+        self._drawn: Entry | None = None
+        self._before_typing: Draft | None = None
+        self._verdicts = 0
+        self._queue: ListPane[Entry] = ListPane(self._queue_lines, 2, id="queue", classes="framed")
+        self._case = Pane(id="critique", classes="framed")
+        self._diff = DiffPane(id="diff", classes="framed")
+        self._gate = Gate()
+        self._empty = Pane(id="empty", classes="framed")
+        self._filter = FilterBar("words of a rule or a quote, a project, a signal, or `ready`")
+
+    def body(self) -> ComposeResult:
+        yield Container(self._queue, self._case, self._diff, id="panes")
+        yield from (self._gate, self._empty, self._filter)
+
+    @property
+    def proposal(self) -> Proposal:
+        assert self.cursor.open
+        return self.cursor.open.proposal
+
+    @property
+    def draft(self) -> "Draft":
+        """What Enter would accept. A changed one is kept while the reviewer looks at other proposals."""
+        return self._drafts.get(self.proposal.id) or self.shell.review.draft(self.proposal)
+
+    # Drawing
+
+    async def load(self) -> None:
+        verdicts = self._verdicts
+        entries = await self.shell.work(self.shell.review.entries)
+        if verdicts != self._verdicts:
+            return  # out of date already, and that verdict brings another load
+        opened = self.cursor.open.proposal.id if self.cursor.open else ""
+        decided = any(each.proposal.id == opened and each.state != "pending" for each in entries)
+        if decided and self.is_active and not self.field:
+            self.cursor.remove(opened)
+        self.cursor.update([entry for entry in entries if entry.state == "pending"], self.wanted)
+        self.wanted = ""
+        if not self.cursor.query and not self.field:
+            self._filter.close(clear=True)
+        self._draw()
+
+    def _draw(self) -> None:
+        cursor, entry = self.cursor, self.cursor.open
+        self.set_class(entry is None, "-empty")
+        self._queue.show(cursor.shown, cursor.index)
+        self._queue.border_title = ink(
+            f"Queue: {len(cursor.shown):,} of {len(cursor.entries):,}" if cursor.query else "Queue"
+        )
+        if entry is not self._drawn:
+            self._drawn = entry
+            self.must_be_seen()
+            self._draw_case()
+        if entry:
+            self._draw_draft()
+
+    def _draw_case(self) -> None:
+        if entry := self.cursor.open:
+            compact = self.app.size.width < NARROW and self.app.size.height < 40
+            rows = drawing.case_rows(entry, self.shell.config.places, compact=compact)
+            self._case.show(rows, title=drawing.case_title(entry), caption=drawing.case_caption(entry))
+
+    def _draw_draft(self) -> None:
+        assert self.cursor.open
+        draft = self.draft
+        rows, chosen = drawing.gate_rows(self.cursor.open, draft, self.shell.keymap, typing=self._typing)
+        self._gate.pane.show(rows, title="Gate", caption=drawing.gate_caption(draft, self.proposal), reveal=chosen)
+        try:
+            self._diff.show_plan(self.shell.review.preview(self.proposal, draft), self.shell.config.places)
+        except SaidonceError as error:
+            blank = self._typing and not draft.text
+            self._diff.show(
+                [note("The diff follows as you type.", "quiet") if blank else note(str(error), "bad", "✗")],
+                title="Diff",
+            )
+
+    def _queue_lines(self, entry: "Entry", width: int) -> Sequence[Content]:
+        return drawing.queue_lines(entry, width, arrived=entry.proposal.id in self.cursor.arrivals)
+
+    def draw_bars(self) -> None:
+        super().draw_bars()
+        if self.cursor.open is None:
+            self._empty.update(empty_rows(self.shell, self.cursor))
+
+    def on_resize(self, event: events.Resize) -> None:
+        self._draw_case()
+
+    def position(self) -> str:
+        arrivals = f" +{len(self.cursor.arrivals)}" if self.cursor.arrivals else ""
+        return f"{self.cursor.index + 1:,}/{len(self.cursor.shown):,}{arrivals}" if self.cursor.open else ""
+
+    def panes(self) -> Sequence[Pane]:
+        return (self._case, self._diff, self._gate.pane) if self.cursor.open else (self._empty,)
+
+    def hints(self) -> Sequence[str | Hint]:
+        if self._typing:
+            return (Hint("submit", "accept", "enter"), Hint("next_pane", "keep, decide later", "tab"), "cancel")
+        if self.field:
+            return (Hint("submit", "keep the filter", "enter"), Hint("down", "move", "↑/↓"), Hint("cancel", "clear"))
+        if self.cursor.open is None:
+            return ("write", "undo", "palette", "help", "quit")
+        gate = ("accept", "rewrite", "scope", "reject", "undo", "write", Hint("down up"))
+        return (*gate, "page_down", "conversation", "filter", "open_editor", "reword", "palette", "help", "quit")
+
+    def why_not(self, action: str) -> str:
+        entry = self.cursor.open
+        if action == "accept_ready" and not any(each.ready for each in self.cursor.shown):
+            return "No proposal is ready. One is ready once it has been said firmly three times."
+        if action == "filter" and not self.cursor.entries:
+            return "The queue is empty, so there is nothing to filter."
+        if action not in ON_A_PROPOSAL:
+            return ""
+        if entry is None:
+            return "No proposal is open."
+        if action == "conversation" and not entry.proposal.evidence:
+            return "This proposal does not come from a conversation."
+        if action in ("scope", "reword") and entry.proposal.action in drawing.LABELS:
+            return "This proposal adds no rule to place or to word."
+        if action == "reword":
+            return model.why_no_wording(self.shell, entry.proposal)
+        if action == "open_editor" and not editor.editor_command():
+            return f"Set $VISUAL or $EDITOR to use your editor. {self.shell.keymap.key('rewrite')} rewrites it here."
+        return ""
+
+    def decides(self, action: str) -> bool:
+        return super().decides(action) or (action == "submit" and self._typing)
+
+    # Moving
+
+    def _go_to(self, index: int) -> None:
+        if not self._typing:
+            self.cursor.go_to(index)
+            self._draw()
+
+    async def _step(self, steps: int, direction: str) -> None:
+        if self.field and self._typing:
+            await self.field.run_action(f"cursor_{direction}")
+        self._go_to(self.cursor.index + steps)
+
+    async def do_down(self) -> None:
+        await self._step(1, "down")
+
+    async def do_up(self) -> None:
+        await self._step(-1, "up")
+
+    def do_first(self) -> None:
+        self._go_to(0)
+
+    def do_last(self) -> None:
+        self._go_to(len(self.cursor.shown))
+
+    def on_list_pane_clicked(self, event: ListPane.Clicked) -> None:
+        if self.shell.idle:
+            self._go_to(event.index)
+            self.draw_bars()
+
+    async def do_filter(self) -> None:
+        self.field = await self._filter.open()
+
+    async def do_conversation(self) -> None:
+        await self.shell.ask(Conversation(self.proposal.evidence[::-1]))
+
+    # Wording and placing
+
+    def _revise(self, draft: "Draft") -> None:
+        self._drafts[self.proposal.id] = draft
+        self._draw_draft()
+
+    def _choose(self, choice: Choice) -> None:
+        self._revise(replace(self.draft, text=self.proposal.wordings[choice], choice=choice))
+
+    def do_choose_narrow(self) -> None:
+        self._choose("a")
+
+    def do_choose_broad(self) -> None:
+        self._choose("b")
+
+    def do_choose_meta(self) -> None:
+        self._choose("c")
+
+    @property
+    def _typing(self) -> bool:
+        return self._before_typing is not None
+
+    @property
+    def _offered(self) -> bool:
+        return self.draft.choice is not None and self.draft.text == self.proposal.wordings[self.draft.choice]
+
+    @property
+    def _editable(self) -> str:
+        """To rewrite what an agent wrote is to edit its whole file."""
+        change = self.proposal.change
+        return (change.after or change.before or "") if change and self._offered else self.draft.text
+
+    async def _type(self, text: str, choice: Choice | None) -> None:
+        self._before_typing = self.draft
+        margin = drawing.gate_margin(self.shell.keymap.key("write_own"), "my own", chosen=True)
+        lines = self.proposal.change is not None or self.draft.kind == "skill"
+        self.field = await self._gate.open(margin, text, multiline=lines)
+        self._revise(replace(self.draft, text=self.field.value, choice=choice))
+
+    async def _stop_typing(self, *, keep: bool) -> None:
+        draft = self.draft if keep and self.draft.text else self._before_typing
+        self.field = self._before_typing = None
+        await self._gate.close()
+        self._revise(draft or self.draft)
+
+    async def do_write_own(self) -> None:
+        await (self._type("", None) if self._offered else self.do_rewrite())
+
+    async def do_rewrite(self) -> None:
+        await self._type(self._editable, self.draft.choice)
+
+    def do_open_editor(self) -> None:
+        given = self._editable
+        text = editor.edit_outside(self.shell, given).strip()
+        self.must_be_seen()
+        if text and text != given.strip():
+            self._revise(replace(self.draft, text=text))
+        else:
+            self.shell.tell("The wording is as it was.", "quiet")
+
+    async def do_reword(self) -> None:
+        if text := await model.ask_for_wording(self.shell, self.proposal, self.draft.text):
+            self._revise(replace(self.draft, text=text))
+
+    async def do_scope(self) -> None:
+        proposal, review = self.proposal, self.shell.review
+        if draft := await self.shell.ask(ScopeDialog(self.draft, lambda each: review.preview(proposal, each))):
+            self._revise(draft)
+
+    def do_typed(self) -> None:
+        if self.field and self._typing:
+            self._revise(replace(self.draft, text=self.field.value))
+        elif self._filter.value != self.cursor.query:
+            self.cursor.filter(self._filter.value)
+            self._draw()
+
+    async def do_submit(self) -> None:
+        if self._typing:
+            await self.do_accept()
+        else:
+            self.field = None
+            self._filter.close()
+            self.must_be_seen()
+
+    async def do_next_pane(self) -> None:  # type: ignore[override]
+        if self._typing:
+            await self._stop_typing(keep=True)
+        else:
+            super().do_next_pane()
+
+    async def do_cancel(self) -> None:
+        if self._typing:
+            await self._stop_typing(keep=False)
+        else:
+            self.field = None
+            self._filter.close(clear=True)
+            self.do_typed()
+
+    # Verdicts
+
+    async def do_accept(self) -> None:
+        proposal = self.proposal
+        await self.shell.work(self.shell.review.accept, proposal, self.draft)
+        if self._typing:
+            await self._stop_typing(keep=True)
+        self._move_on(proposal, f"Accepted. {self.shell.keymap.key('write')} writes it,")
+
+    async def do_skip(self) -> None:
+        proposal = self.proposal
+        await self.shell.work(self.shell.review.skip, proposal)
+        self._move_on(proposal, "Skipped until its evidence doubles;")
+
+    async def do_reject(self) -> None:
+        proposal = self.proposal
+        placeholder = "What is wrong with it? Optional; a model learns from it"
+        prompt = Prompt("Reject", [note(self.draft.text)], verb="reject", placeholder=placeholder, optional=True)
+        if (reason := await self.shell.ask(prompt)) is not None:
+            await self.shell.work(self.shell.review.reject, proposal, reason)
+            self._move_on(proposal, "Rejected until its evidence doubles;")
+
+    async def do_accept_ready(self) -> None:
+        await accept_ready(self.shell, [entry.proposal for entry in self.cursor.shown if entry.ready])
+
+    def _move_on(self, proposal: Proposal, outcome: str) -> None:
+        self._verdicts += 1
+        self.cursor.remove(proposal.id)
+        self._draw()
+        self.shell.tell(f"{outcome} {self.shell.keymap.key('undo')} undoes it.")
+        self.shell.look_soon()

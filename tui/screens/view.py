@@ -1,0 +1,170 @@
+"""What screens and dialogs have in common: keys from the action table, a key bar, and panes that scroll."""
+
+import math
+from collections.abc import Sequence
+from time import monotonic
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, cast
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.screen import Screen
+
+from ..actions import ACTIONS, SCREENS
+from ..widgets.bars import Bar, Button, HeaderBar, KeyBar, MessageBar
+from ..widgets.field import TextField
+from ..widgets.pane import NARROW, Pane
+from ..widgets.rows import ink
+
+if TYPE_CHECKING:
+    from .shell import Shell
+
+GLANCE = 0.12
+"""Seconds for which a thing must have been on screen before a key may decide it. Longer than a held key repeats."""
+
+
+class Hint(NamedTuple):
+    """An entry of the key bar that differs from the table's: other words, several actions, or a fixed key."""
+
+    actions: str
+    """Names, separated by spaces."""
+    label: str = ""
+    key: str = ""
+
+
+class View(Screen[Any], inherit_bindings=False):
+    """A subclass has a method `do_<name>`, plain or async, for each action of its place that it answers."""
+
+    PLACE: ClassVar[str]
+    AUTO_FOCUS = ""
+    ALLOW_SELECT = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.key_bar = KeyBar()
+        self.message_bar = MessageBar()
+        self.field: TextField | None = None
+        """While set, it takes the typing; Enter calls `do_submit`, and Esc `do_cancel`."""
+        self._pane = 0
+        self._shown = math.inf
+        self._showing = 0
+
+    @property
+    def shell(self) -> "Shell":
+        return cast("Shell", self.app)
+
+    @property
+    def hands_back(self) -> bool:
+        """Whether this is a dialog that has been answered."""
+        return False
+
+    def hints(self) -> Sequence[str | Hint]:
+        """The actions for the key bar."""
+        return ()
+
+    def why_not(self, action: str) -> str:
+        """Why an action is disabled now, as a sentence; empty if it is not."""
+        return ""
+
+    def panes(self) -> Sequence[Pane]:
+        """The panes that the scrolling keys reach."""
+        return ()
+
+    def draw_bars(self) -> None:
+        """Bring the bars up to date. The shell calls it after every action."""
+        self.key_bar.show([button for hint in self.hints() if (button := self._button(hint))])
+        self.message_bar.say(self.shell.message)
+        panes = self.panes()
+        for pane in panes:
+            (pane.frame or pane).set_class(len(panes) > 1 and pane is panes[self._pane % len(panes)], "-active")
+
+    def _button(self, hint: str | Hint) -> Button | None:
+        hint = Hint(hint) if isinstance(hint, str) else hint
+        names = hint.actions.split()
+        key = hint.key or "/".join(filter(None, map(self.shell.keymap.key, names)))
+        label = hint.label or ACTIONS[names[0]].label
+        enabled = not self.shell.why_not(names[0])
+        text = ink(f" {key}", "key" if enabled else "faint") + ink(f" {label} ", "quiet" if enabled else "faint")
+        return Button(text, names[0]) if key else None
+
+    def must_be_seen(self) -> None:
+        """Something new is up for a verdict. Keys pressed before it was painted do not decide it."""
+        self._shown = math.inf
+        self._showing += 1
+        self.call_after_refresh(self._painted, self._showing)
+
+    def _painted(self, showing: int) -> None:
+        if showing == self._showing:
+            self._shown = monotonic()
+
+    def was_seen(self, pressed: float) -> bool:
+        """Whether a key pressed at this time may decide. One that may not starts the glance again."""
+        seen = pressed >= self._shown + GLANCE
+        if not seen:
+            self._shown = max(self._shown, pressed)
+        return seen
+
+    def decides(self, action: str) -> bool:
+        return action in ACTIONS and ACTIONS[action].verdict
+
+    def do_next_pane(self) -> None:
+        self._pane += 1
+
+    def do_page_down(self) -> None:
+        self._scroll(1)
+
+    def do_page_up(self) -> None:
+        self._scroll(-1)
+
+    def _scroll(self, pages: int) -> None:
+        """Scroll the chosen pane, or else the next one that holds more than it shows."""
+        panes = self.panes()
+        for turn in range(self._pane, self._pane + len(panes)):
+            if (pane := panes[turn % len(panes)]).overflows:
+                self._pane = turn
+                pane.scroll_pages(pages)
+                return
+
+    def on_bar_clicked(self, event: Bar.Clicked) -> None:
+        self.shell.click(event.action)
+
+
+class MainScreen(View):
+    """One of the numbered screens. A subclass gives `PLACE`, `body`, `load`, `hints` and its `do_` methods."""
+
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (NARROW, "-wide")]  # noqa: RUF012
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.header = HeaderBar()
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    async def load(self) -> None:
+        """Read the store, through `shell.work`, and draw. Called on coming into view, and when the store changes."""
+
+    def position(self) -> str:
+        """Where the cursor is, such as `1/7`, for the header."""
+        return ""
+
+    def compose(self) -> ComposeResult:
+        yield self.header
+        with Container(id="body"):
+            yield from self.body()
+        yield self.message_bar
+        yield self.key_bar
+
+    def on_mount(self) -> None:
+        self.draw_bars()
+
+    def draw_bars(self) -> None:
+        super().draw_bars()
+        self.message_bar.say(self.shell.message or self.shell.standing_message())
+        self.header.show([self._tab(name) for name in SCREENS], [(4, ink(self.position())), *self.shell.facts()])
+
+    def _tab(self, name: str) -> Button:
+        action = f"show_{name.lower()}"
+        key = next(iter(self.shell.keymap.keys(action)), "")
+        if name == self.PLACE:
+            return Button(ink(f"[{key} {name}]", "tab"), action)
+        return Button(ink(f" {key}", "faint") + ink(f" {name} ", "quiet"), action)

@@ -1,0 +1,103 @@
+"""Edits to memory files, as rows."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from saidonce.core.config import Places
+
+from .pane import NARROW, Pane
+from .rows import BLANK, NOTHING, Row, ink, joined, note
+
+if TYPE_CHECKING:
+    from saidonce.core.memory.diff import DiffLine
+    from saidonce.core.memory.plan import FileEdit, Plan
+
+SIGNS = {"added": "+", "removed": "-"}
+
+
+def edit_rows(edits: Sequence["FileEdit"], places: Places, context: int = 3) -> list[Row]:
+    """Each file under its name, with word-level changes and what is known about its loading."""
+    rows: list[Row] = []
+    for edit in edits:
+        name = joined([ink(places.shorten(edit.path), "heading"), edit.section, _fate(edit)])
+        rows += [*[BLANK] * bool(rows), Row(name), *_lines(edit, context)]
+    return rows
+
+
+def plan_rows(plan: "Plan", places: Places) -> list[Row]:
+    """What cannot be written, then what will be."""
+    remarks = _remarks(plan)
+    return [*remarks, *[BLANK] * bool(remarks and plan.edits), *edit_rows(plan.edits, places)]
+
+
+class DiffPane(Pane):
+    """A plan, scrolled to its first change. A single file is named on the border."""
+
+    def show_plan(self, plan: "Plan", places: Places) -> None:
+        from saidonce.core.memory.loading import budget_of
+
+        width, height = self.app.size
+        context = height // 3 if width >= NARROW else max(2, height // 10)
+        title, caption = "Diff", ""
+        if len(plan.edits) == 1:
+            edit = plan.edits[0]
+            rows = list(_lines(edit, context))
+            title = joined([short_path(edit.path, places), edit.section]).plain
+            caption = _fate(edit) or budget_of(edit.path, edit.after).label
+        else:
+            rows = edit_rows(plan.edits, places, context=1)
+            title = f"{len(plan.edits)} files" if plan.edits else title
+        rows = [*_remarks(plan), *rows] or [note("No file would change.", "quiet")]
+        changed = [number for number, row in enumerate(rows) if row.fill or row.margin.plain in ("! ", "✗ ")]
+        reveal = range(changed[0], changed[-1] + 1) if changed else 0
+        self.show(rows, title=title, caption=caption, reveal=reveal)
+
+
+def short_path(path: str, places: Places) -> str:
+    """The end of a path, for where there is little room."""
+    shown = places.shorten(path)
+    parts = shown.split("/")
+    return shown if len(shown) <= 36 or len(parts) <= 3 else "…/" + "/".join(parts[-2:])
+
+
+def _remarks(plan: "Plan") -> list[Row]:
+    blocked = dict.fromkeys(each.reason for each in plan.blocked)
+    return [*(note(reason, "bad", "✗") for reason in blocked), *(note(text, "warning", "!") for text in plan.notes)]
+
+
+def _fate(edit: "FileEdit") -> str:
+    if edit.before == edit.after:
+        return "unchanged"
+    return "new file" if edit.before is None else "file removed" if edit.after is None else ""
+
+
+def _lines(edit: "FileEdit", context: int) -> Iterator[Row]:
+    from saidonce.core.memory.diff import diff_lines
+
+    lines = diff_lines(edit, context)
+    digits = len(str(max((line.new or line.old or 0 for line in lines), default=0)))
+    last_change = max((number for number, line in enumerate(lines) if line.kind in SIGNS), default=-1)
+    yield from (_line(line, digits) for line in lines[: last_change + 1])
+    yield from (note(text, "warning", "!") for text in edit.notes)  # beside the change, where the eye is
+    yield from (_line(line, digits) for line in lines[last_change + 1 :])
+
+
+def _line(line: "DiffLine", digits: int) -> Row:
+    if line.kind == "gap":
+        return Row(NOTHING, ink("⋮".rjust(digits), "faint"))
+    number = f"{line.new or line.old:>{digits}}"
+    if line.kind == "context":
+        return Row(ink(line.text, "quiet"), ink(f"{number}   ", "faint"))
+    sign = f" {SIGNS[line.kind]} "
+    return Row(_words(line), ink(number + sign), ink(" " * digits + sign), line.kind)
+
+
+def _words(line: "DiffLine") -> Content:
+    """Inked piece by piece, since spelling out a hidden character moves the offsets after it."""
+    pieces, at = [], 0
+    for start, end in line.spans:
+        pieces += [ink(line.text[at:start]), ink(line.text[start:end], f"{line.kind}-word")]
+        at = end
+    return NOTHING.join([*pieces, ink(line.text[at:])])

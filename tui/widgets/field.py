@@ -1,0 +1,48 @@
+"""Where the user types."""
+
+from textual import events
+from textual.binding import Binding
+from textual.widgets import TextArea
+
+from ..text import visible
+
+_EDITS = {
+    key: binding.action
+    for binding in TextArea.BINDINGS
+    if isinstance(binding, Binding)
+    for key in binding.key.split(",")
+}
+
+
+class TextField(TextArea):
+    """One paragraph that wraps. The app hands it each key in turn, so that Enter never overtakes a letter."""
+
+    def __init__(self, text: str = "", *, placeholder: str = "", multiline: bool = False, classes: str = "") -> None:
+        super().__init__(visible(text, one_line=not multiline), highlight_cursor_line=False, classes=classes)
+        self._multiline = multiline
+        self.placeholder = placeholder
+        self.cursor_blink = False
+        self.show_vertical_scrollbar = False
+
+    def on_mount(self) -> None:
+        self.move_cursor(self.document.end)
+        self.focus()
+
+    @property
+    def value(self) -> str:
+        return self.text.strip() if self._multiline else " ".join(self.text.split())
+
+    def put(self, text: str) -> None:
+        """Insert typed or pasted text, with what would be invisible spelt out."""
+        text = visible(text.replace("\r\n", "\n").replace("\r", "\n"))  # terminals paste line ends as returns
+        self.replace(
+            text if self._multiline else text.replace("\n", " "), *self.selection, maintain_selection_offset=False
+        )
+
+    async def press(self, event: events.Key) -> None:
+        if event.is_printable and event.character:
+            self.put(event.character)
+        elif event.key in ("ctrl+j", "shift+enter"):
+            self.put("\n")
+        elif event.key in _EDITS:
+            await self.app.run_action(_EDITS[event.key], self)
