@@ -45,3 +45,10 @@ def project(home):
     folder = home / "code" / "shop"
     (folder / ".git").mkdir(parents=True)
     return folder
+
+
+@pytest.fixture
+def review(config, store):
+    from saidonce.core.review import Review
+
+    return Review(config, store)

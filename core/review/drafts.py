@@ -52,7 +52,10 @@ def draft_of_proposal(config: Config, proposal: Proposal, choice: Choice, subjec
     draft = draft_of_rule(config, subject)
     # A note or a memory entry is read only on demand. One that is ignored belongs where it always loads.
     kind = "claude-md" if proposal.relation == "ignored" and draft.kind != "skill" else draft.kind
-    return replace(draft, text=text, choice=choice, kind=kind, project=draft.project or proposal.project)
+    section = proposal.section if text == subject.text else ""  # the same words can only be a move
+    return replace(
+        draft, text=text, choice=choice, kind=kind, project=draft.project or proposal.project, section=section
+    )
 
 
 def checked(config: Config, draft: Draft) -> Draft:

@@ -15,8 +15,6 @@ from .rates import Rate, rates_by
 State = Literal["pending", "accepted", "rejected", "skipped"]
 
 _FACETS = ("signal", "kind", "project", "distiller")
-_FLAGGED = 0.5
-"""What is left of the rank of a proposal that would weaken a safeguard."""
 
 _weakens = lru_cache(maxsize=16_384)(weakens_safeguard)
 
@@ -84,14 +82,12 @@ def _entry(proposal: Proposal, last_word: tuple[Decision, Verdict] | None, rates
         reasons.append(f"you accepted {past['signal'].accepted} of {past['signal'].decided} with this signal")
     if last_word and state == "pending":
         reasons.append(f"back after your {last_word[0].verb}, with twice the evidence")
-    if flag:
-        reasons.append(f"lowered because it {flag}")
     return Entry(
         proposal=proposal,
         state=state,
         ready=not flag and _recurs_enough(proposal),
         flag=flag,
-        rank=proposal.belief * taste * (_FLAGGED if flag else 1),
+        rank=proposal.belief * taste,
         reasons=tuple(reasons),
     )
 

@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 
 import typer
@@ -14,6 +15,14 @@ from .output import say
 app = launch.commands
 for group in (turns, scan, queue, rules, writing, govern, doctor, recall, learn):
     app.add_typer(group.commands)
+
+
+def start() -> int:
+    """The installed command. A signal to end unwinds it as Ctrl-C does, which also ends a model's program."""
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+    return main()
 
 
 def main(arguments: list[str] | None = None) -> int:

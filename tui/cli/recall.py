@@ -1,5 +1,61 @@
 """Serve approved memory to agents."""
 
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from saidonce.core.errors import ConfigError
+
+from .output import Json, print_json, say, warn
+from .session import opened
+
 commands = typer.Typer()
+
+Folder = Annotated[
+    Path | None,
+    typer.Option("--project", exists=True, file_okay=False, help="A folder of the project. Default: the working one."),
+]
+
+
+@commands.command()
+def recall(
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="A task, a question or a few words.")],
+    limit: Annotated[int, typer.Option(min=1, help="The most rules to give.")] = 5,
+    budget: Annotated[int, typer.Option(min=1, help="The most tokens to give.")] = 1_000,
+    folder: Folder = None,
+    as_json: Json = False,
+) -> None:
+    """Find the approved rules that fit a query."""
+    from saidonce.core.recall import Recall
+    from saidonce.core.recall.tree import served
+
+    with opened() as review:
+        hits = Recall(review, _project(folder)).search(query, limit, budget)
+    if as_json:
+        print_json(hits)
+        return
+    for hit in hits:
+        say(f"{hit.id}  {hit.score:.2f}  {served(hit)}")
+    if not hits:
+        warn("No approved rule fits.")
+
+
+@commands.command()
+def mcp(folder: Folder = None) -> None:
+    """Serve approved memory to an agent, as an MCP server on stdio."""
+    if find_spec("mcp") is None:
+        raise ConfigError("The MCP server needs the `mcp` extra. In saidonce's folder, run: pip install '.[mcp]'")
+    from saidonce.core.recall import Recall
+    from saidonce.core.recall.mcp_server import build_server
+
+    with opened() as review:
+        build_server(Recall(review, _project(folder or os.environ.get("CLAUDE_PROJECT_DIR")), agent="mcp")).run()
+
+
+def _project(folder: Path | str | None) -> str:
+    from saidonce.core.projects import project_of
+
+    return project_of(str(Path(folder or ".").absolute()))

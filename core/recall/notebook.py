@@ -1,0 +1,120 @@
+"""The six commands of the memory tool, over any set of files. Their replies follow the tool's own conventions."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Protocol
+
+from ..errors import InputError, NotFoundError
+from .paths import ROOT, is_within, memory_path
+
+LARGEST_FILE = 40_000
+"""Characters that an agent may hand in as one file."""
+
+
+class Notebook(Protocol):
+    """Text files under `/memories`. Paths have been through `memory_path`, and each change returns word of its fate."""
+
+    def sizes(self) -> Mapping[str, int]: ...
+
+    def text_of(self, path: str) -> str: ...
+
+    def write(self, path: str, text: str) -> str: ...
+
+    def remove(self, paths: Sequence[str]) -> str: ...
+
+    def move(self, paths: Mapping[str, str]) -> str: ...
+
+
+def view(notebook: Notebook, path: str, lines: Sequence[int] | None = None) -> str:
+    path = memory_path(path)
+    if path not in notebook.sizes():
+        return listing(notebook, path)
+    numbered = [f"{number:>6}\t{line}" for number, line in enumerate(_lines(notebook.text_of(path)), 1)]
+    if lines:
+        first, last = lines[0], lines[-1]
+        if not 1 <= first <= len(numbered) or (last != -1 and last < first):
+            raise InputError(f"Invalid view_range {list(lines)}: {path} has lines 1 to {len(numbered)}.")
+        numbered = numbered[first - 1 : None if last == -1 else last]
+    return "\n".join([f"Here's the content of {path} with line numbers:", *numbered])
+
+
+def listing(notebook: Notebook, path: str = ROOT) -> str:
+    path, sizes = memory_path(path), notebook.sizes()
+    totals = {path: 0}
+    for file in sorted(_files_at(sizes, path)):
+        parts = file.removeprefix(path).split("/")
+        for depth in range(1, min(len(parts), 3) + 1):
+            entry = path + "/".join(parts[:depth])
+            totals[entry] = totals.get(entry, 0) + sizes[file]
+    rows = [f"{size / 1024:.1f}K\t{entry}" for entry, size in totals.items()]
+    return "\n".join(
+        [f"Here're the files and directories up to 2 levels deep in {path}, excluding hidden items:", *rows]
+    )
+
+
+def read(notebook: Notebook, path: str) -> str:
+    path, sizes = memory_path(path), notebook.sizes()
+    if path not in sizes:
+        _files_at(sizes, path)
+        raise InputError(f"{path} is a folder. List it, and read one of its files.")
+    return notebook.text_of(path)
+
+
+def create(notebook: Notebook, path: str, text: str) -> str:
+    """Make a file, or replace the whole of one."""
+    path = memory_path(path)
+    _require_room(notebook.sizes(), path)
+    if len(text) > LARGEST_FILE:
+        raise InputError(f"That text has {len(text):,} characters, and the limit is {LARGEST_FILE:,}. Shorten it.")
+    return notebook.write(path, text.encode(errors="replace").decode())
+
+
+def replace_text(notebook: Notebook, path: str, old: str, new: str) -> str:
+    text = read(notebook, path)
+    if not old or old not in text:
+        raise InputError(f"No replacement was performed, old_str `{old[:200]}` did not appear verbatim in {path}.")
+    if text.count(old) > 1:
+        raise InputError(f"No replacement was performed, old_str `{old[:200]}` occurs more than once. Make it unique.")
+    return create(notebook, path, text.replace(old, new))
+
+
+def insert(notebook: Notebook, path: str, after_line: int, text: str) -> str:
+    lines = _lines(read(notebook, path))
+    if not 0 <= after_line <= len(lines):
+        raise InputError(f"Invalid insert_line {after_line}: it must be from 0 to {len(lines)}.")
+    lines.insert(after_line, text.removesuffix("\n"))
+    return create(notebook, path, "\n".join(lines) + "\n")
+
+
+def delete(notebook: Notebook, path: str) -> str:
+    return notebook.remove(_files_at(notebook.sizes(), _below_root(path)))
+
+
+def rename(notebook: Notebook, old: str, new: str) -> str:
+    old, new, sizes = _below_root(old), _below_root(new), notebook.sizes()
+    files = _files_at(sizes, old)
+    if new in sizes or is_within(new, old):
+        raise InputError(f"The destination {new} already exists, or is inside {old}. Choose another name.")
+    _require_room(sizes, new)
+    return notebook.move({file: new + file.removeprefix(old) for file in files})
+
+
+def _lines(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def _files_at(files: Collection[str], path: str) -> list[str]:
+    found = [file for file in files if is_within(file, path)]
+    if not found and path != ROOT:
+        raise NotFoundError(f"The path {path} does not exist. Please provide a valid path.")
+    return found
+
+
+def _below_root(path: str) -> str:
+    if (path := memory_path(path)) == ROOT:
+        raise InputError(f"{ROOT} itself cannot be deleted or renamed. Name a file in it.")
+    return path
+
+
+def _require_room(files: Collection[str], path: str) -> None:
+    if path == ROOT or any(file != path and (is_within(file, path) or is_within(path, file)) for file in files):
+        raise InputError(f"{path} is a folder, or lies below a file. Name a file such as {ROOT}/testing.md.")

@@ -1,0 +1,149 @@
+"""One project's view of approved memory."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .. import clock
+from ..config import Config
+from ..errors import InputError, StoreError
+from ..model import Critique, Recalled, Rule
+from ..names import fresh_id
+from ..projects import project_of
+from ..review import Review
+from . import gate, notebook
+from .paths import ROOT
+from .suggestions import Suggestion, suggestions_in
+from .tree import Hit, Page, build_tree, served, topic_for, topic_in
+
+if TYPE_CHECKING:
+    from .index import Index
+
+LONGEST_QUERY = 8_000
+
+
+class _Served:
+    """The rules in scope at one moment, and what is worked out from them on first use."""
+
+    def __init__(self, revision: int, rules: list[Rule]) -> None:
+        self.revision = revision
+        self.rules = rules
+
+    @cached_property
+    def tree(self) -> dict[str, Page]:
+        return build_tree(self.rules)
+
+    @cached_property
+    def index(self) -> "Index":
+        from .index import Index  # loads numpy
+
+        # The topic lets "dependencies" find "Use pnpm, not npm."
+        return Index([f"{rule.text} {topic_for(rule)}" for rule in self.rules])
+
+
+class Recall:
+    """Serves the user's approved rules and this project's, written to files or not, and follows later decisions.
+
+    It is also a `Notebook` whose every change becomes a proposal.
+    """
+
+    def __init__(self, review: Review, project: str = "", agent: str = "agent") -> None:
+        self.review = review
+        self.cause: Critique | None = None
+        """If set, the evidence of what is proposed from now on: the critique that the agent is answering."""
+        self._sender = gate.Sender(agent=agent, project=project, session=fresh_id())
+        self._served = _Served(-1, [])
+
+    @classmethod
+    def open(cls, folder: Path | str = ".", config: Config | None = None) -> "Recall":
+        """For the project that holds `folder`."""
+        return cls(Review.open(config), project_of(str(Path(folder).absolute())))
+
+    def search(self, query: str, limit: int = 5, budget: int = 1_000) -> list[Hit]:
+        """The rules that fit, best first, within about `budget` tokens. Empty if none fits."""
+        if len(query) > LONGEST_QUERY:
+            raise InputError(f"That query has {len(query):,} characters, and the limit is {LONGEST_QUERY:,}.")
+        now, hits = self._now(), []
+        for row, score in now.index.search(query.encode(errors="replace").decode(), limit) if now.rules else ():
+            rule = now.rules[row]
+            if (cost := _tokens(served(rule))) <= budget:
+                budget -= cost
+                hits.append(Hit(rule.id, rule.text, round(score, 3), rule.scope))
+        self._count([hit.id for hit in hits])
+        return hits
+
+    def listing(self, path: str = ROOT) -> str:
+        """The topic files, with their sizes."""
+        return notebook.listing(self, path)
+
+    def read(self, path: str) -> str:
+        return notebook.read(self, path)
+
+    def propose(self, text: str) -> str:
+        """Put a rule before the reviewer. Returns what to tell the agent."""
+        return self._suggest([Suggestion("add", " ".join(gate.cleaned(text, gate.LONGEST_RULE).split()))])
+
+    def report(self, critique: str) -> str:
+        """Hand in feedback that the agent was given, to be distilled. Returns what to tell the agent."""
+        from .. import ingest
+
+        turn = self._sender.turn(gate.cleaned(critique, gate.LONGEST_CRITIQUE))
+        if turn.id in self.review.store.turns:
+            return "That critique was reported before. Memory is unchanged."
+        gate.admit(self.review, self._sender, 1)
+        report = ingest.submit(self.review, [turn])
+        if not (report.proposals or report.grown or report.relapses):
+            ingest.propose_turn(self.review, turn)
+        return "The critique is in the user's review queue, as a proposal. Memory is unchanged until the user approves."
+
+    # The Notebook protocol
+
+    def sizes(self) -> Mapping[str, int]:
+        return {path: len(page.text.encode()) for path, page in self._now().tree.items()}
+
+    def text_of(self, path: str) -> str:
+        page = self._now().tree[path]
+        self._count([rule.id for rule in page.rules])
+        return page.text
+
+    def write(self, path: str, text: str) -> str:
+        page = self._now().tree.get(path) or Page(topic_in(path), ())
+        return self._suggest(suggestions_in(text, page.rules, page.topic))
+
+    def remove(self, paths: Sequence[str]) -> str:
+        tree = self._now().tree
+        return self._suggest(
+            [Suggestion("retire", rule.text, rule=rule) for path in paths for rule in tree[path].rules]
+        )
+
+    def move(self, paths: Mapping[str, str]) -> str:
+        tree = self._now().tree
+        moves = [(rule, topic_in(new)) for old, new in paths.items() for rule in tree[old].rules]
+        return self._suggest([Suggestion("replace", rule.text, topic, rule) for rule, topic in moves])
+
+    def _suggest(self, suggestions: Sequence[Suggestion]) -> str:
+        said = {rule.text.casefold() for rule in self._now().rules}
+        fresh = [each for each in suggestions if each.action != "add" or each.text.casefold() not in said]
+        return gate.queue_suggestions(self.review, self._sender, fresh, self.cause)
+
+    def _now(self) -> _Served:
+        rules, project = self.review.store.rules, self._sender.project
+        if (revision := rules.revision) != self._served.revision:
+            live = [rule for rule in rules.all() if rule.status != "retired"]
+            self._served = _Served(revision, [rule for rule in live if rule.scope == "user" or rule.project == project])
+        return self._served
+
+    def _count(self, rule_ids: Sequence[str]) -> None:
+        if not rule_ids:
+            return
+        store = self.review.store
+        with suppress(StoreError), store.transaction():  # a store that cannot be written can still be recalled from
+            times = {each.id: each.times for each in store.recalls.many(rule_ids)}
+            store.recalls.put(*(Recalled(id=key, times=times.get(key, 0) + 1, last=clock.now()) for key in rule_ids))
+
+
+def _tokens(text: str) -> int:
+    """On the high side: three bytes a token holds for English prose and for CJK alike."""
+    return len(text.encode()) // 3 + 1
