@@ -113,6 +113,11 @@ def bare(line: str) -> str:
     return line.rstrip("\r\n")
 
 
+def is_blank(line: str) -> bool:
+    """As Markdown sees it: a no-break space is not blank."""
+    return not line.strip(" \t\r\n")
+
+
 def ending(line: str) -> str:
     return line[len(bare(line)) :]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 
-from .content import ending, join_like
+from .content import ending, is_blank, join_like
 from .outline import Item, Outline, parse
 
 
@@ -33,7 +33,9 @@ def drop_empty_sections(text: str, titles: Collection[str]) -> str:
     levels = {section.start: section.level for section in outline.sections if section.level}
     for section in reversed(outline.sections):
         if section.level and section.title in titles:
-            following = next((number for number in range(section.body, len(lines)) if lines[number].strip()), None)
+            following = next(
+                (number for number in range(section.body, len(lines)) if not is_blank(lines[number])), None
+            )
             if following is None or levels.get(following, 7) <= section.level:
                 lines[section.start : section.body] = [""] * (section.body - section.start)
                 _close_gap(lines, section.start, section.body)
@@ -45,7 +47,7 @@ def _indent(line: str) -> str:
 
 
 def _promote(lines: list[str], item: Item) -> None:
-    children = [number for number in range(item.end, item.children_end) if lines[number].strip()]
+    children = [number for number in range(item.end, item.children_end) if not is_blank(lines[number])]
     if not children:
         _close_gap(lines, item.start, item.children_end)
         return
@@ -59,9 +61,9 @@ def _close_gap(lines: list[str], start: int, end: int) -> None:
     """Take one blank line along with a block that stood between two. A line that is removed already is ""."""
     above = next((number for number in range(start - 1, -1, -1) if lines[number]), None)
     below = next((number for number in range(end, len(lines)) if lines[number]), None)
-    if below is not None and lines[below].strip():
+    if below is not None and not is_blank(lines[below]):
         return
-    if above is not None and not lines[above].strip():
+    if above is not None and is_blank(lines[above]):
         lines[above] = ""
     elif above is None and below is not None:
         lines[below] = ""

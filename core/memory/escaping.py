@@ -1,6 +1,7 @@
 """Keeping a rule's text as text inside Markdown, and knowing it again when it is read back."""
 
 import re
+from functools import lru_cache
 
 _CONTROL = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
 _INLINE = re.compile(
@@ -44,6 +45,7 @@ def comparable(text: str) -> str:
     return one_line(_DECORATION.sub("", text)).casefold().rstrip(".。") or text
 
 
+@lru_cache(maxsize=20_000)
 def key_of(text: str) -> str:
     """`comparable` for a rule's text, as it will be once it is written."""
     return comparable(escape(text))

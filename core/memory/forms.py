@@ -12,7 +12,7 @@ WHOLE_FILE: tuple[Form, ...] = ("auto-memory", "skill", "note")
 
 _INDEX_LINE = 150
 _SKILL_DESCRIPTION = 1024
-_STEP = re.compile(r"\s*(?:\d{1,3}[.)]|[-*]) +(?=\S)")
+_STEP = re.compile(r"^(?:\d{1,3}[.)]|[-*]) ")
 
 
 def form_of(file: Path) -> Form:
@@ -82,7 +82,7 @@ def text_for(rule: Rule, target: Target) -> str:
         file = Path(home.file)
         if rule.scope != "user" and rule.project and file.is_relative_to(rule.project):
             file = file.relative_to(rule.project)
-        return f"Read {_code(file.as_posix())} when this comes up: {shorten(rule.text, 80)}"
+        return f"Read {_code(file.as_posix())} when this comes up: {shorten(opening(rule.text, home.form), 80)}"
     if target.form == "list" and (globs := globs_of(rule.scope)):
         return f"In {', '.join(map(_code, globs))}: {rule.text}"
     return rule.text
@@ -116,15 +116,23 @@ def render_index_line(name: str, text: str) -> str:
 
 
 def render_skill(name: str, text: str, why: str = "", how: str = "") -> str:
-    """A SKILL.md for the folder `name`. Lines of `how` become numbered steps."""
+    """A SKILL.md for the folder `name`. Further lines of `text`, or else several of `how`, become numbered steps."""
     fields = _front(f"name: {_name(name)}", f"description: {front_matter.quote(description_of(text))}")
-    steps = [
-        escape(_STEP.sub("", line, 1) if _STEP.match(line) else line) for line in how.splitlines() if one_line(line)
-    ]
-    if len(steps) < 2:
-        return f"{fields}\n# {title_of(name)}\n\n{_body(text, why, how)}"
-    numbered = "".join(f"{number}. {step}\n" for number, step in enumerate(steps, 1))
-    return f"{fields}\n# {title_of(name)}\n\n{_body(text, why, '')}\n## Steps\n\n{numbered}"
+    steps = _filled_lines(text)[1:]
+    if not steps and len(_filled_lines(how)) > 1:
+        steps, how = _filled_lines(how), ""
+    numbered = "".join(f"{number}. {escape(_STEP.sub('', step))}\n" for number, step in enumerate(steps, 1))
+    procedure = f"\n## Steps\n\n{numbered}" if steps else ""
+    return f"{fields}\n# {title_of(name)}\n\n{_body(opening(text, 'skill'), why, how)}{procedure}"
+
+
+def opening(text: str, form: Form) -> str:
+    """The part of a rule that stands as one item: all of it, but for the steps of a skill."""
+    return "".join(_filled_lines(text)[:1]) if form == "skill" else text
+
+
+def _filled_lines(text: str) -> list[str]:
+    return [line for line in map(one_line, text.splitlines()) if line]
 
 
 def description_of(text: str) -> str:
@@ -147,10 +155,5 @@ def _name(name: str) -> str:
 
 
 def _body(text: str, why: str, how: str) -> str:
-    # Each part is escaped with its label, since a code span must not reach from one into the next.
-    parts = [escape(text), *(escape(f"**{label}:** {part}") for label, part in _reasons(why, how))]
-    return "\n\n".join(parts) + "\n"
-
-
-def _reasons(why: str, how: str) -> list[tuple[str, str]]:
-    return [(label, part) for label, part in (("Why", why), ("How to apply", how)) if one_line(part)]
+    reasons = (f"**{label}:** {part}" for label, part in (("Why", why), ("How to apply", how)) if one_line(part))
+    return "\n\n".join(map(escape, (text, *reasons))) + "\n"

@@ -1,6 +1,5 @@
 """Choosing the heading that a rule belongs under."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -15,24 +14,28 @@ FORBIDDING = re.compile(r"\b(?:never|not|avoid|forbidden|prohibited|anti-?patter
 """Under such a heading or lead-in, a rule would read as its opposite."""
 
 _TOPICS = {
-    "Testing": "test testing pytest jest vitest unittest fixture mock coverage assertion e2e tdd 测试 テスト",
-    "Git": "git commit branch rebase merge push pr worktree stash squash amend github 提交",
-    "Code style": "style naming name format formatting formatter lint linter ruff eslint prettier comment docstring "
-    "indent indentation typing annotation import function variable class refactor 风格",
-    "Dependencies": "dependency package npm pnpm yarn bun pip uv poetry cargo lockfile install library tooling 依赖",
-    "Documentation": "documentation docs readme changelog markdown 文档",
-    "Communication": "communication reply answer response respond explain summary summarize summarise tone concise "
-    "emoji apologize apologise",
-    "Security": "security secret credential password token permission auth vulnerability 安全",
-    "Database": "database sql schema migration query postgres sqlite orm 数据",
-    "Errors and logging": "error exception logging logger log fallback",
-    "Releases": "release deploy deployment publish production ci 发布",
-    "Interface": "ui ux css frontend component button layout color colour font accessibility",
-    "Workflow": "workflow plan ask approval confirm scope verify",
+    "Testing": ("test qa 测试 テスト", "pytest jest vitest unittest fixture mock coverage assertion e2e tdd"),
+    "Git": ("git commit pr pull request version control 提交", "branch rebase merge push worktree stash squash amend"),
+    "Code style": (
+        "style formatting quality 风格",
+        "name format formatter lint linter ruff eslint prettier comment docstring indent indentation typing "
+        "annotation import function variable class refactor",
+    ),
+    "Dependencies": ("dependency package tooling 依赖", "npm pnpm yarn bun pip uv poetry cargo lockfile install"),
+    "Documentation": ("documentation 文档", "docs readme changelog markdown"),
+    "Communication": ("communication tone response", "reply answer respond explain summary concise emoji apologize"),
+    "Security": ("security safety 安全", "secret credential password auth vulnerability"),
+    "Database": ("database", "sql schema migration query postgres sqlite orm"),
+    "Errors and logging": ("error logging", "exception logger fallback"),
+    "Releases": ("release deployment 发布", "deploy publish production"),
+    "Interface": ("interface ui ux frontend", "css component button layout color colour font accessibility"),
+    "Workflow": ("workflow", "plan ask approval confirm verify"),
 }
-_GENERAL = "rule guideline convention instruction general preference principle practice important note standard"
-_FILLER = "code coding project development file key core best overview guide"
-_DESCRIPTIVE = re.compile(r"^\W*(?:table of )?(?:contents|examples?|licen[cs]e|references?|overview|see also)\b", re.I)
+"""For each heading that may be added: the words by which other files name it, and more words that speak of it."""
+_GENERAL = "rule guideline convention instruction general preference principle practice standard"
+_FILLER = "code project development key core best guide important note management handling strategy requirement policy"
+_DESCRIPTIVE = re.compile(r"contents|examples?\b|licen[cs]e|references?\b|overview|see also|installation", re.I)
+_AMBIGUOUS = "pull request version control"
 _FIT = 2.0
 
 
@@ -41,15 +44,15 @@ def _terms(text: str) -> frozenset[str]:
     return frozenset(terms(text))
 
 
-def _topics(text: str) -> Counter[str]:
-    """How strongly a text speaks of each topic. The first mention breaks a tie."""
+def topic_of(text: str) -> str:
+    """The heading that a text would get if it needed a new one, or "". An early word counts for more."""
     found = terms(text)
     weights: Counter[str] = Counter()
     for place, term in enumerate(found):
-        for topic, words in _TOPICS.items():
-            if term in _terms(words):
-                weights[topic] += 2 * len(found) - place
-    return weights
+        for topic, (names, cues) in _TOPICS.items():
+            is_name = term in _terms(names) and term not in _terms(_AMBIGUOUS)
+            weights[topic] += (3 if is_name else 2 * (term in _terms(cues))) * (2 * len(found) - place)
+    return next((topic for topic, weight in weights.most_common(1) if weight), "")
 
 
 class HeadingChooser:
@@ -65,7 +68,7 @@ class HeadingChooser:
     def choose(self, text: str, named: str) -> Section | str:
         if named := one_line(named).lstrip("# "):
             return self._named(named) or self._new(named)
-        topic = next((topic for topic, _ in _topics(text).most_common(1)), "")
+        topic = topic_of(text)
         if section := self._fitting(text, topic):
             return section
         flat = not self._outline.sections[1:] or [section.level for section in self._outline.sections] == [0, 1]
@@ -92,28 +95,26 @@ class HeadingChooser:
         ]
 
     @cached_property
-    def _profiles(self) -> list[tuple[Section, frozenset[str], set[str], set[str]]]:
-        """Each candidate with the terms of its title, the topics of its title, and the terms of its list items."""
+    def _profiles(self) -> list[tuple[Section, frozenset[str], set[str]]]:
+        """Each candidate with the telling terms of its title, and the terms of its list items."""
         listed: dict[str, set[str]] = {}
         for item in self._outline.items:
             if item.listed:
                 listed.setdefault(item.section, set()).update(_terms(item.text))
         vague = _terms(_GENERAL) | _terms(_FILLER)
-        return [
-            (section, _terms(section.title) - vague, set(_topics(section.title)), listed.get(section.title, set()))
-            for section in self._candidates
-        ]
+        return [(each, _terms(each.title) - vague, listed.get(each.title, set())) for each in self._candidates]
 
     def _fitting(self, text: str, topic: str) -> Section | None:
         said = _terms(text)
+        implied = _terms(_TOPICS[topic][0]) if topic else frozenset()
         spread = Counter(term for *_, body in self._profiles for term in said & body)
         best, most = None, _FIT
-        for section, title, topics, body in self._profiles:
-            # A title counts by how much of it the rule says: "API" fits a rule on the API, "API key rotation" less.
-            share = len(said & title) / len(title) if title else 0
-            score = 3 * share * math.sqrt(len(said & title))
-            score += 2.5 / math.sqrt(len(title) or 1) * (topic in topics) + 0.25 * bool(body)
-            score += min(2.25, sum(3 / spread[term] for term in said & body) / max(len(said), 4))
+        for section, title, body in self._profiles:
+            # A title counts by how much of it the rule covers: "API" fits a rule on the API, "API key rotation" hardly.
+            parts = [_terms(part) & title for part in re.split(r" and |[&/,:]", section.title)]
+            share = max(len(part & (said | implied)) / len(part) for part in parts if part) if any(parts) else 0
+            score = (2.5 * share**2 + 0.3 * len(said & title) + 0.25 * bool(body)) * (1 if body or share == 1 else 0.5)
+            score += min(1.5, sum(2.5 / spread[term] for term in said & body) / max(len(said), 4))
             if score > most:
                 best, most = section, score
         return best
@@ -122,7 +123,7 @@ class HeadingChooser:
         """A heading for rules of any kind. Our own fallback does not swallow the rules that have a topic."""
         general = (
             section
-            for section, title, _, _ in self._profiles
+            for section, title, _ in self._profiles
             if not title and _terms(section.title) & _terms(_GENERAL) and not (topic and section.title == FALLBACK)
         )
         return min(general, key=lambda section: section.level, default=None)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from .content import bare, ending, join_like, usual_ending
+from .content import bare, ending, is_blank, join_like, usual_ending
 from .escaping import escape
 from .headings import FORBIDDING, HeadingChooser
 from .outline import Block, Outline, Section
@@ -79,9 +79,13 @@ def _spots(outline: Outline, section: Section) -> Iterator[_Run]:
     last = next((block for block in reversed(blocks) if not _is_trailer(outline, block)), None)
     ends = [last.end] if last and last.kind != "bullet_list" else []
     for line in (*ends, section.body):
-        following = next((each for each in outline.lines[line : line + 50] if each.strip()), "")
-        if not following.startswith(("  ", "\t", " \t")):  # the new item would adopt it
+        if _indent_below(outline.lines, line) < 2:
             yield _Run(line)
+
+
+def _indent_below(lines: Sequence[str], start: int) -> int:
+    line = next((lines[at] for at in range(start, len(lines)) if not is_blank(lines[at])), "").expandtabs(4)
+    return len(line) - len(line.lstrip(" "))
 
 
 def _holds_rules(outline: Outline, section: Section, before: Block | None, block: Block) -> bool:
@@ -110,26 +114,25 @@ def _level(outline: Outline) -> int:
 
 def _end_of_sections(outline: Outline) -> int:
     """Where a new section goes: at the end, or else above the last heading that is still in the open."""
-    end = len(outline.lines)
+    end, top = len(outline.lines), outline.sections[0].body
     if not outline.is_open(end):
-        zone = min(zone.start for zone in outline.zones if zone.stop > end)
         level = _level(outline)
-        end = max((each.start for each in outline.sections if each.level == level and each.start < zone), default=zone)
-        while not outline.is_open(end):
-            end -= 1
-    while end > outline.sections[0].body and not outline.lines[end - 1].strip(" \t\r\n"):
+        starts = [section.start for section in outline.sections if section.level == level]
+        ends = [part for each in outline.sections for part in (each.body, *(block.end for block in each.blocks))]
+        end = max(filter(outline.is_open, starts or ends), default=top)
+    while end > top and is_blank(outline.lines[end - 1]):
         end -= 1
     return end
 
 
 def _render(outline: Outline, run: _Run, lines: Sequence[str]) -> list[str]:
-    following = lines[run.line].strip() if run.line < len(lines) else ""
+    following = bare(lines[run.line]) if run.line < len(lines) and not is_blank(lines[run.line]) else ""
     if run.joins:
         closing = [""] if following and not re.match(r"#{1,6} |<!--", following) else []
         return [*_continue_list(outline, run.joins, run.items), *closing]
-    opening = [""] if run.line and lines[run.line - 1].strip(" \t\r\n") else []
+    opening = [""] if run.line and not is_blank(lines[run.line - 1]) else []
     heading = [*_heading(outline, run.heading), ""] if run.heading else []
-    bullet = _usual_bullet(outline)
+    bullet = _usual_bullet(outline).ljust(min(5, _indent_below(lines, run.line) + 1))  # or it would adopt that block
     return [*opening, *heading, *(bullet + item for item in run.items), *([""] if following else [])]
 
 
@@ -137,7 +140,7 @@ def _continue_list(outline: Outline, block: Block, items: Sequence[str]) -> Iter
     bullets = [match for line in block.entries[-2:] if (match := _BULLET.match(outline.lines[line]))]
     indent, sign, number, delimiter, gap = bullets[-1].groups("")
     step = 0 if len(bullets) == 2 and bullets[0][3] == number else 1
-    loose = len(block.entries) > 1 and not outline.lines[block.entries[-1] - 1].strip()
+    loose = len(block.entries) > 1 and is_blank(outline.lines[block.entries[-1] - 1])
     for count, item in enumerate(items, 1):
         if loose:
             yield ""

@@ -12,10 +12,9 @@ from ..names import digest
 from . import front_matter
 from .agents import INDEX, auto_memory_folder
 from .content import read_text
-from .escaping import key_of
 from .forms import WHOLE_FILE, form_of, globs_in
 from .links import exists, identity, imported_files, real_file, resolved
-from .matching import locate
+from .matching import key_at, locate
 from .outline import Item, parse
 from .targets import NOTES, project_files, user_files
 from .whole_files import linked_entries, statement
@@ -117,7 +116,7 @@ def _lines(file: MemoryFile, held: Sequence[tuple[Rule, Placement]]) -> Iterator
 
 def _as_said(item: Item, rule: Rule, placement: Placement) -> str:
     """The rule's own words, free of our escapes and of what leads up to them, unless they were edited by hand."""
-    if item.key != key_of(placement.text):
+    if item.key != key_at(placement):
         return item.text
     return rule.text if rule.status == "applied" else placement.text
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from .. import clock
 from ..errors import WriteError
@@ -15,7 +15,7 @@ from .escaping import comparable, escape, key_of
 from .forms import shorten, text_for
 from .headings import HeadingChooser
 from .insertion import insert_items
-from .matching import locate, lookalikes
+from .matching import locate, lookalikes, mark_of
 from .outline import Item, parse
 from .workspace import Draft, Job, RulesRefusedError
 
@@ -47,11 +47,14 @@ class _ItemFile:
         self._staying = staying
         self._is_new = draft.after is None
         self._outline = parse(header if self._is_new else draft.text)
-        self._known = [*staying, *(placement for job in jobs for placement in job.old)]
+        known = [*staying, *(placement for job in jobs for placement in job.old)]
+        made = (placement.fingerprint for placement in known if placement.created)
+        self._start = _print(header) if self._is_new else next(made, None)
+        """A digest of what the file started with, if we made it."""
         self._changes: dict[Item, str | None] = {}
         self._copies = Counter(item.key for item in self._outline.items)
         self._refused: dict[str, str] = {}
-        self._our_sections = {placement.section for placement in self._known if placement.created_section}
+        self._our_sections = {placement.section for placement in known if placement.created_section}
 
     def edit(self) -> dict[str, Placement]:
         wishes = self._revise_old_lines()
@@ -65,7 +68,8 @@ class _ItemFile:
             self._draft.after = None if self._is_emptied(text) else self._draft.encoded(text)
             sections = [*(wish.section for wish, _ in wishes), *(item.section for item in self._changes)]
             self._draft.section = printable(sections[0])
-        return {wish.job.rule.id: self._placement(wish) for wish, _ in wishes}
+        others = [key for key in self._outline.by_key if self._copies[key]]
+        return {wish.job.rule.id: self._placement(wish, others) for wish, _ in wishes}
 
     def _revise_old_lines(self) -> list[tuple[_Wish, bool]]:
         """Reword or remove the lines that stand. Gives each wish, and whether one of these lines fulfils it."""
@@ -157,23 +161,25 @@ class _ItemFile:
 
     def _is_emptied(self, text: str) -> bool:
         """Whether we made the file, and nothing is left in it but what it started with."""
-        return any(each.created and _print(text) in (each.fingerprint, _print("")) for each in self._known)
+        return self._start is not None and _print(text) in (self._start, _print(""))
 
-    def _placement(self, wish: _Wish) -> Placement:
+    def _placement(self, wish: _Wish, others: Sequence[str]) -> Placement:
+        similar = lookalikes(key_of(wish.text), others)
+        if similar and not wish.job.old:
+            line = self._outline.by_key[similar[0]][0]
+            self._draft.notes.append(f"The file has a similar line: “{shorten(printable(line.text), 80)}”")
         first = next(iter(wish.job.old), None)
-        maker = next((placement for placement in self._known if placement.created), None)
-        placement = Placement(
+        return Placement(
             file=wish.target.file,
             text=wish.text,
             form=wish.target.form,
             section=wish.target.section or printable(wish.section),
             time=(first and first.time) or clock.now(),
+            created=self._start is not None,
+            fingerprint=self._start or "",
             created_section=wish.created_section or wish.section in self._our_sections,
-            lookalikes=lookalikes(wish.text, [key for key in self._outline.by_key if self._copies[key]]),
+            lookalikes=tuple(map(mark_of, similar)),
         )
-        if self._is_new:
-            return replace(placement, created=True, fingerprint=_print(self._outline.text))
-        return replace(placement, created=True, fingerprint=maker.fingerprint) if maker else placement
 
 
 def _print(text: str) -> str:

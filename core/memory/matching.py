@@ -1,7 +1,7 @@
 """Finding the line that a placement stands for, after people have moved or edited it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import LCSseq
@@ -9,6 +9,7 @@ from rapidfuzz.distance import LCSseq
 from ..model import Placement
 from ..names import digest
 from .escaping import comparable, key_of
+from .forms import opening
 from .outline import Item, Outline
 
 _NEAR = 65
@@ -26,7 +27,7 @@ def locate(outline: Outline, placements: Sequence[Placement]) -> list[Item | Non
     taken: set[Item] = set()
     found: list[Item | None] = []
     for placement in placements:
-        copies = outline.by_key.get(key_of(placement.text)) or outline.by_key.get(comparable(placement.text), [])
+        copies = outline.by_key.get(key_at(placement)) or outline.by_key.get(comparable(placement.text), [])
         item = max(
             (copy for copy in copies if copy not in taken),
             key=lambda copy: (
@@ -42,30 +43,35 @@ def locate(outline: Outline, placements: Sequence[Placement]) -> list[Item | Non
     exact = {item.key for item in taken}
     free = {item: item.key for item in outline.items if item.key not in exact and not item.foreign}
     for index, placement in enumerate(placements):
-        if not found[index] and key_of(placement.text) not in exact and (item := _edited(placement, free)):
+        if not found[index] and key_at(placement) not in exact and (item := _edited(placement, free)):
             found[index] = item
             del free[item]
     return found
 
 
-def lookalikes(text: str, keys: Iterable[str]) -> tuple[str, ...]:
-    """Digests of the other lines that could one day be mistaken for an edited copy of this text."""
-    key = key_of(text)
-    near = process.extract(key, keys, scorer=fuzz.ratio, score_cutoff=_NEAR, limit=20)
-    return tuple(_mark(other) for other, _, _ in near if other != key and _is_light_edit(key, other))
+def key_at(placement: Placement) -> str:
+    """The key of the item as it was written."""
+    return key_of(opening(placement.text, placement.form))
 
 
-def _mark(key: str) -> str:
+def lookalikes(key: str, others: Sequence[str]) -> list[str]:
+    """Those of the other keys that could one day be mistaken for an edited copy of this one."""
+    near = process.extract(key, others, scorer=fuzz.ratio, score_cutoff=_NEAR, limit=20)
+    return [other for other, _, _ in near if other != key and _is_light_edit(key, other)]
+
+
+def mark_of(key: str) -> str:
+    """How a placement remembers a lookalike."""
     return digest(key, length=8)
 
 
 def _edited(placement: Placement, free: dict[Item, str]) -> Item | None:
-    key = key_of(placement.text)
+    key = key_at(placement)
     near = process.extract(key, free, scorer=fuzz.ratio, score_cutoff=_NEAR, limit=20)
     likely = [
         (score, item)
         for other, score, item in near
-        if _mark(other) not in placement.lookalikes and _is_light_edit(key, other)
+        if mark_of(other) not in placement.lookalikes and _is_light_edit(key, other)
     ]
     if not likely or (len(likely) > 1 and likely[0][0] - likely[1][0] < _MARGIN):
         return None

@@ -7,7 +7,7 @@ from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from . import front_matter
-from .content import bare, closed_lines
+from .content import bare, closed_lines, is_blank
 from .escaping import comparable, one_line
 from .zones import marked_blocks, unclosed, wrapped_blocks
 
@@ -104,7 +104,7 @@ def _span(token: "Token") -> range:
 def _end(token: "Token", lines: Sequence[str]) -> int:
     span = _span(token)
     end = min(span.stop, len(lines))
-    while end > span.start + 1 and not lines[end - 1].strip(" \t\r\n"):
+    while end > span.start + 1 and is_blank(lines[end - 1]):
         end -= 1
     return end
 

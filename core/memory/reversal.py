@@ -1,7 +1,7 @@
 """Taking one edit back out of a file that may have changed since."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
 
 from rapidfuzz.distance import Indel
 
@@ -13,6 +13,8 @@ from .forms import shorten
 from .outline import parse
 from .workspace import FileEdit
 
+_HEADER, _BLANK = 0, 7
+"""Ranks above and below those of headings, which are their levels."""
 _IMPORT_LINE = re.compile(r"@(?:\\ |\S)*AGENTS\.md")
 
 
@@ -27,7 +29,7 @@ def reverse(edit: FileEdit, present: bytes | None) -> FileEdit:
         content = decode(present)
         merge = _Merge(decode(edit.before).text, decode(edit.after).text, content.text)
         text = merge.reversed_text()
-        after = None if edit.before is None and not text.strip() else content.encode(text)
+        after = None if edit.before is None and content.text.strip() and not text.strip() else content.encode(text)
     except WriteError as error:
         return FileEdit(edit.path, present, present, notes=(f"The file is left as it is, because it {error}",))
     return FileEdit(edit.path, present, after, edit.section, tuple(merge.notes))
@@ -67,21 +69,21 @@ class _Merge:
             else:
                 self._undo(removed, added, frame)
         for _, added in reversed(changes):
-            self._clear_frame([number for number in added if number in frame], frame)
+            self._clear_frame(added, frame)
         rows = [*self._lines, ""]
         return join_like(self._present, ["".join(self._restored.get(at, ())) + row for at, row in enumerate(rows)])
 
     def _frame(self) -> dict[int, int]:
-        """The lines that only hold content: blank ones (7), headings (their level), front matter and imports (0).
+        """The lines that only hold content, each with its rank: blank ones, headings, front matter and imports.
 
         One that we added goes only if the user has put nothing in it.
         """
-        frame = {number: 7 for number, line in enumerate(self._new) if not line}
+        frame = {number: _BLANK for number, line in enumerate(self._new) if not line}
         for section in parse(self._after).sections:
             frame |= dict.fromkeys(range(section.start, section.body), section.level)
         if not self._old:
-            frame |= dict.fromkeys(range(front_matter.length(self._new)), 0)
-            frame |= {number: 0 for number, line in enumerate(self._new) if _IMPORT_LINE.fullmatch(line)}
+            frame |= dict.fromkeys(range(front_matter.length(self._new)), _HEADER)
+            frame |= {number: _HEADER for number, line in enumerate(self._new) if _IMPORT_LINE.fullmatch(line)}
         return frame
 
     def _undo(self, removed: range, added: range, frame: dict[int, int]) -> None:
@@ -113,6 +115,10 @@ class _Merge:
         return above + 1
 
     def _restore(self, removed: range, place: int) -> None:
+        if not self._new and any(self._now):  # the user has started the file afresh, so ours goes below theirs
+            removed = removed[front_matter.length(self._old) :]
+            if self._now[-1] and any(self._old[number] for number in removed[:1]):
+                self._restored[place] = [self._usual]
         back = {self._now[number] for number in self._strangers if self._lines[number]}
         missing = [number for number in removed if not self._old[number] or self._old[number] not in back]
         if len(missing) < len(removed) and not any(self._old[number] for number in missing):
@@ -122,30 +128,30 @@ class _Merge:
                 line if ending(line) in self._endings else bare(line) + self._usual
             )
 
-    def _clear_frame(self, numbers: Sequence[int], frame: dict[int, int]) -> None:
-        places = {self._where[number]: frame[number] for number in numbers if number in self._where}
-        top = [place for place, level in places.items() if level == 0]
-        if top and not any(line.strip() for place, line in enumerate(self._lines) if place not in places):
-            places = dict.fromkeys(places, 8)
-        levels = {each.start: each.level for each in parse(self._present).sections if each.level}
-        for place in sorted(places, reverse=True):
-            below = next((at for at in range(place + 1, len(self._lines)) if self._lines[at].strip()), None)
-            if places[place] == 8 or (
-                0 < places[place] < 7
-                and (below is None or levels.get(below, 7) <= places[place] or place in self._restored)
-            ):
+    def _clear_frame(self, added: range, frame: dict[int, int]) -> None:
+        places = {self._where[number]: frame.get(number) for number in reversed(added) if number in self._where}
+        is_bare = all(place in places or not line.strip() for place, line in enumerate(self._lines))
+        for place, rank in places.items():
+            if is_bare or (rank is not None and _HEADER < rank < _BLANK and self._heads_nothing(place, rank)):
                 self._lines[place] = ""
-        for place in sorted(places, reverse=True):
-            if places[place] == 7 and not self._separates(place):
-                self._lines[place] = ""
+        # With none of our words found, a blank line there may as well be the user's.
+        if any(not self._lines[place] for place in places) or not any(self._new[number] for number in added):
+            for place, rank in places.items():
+                if rank == _BLANK and not self._separates(place, places):
+                    self._lines[place] = ""
 
-    def _separates(self, place: int) -> bool:
-        """Whether this blank line is all that stands between a line of the user's and its neighbour."""
+    def _heads_nothing(self, place: int, level: int) -> bool:
+        below = next((at for at in range(place + 1, len(self._lines)) if self._lines[at].strip()), None)
+        levels = {section.start: section.level for section in parse(self._present).sections if section.level}
+        return below is None or place in self._restored or levels.get(below, _BLANK) <= level
+
+    def _separates(self, place: int, ours: Collection[int]) -> bool:
+        """Whether this blank line is all that stands between its neighbour and a new line that stays."""
         above = next((at for at in range(place - 1, -1, -1) if self._lines[at]), None)
         below = next((at for at in range(place + 1, len(self._lines)) if self._lines[at]), None)
         if above is None or below is None or not (self._now[above] and self._now[below]):
             return False
-        return above in self._strangers or below in self._strangers
+        return any(each in self._strangers or each in ours for each in (above, below))
 
 
 def _words(line: str) -> str:

@@ -13,7 +13,7 @@ from .agents import INDEX
 from .content import bare, split_lines, usual_ending
 from .edits import change_items
 from .escaping import comparable, escape, key_of, one_line
-from .forms import description_of, render_file, render_index_line
+from .forms import description_of, opening, render_file, render_index_line
 from .insertion import insert_items
 from .matching import locate
 from .outline import Item, parse
@@ -35,11 +35,6 @@ def statement(text: str) -> Item | None:
     return next(iter(parse(text).items), None)
 
 
-def says(text: str, rule: Rule) -> bool:
-    item = statement(text)
-    return item is not None and item.key == key_of(rule.text)
-
-
 def edit_whole_file(draft: Draft, job: Job) -> Placement | None:
     """A file as we left it is rewritten or removed whole. In any other, only the rule's own words change."""
     old = job.old[0] if job.old else None
@@ -54,6 +49,7 @@ def edit_whole_file(draft: Draft, job: Job) -> Placement | None:
         draft.after = draft.encoded(content.replace("\n", usual_ending(split_lines(draft.text))))
     elif old and old.text != job.rule.text:
         draft.after = draft.encoded(_reworded(draft.text, old, job.rule.text))
+        draft.notes.append("The file holds words that saidonce did not write, so only the rule's sentence changes.")
     return Placement(
         file=job.target.file,
         text=job.rule.text,
@@ -88,10 +84,11 @@ def _reworded(text: str, old: Placement, new: str) -> str:
     outline = parse(text)
     (item,) = locate(outline, [old])
     described = comparable(" ".join(front_matter.values(text, "description"))) == comparable(description_of(old.text))
+    markdown = escape(opening(new, old.form))
     if item:
-        text = change_items(outline, {item: escape(new)})
-    elif not described and key_of(new) not in outline.by_key:
-        text, _ = insert_items(outline, [(escape(new), "")], headings=False)
+        text = change_items(outline, {item: markdown})
+    elif not described and comparable(markdown) not in outline.by_key:
+        text, _ = insert_items(outline, [(markdown, "")], headings=False)
     return front_matter.set_value(text, "description", description_of(new)) if described else text
 
 
@@ -155,6 +152,7 @@ def free_target(workspace: Workspace, rule: Rule, target: Target, claimed: set[s
 def _is_free(workspace: Workspace, rule: Rule, target: Target) -> bool:
     try:
         draft = workspace.draft(workspace.real(target.file, pointers=False))
-        return draft.before is None or says(draft.text, rule)
+        item = statement(draft.text)
+        return draft.before is None or (item is not None and item.key == key_of(opening(rule.text, target.form)))
     except WriteError:
         return True  # the job will meet the same error, and report it

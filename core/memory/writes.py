@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from rapidfuzz.distance import Prefix
+from rapidfuzz.distance import Indel, Prefix
 
 from ..errors import SaidonceError, StaleError, WriteError
 from ..files import remove_leftovers, replace_file, sync_folder
@@ -65,7 +65,7 @@ def write_files(store: Store, edits: Iterable[FileEdit], record: Callable[[str],
     """
     changing = [edit for edit in edits if edit.changes]
     with store.locked():
-        reconcile(store)
+        _recover(store)
         for edit in changing:
             _check_fresh(edit)
         write = _describe(changing)
@@ -86,17 +86,12 @@ def write_files(store: Store, edits: Iterable[FileEdit], record: Callable[[str],
 
 def reconcile(store: Store) -> None:
     """Roll back a write that a crash cut short. With nothing pending, this costs one look at the disk."""
-    if not exists(store.folder / _MARKER):
-        return
-    with store.locked():
-        try:
-            if restored := _conclude(store):
-                store.warn(
-                    f"A write was interrupted, so it was taken back in {', '.join(restored)}. "
-                    "Nothing is lost; run it again."
-                )
-        except WriteError as error:
-            store.warn(f"An interrupted write could not be taken back yet. {error}")
+    if exists(store.folder / _MARKER):
+        with store.locked():
+            try:
+                _recover(store)
+            except WriteError as error:
+                store.warn(str(error))
 
 
 def plan_reversal(store: Store, write_id: str) -> tuple[FileEdit, ...]:
@@ -183,7 +178,10 @@ def _put(store: Store, path: Path, content: bytes | None) -> None:
             sync_folder(path.parent)
         elif not exists(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            replace_file(path, content, next((file.mode for file in _history(store, path) if file.mode), 0o666))
+            mode = next((file.mode for file in _history(store, path) if file.mode), None)
+            replace_file(path, content, mode or 0o666)
+            if mode:
+                path.chmod(mode)  # the umask may have taken bits away
         elif path.stat().st_nlink > 1:
             _overwrite(path, content)
         else:
@@ -209,6 +207,15 @@ def _is_torn(present: bytes, old: bytes, new: bytes) -> bool:
     return present[done:] == old[done:]
 
 
+def _recover(store: Store) -> None:
+    try:
+        restored = _conclude(store) if exists(store.folder / _MARKER) else []
+    except WriteError as error:
+        raise WriteError(f"An interrupted write has yet to be taken back. {error}") from error
+    if restored:
+        store.warn(f"A write was interrupted, so it was taken back in {', '.join(restored)}. Run it again.")
+
+
 def _conclude(store: Store) -> list[str]:
     """Finish or roll back the marked write, and give the files that were put back. The caller holds the lock."""
     write = store.shelf(WRITES).get((_read(store.folder / _MARKER) or b"").decode(errors="replace"))
@@ -226,13 +233,19 @@ def _roll_back(store: Store, edit: FileEdit) -> bool:
     path = resolved(edit.path)
     remove_leftovers(path)
     present = _read(path)
-    wanted = reverse(edit, present).after
     old, new = edit.before or b"", edit.after or b""
+    wanted = reverse(edit, present).after
+    if present and _distance(present, old) < _distance(present, new):
+        wanted = present  # the write never got here, and whatever differs is the user's
     if present and new and path.stat().st_nlink > 1 and (_is_torn(present, old, new) or _is_torn(present, new, old)):
         wanted = edit.before
     if wanted != present:
         _put(store, path, wanted)
     return wanted != present
+
+
+def _distance(one: bytes, other: bytes) -> int:
+    return Indel.distance(one.splitlines(), other.splitlines())
 
 
 def _finish(store: Store, write: Write | None) -> None:

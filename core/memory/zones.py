@@ -14,6 +14,8 @@ _BEGIN = re.compile(r"(?<![a-z])(?:begin|start)s?(?![a-z])|>>>", re.IGNORECASE)
 _END = re.compile(r"(?<![a-z])(?:ends?|stop)(?![a-z])|<<<|^/", re.IGNORECASE)
 _SURE_BEGIN = re.compile(r"(?<![A-Z])(?:BEGIN|START)(?![A-Z])|[:_-](?:begin|start)$")
 _TAG = re.compile(r"\s*<(/?)([A-Za-z][\w:-]*)(?:\s[^<>]*)?>")
+_HOLDS_RULES = re.compile("rules|guidelines|instructions|conventions", re.IGNORECASE)
+"""A tag of such a name hides nothing: it is how some authors lay out a prompt."""
 _RAW_HTML = (
     (r"<!--", "-->"),
     (r"<\?", r"\?>"),
@@ -56,7 +58,7 @@ def wrapped_blocks(prose: NumberedLines) -> list[range]:
     blocks = []
     opened: dict[str, list[int]] = {}
     for number, line in prose:
-        if tag := _TAG.match(line):
+        if (tag := _TAG.match(line)) and not _HOLDS_RULES.search(tag[2]):
             if not tag[1] and f"</{tag[2]}>" not in line:
                 opened.setdefault(tag[2], []).append(number)
             elif tag[1] and opened.get(tag[2]):

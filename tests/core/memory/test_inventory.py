@@ -1,0 +1,62 @@
+from dataclasses import replace
+
+from saidonce.core.memory.agents import auto_memory_folder
+from saidonce.core.memory.inventory import read_memory
+from saidonce.core.model import Placement, Rule
+from support.memory import apply, make_rule
+
+RULE = "Run the unit tests before calling a change done."
+ENTRY = "---\nname: port\ntype: project\n---\n\nThe API listens on 8443.\n\n**Why:** A proxy.\n"
+
+
+def test_hand_written_lines_are_read_with_their_place(config, project):
+    (project / "CLAUDE.md").write_text(
+        "@more.md\n\n## Style\n\nRemember:\n\n- Wrap\n  lines.\n  - Nested.\n\n```\n- code\n```\n\nA paragraph.\n"
+    )
+    (project / "more.md").write_text("- Imported.\n")
+    (project / ".claude" / "rules").mkdir(parents=True)
+    (project / ".claude" / "rules" / "api.md").write_text('---\npaths:\n  - "api/**"\n---\n- Scoped.\n')
+    assert [(line.text, line.line, line.section, line.scope) for line in read_memory(config, [str(project)], [])] == [
+        ("Wrap lines.", 7, "Style", "project"),
+        ("Nested.", 9, "Style", "project"),
+        ("A paragraph.", 15, "Style", "project"),
+        ("Scoped.", 5, "", "path:api/**"),
+        ("Imported.", 1, "", "project"),
+    ]
+
+
+def test_a_linked_file_is_read_once_and_equal_lines_have_their_own_ids(config, project):
+    (project / "AGENTS.md").write_text("- Same.\n- Same.\n")
+    (project / "CLAUDE.md").symlink_to("AGENTS.md")
+    one, two = read_memory(config, [str(project)], [])
+    assert one.id != two.id
+
+
+def test_our_line_is_known_after_it_was_moved_and_edited(config, store, project):
+    (rule,) = apply(config, store, make_rule(config, RULE, project))
+    edited = RULE.replace("calling", "you call")
+    (project / "CLAUDE.md").write_text(f"## Other\n\n* Mine.\n* {edited}\n")
+    mine, ours = read_memory(config, [str(project)], [rule])
+    assert (mine.rule, ours.rule, ours.text, ours.line) == ("", rule.id, edited, 4)
+
+
+def test_an_approved_rule_that_is_not_written_has_no_file(config, project):
+    rule = make_rule(config, RULE, project)
+    assert [(line.rule, line.file) for line in read_memory(config, [str(project)], [rule])] == [(rule.id, "")]
+
+
+def test_an_excluded_project_is_not_read(config, project):
+    (project / "CLAUDE.md").write_text("- Private.\n")
+    assert read_memory(replace(config, exclude=("shop",)), [str(project)], []) == []
+
+
+def test_an_agents_entry_is_one_line_and_retiring_it_takes_its_index_line_along(config, store, project):
+    folder = auto_memory_folder(config, str(project))
+    folder.mkdir(parents=True)
+    (folder / "port.md").write_text(ENTRY)
+    (folder / "MEMORY.md").write_text("# Index\n\n- [Port](port.md) — the port\n- [Other](other.md) — else\n")
+    (line,) = read_memory(config, [str(project)], [])
+    assert (line.text, line.form) == ("The API listens on 8443.", "auto-memory")
+    placement = Placement(file=line.file, text=line.text, form=line.form)
+    apply(config, store, Rule(id=line.id, text=line.text, status="retired", placements=(placement,)))
+    assert [file.read_text() for file in folder.iterdir()] == ["# Index\n\n- [Other](other.md) — else\n"]
