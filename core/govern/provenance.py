@@ -1,0 +1,169 @@
+"""From a line of memory back to the words, the proposals and the decisions behind it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import NotFoundError
+from ..memory.agents import INDEX
+from ..memory.content import read_text
+from ..memory.forms import WHOLE_FILE, text_for
+from ..memory.links import exists, identity
+from ..memory.outline import parse
+from ..memory.whole_files import linked_entries
+from ..model import Choice, Critique, Decision, MemoryLine, Proposal, Rule, Verb, Version
+from ..projects import project_of
+from ..review import Review
+from ..review.lookup import resolve_id
+from .effect import Effect, Effects
+from .rows import Row, RowStatus, memory_rows
+
+_PLACE = re.compile(r"(.+?):(\d{1,9})(?::\d+)?")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Step:
+    """A decision, as far as it concerns one rule."""
+
+    verb: Verb
+    time: str
+    by: str
+    choice: Choice | None = None
+    rewritten: bool = False
+    reason: str = ""
+    undone: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Place:
+    file: str
+    line: int
+    section: str
+    text: str
+    edited: bool
+    """Someone has changed the words by hand since they were written."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Provenance:
+    id: str
+    text: str
+    status: RowStatus
+    by_hand: bool
+    """It began as a line that someone wrote in a file, whatever was done to it here since."""
+    scope: str
+    project: str
+    places: tuple[Place, ...]
+    proposals: tuple[Proposal, ...]
+    """They hold the quotes, the wordings that were offered and the distiller's name."""
+    decisions: tuple[Step, ...]
+    versions: tuple[Version, ...]
+    relapses: tuple[Critique, ...]
+    recalls: int
+    effect: Effect
+
+
+class Tracer:
+    """Reads the store once, and then answers for any number of rows."""
+
+    def __init__(self, review: Review, rows: Iterable[Row]) -> None:
+        self._store = review.store
+        self._effects = Effects(review)
+        self._standing = {decision.id for decision in review.history().standing}
+        self._rows: defaultdict[str, list[Row]] = defaultdict(list)
+        for row in rows:
+            self._rows[row.line.id].append(row)
+        self._log = [decision for decision in self._store.decisions.all() if not decision.concerns]
+        self._mentions: defaultdict[str, set[int]] = defaultdict(set)
+        for number, decision in enumerate(self._log):
+            names = [change.after.id for change in decision.changes if change.after]
+            for name in (*names, *(f"proposal {verdict.proposal}" for verdict in decision.verdicts)):
+                self._mentions[name].add(number)
+
+    def trace(self, row: Row) -> Provenance:
+        line, rule = row.line, row.rule
+        proposals = rule.proposals if rule else ()
+        names = [line.rule, *(f"proposal {each}" for each in proposals)]
+        numbers = sorted({number for name in names for number in self._mentions.get(name, ())})
+        return Provenance(
+            id=line.id,
+            text=rule.text if rule else line.text,
+            status=row.status,
+            by_hand=rule is None or any(not version.time for version in rule.versions),
+            scope=line.scope,
+            project=line.project,
+            places=tuple(_place(each.line, rule) for each in self._rows[line.id] if each.line.file),
+            proposals=tuple(self._store.proposals.many(proposals)),
+            decisions=tuple(self._step(self._log[number], proposals) for number in numbers),
+            versions=rule.versions if rule else (),
+            relapses=tuple(self._effects.relapses(line)),
+            recalls=row.recalls,
+            effect=row.effect,
+        )
+
+    def _step(self, decision: Decision, proposals: Sequence[str]) -> Step:
+        verdict = next((each for each in decision.verdicts if each.proposal in proposals), None)
+        return Step(
+            verb=decision.verb,
+            time=decision.time,
+            by=decision.by,
+            choice=verdict.choice if verdict else None,
+            rewritten=bool(verdict and verdict.rewritten),
+            reason=verdict.reason if verdict else "",
+            undone=decision.id not in self._standing,
+        )
+
+
+def why(review: Review, name: str, also: Iterable[str] = ()) -> Provenance:
+    """Trace `FILE:LINE`, or the start of the id of a rule, a hand-written line or an accepted proposal."""
+    if place := _PLACE.fullmatch(name):
+        file = review.config.places.expand(place[1]).absolute()
+        if not exists(file):
+            raise NotFoundError(f"There is no file {place[1]}. Give a memory file and a line, such as CLAUDE.md:12.")
+        rows = memory_rows(review, [*also, project_of(file.parent)])
+        row = _row_at(rows, file, int(place[2]))
+    elif not re.fullmatch(r"\w*", name):
+        raise NotFoundError(f"`{name}` is no id. To ask about a file, add the line's number, such as CLAUDE.md:12.")
+    else:
+        rows = memory_rows(review, also)
+        named = {proposal: row for row in reversed(rows) if row.rule for proposal in row.rule.proposals}
+        own = {row.line.id: row for row in reversed(rows)}
+        named = own if any(key.startswith(name) for key in own) else named
+        row = named[resolve_id(name, named, "rule", "rules --all")]
+    return Tracer(review, rows).trace(row)
+
+
+def _row_at(rows: Sequence[Row], file: Path, number: int) -> Row:
+    held = _rows_in(rows, file)
+    outline = parse(read_text(file))
+    if not 1 <= number <= len(outline.lines):
+        raise NotFoundError(f"{file} has no line {number}: its lines are 1 to {len(outline.lines)}.")
+    if held and held[0].line.form in WHOLE_FILE:
+        return held[0]
+    item = next((item for item in outline.items if item.start < number <= item.end), None)
+    found = [row for row in held if item and row.line.line == item.start + 1]
+    if item and file.name == INDEX:
+        found += [row for entry in linked_entries(item.text) for row in _rows_in(rows, file.with_name(entry))]
+    if found:
+        return found[0]
+    if not held:
+        raise NotFoundError(f"{file} holds no rule that an agent loads. `saidonce rules --all` lists those that do.")
+    nearest = min(held, key=lambda row: abs(row.line.line - number))
+    raise NotFoundError(f"Line {number} of {file} is not a rule. The nearest is on line {nearest.line.line}.")
+
+
+def _rows_in(rows: Sequence[Row], file: Path) -> list[Row]:
+    wanted = identity(file)
+    names = {name for name in {row.line.file for row in rows} if name and identity(Path(name)) == wanted}
+    return [row for row in rows if row.line.file in names]
+
+
+def _place(line: MemoryLine, rule: Rule | None) -> Place:
+    ours = (
+        [rule.text, *(each.text for each in rule.placements), *(text_for(rule, each) for each in rule.targets)]
+        if rule
+        else [line.text]
+    )
+    return Place(file=line.file, line=line.line, section=line.section, text=line.text, edited=line.text not in ours)
