@@ -1,14 +1,13 @@
 """Claude Code transcripts, of all versions."""
 
 from collections import deque
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
-from ..model import Turn
-from .claude_text import INTERRUPT, refusal_reason, typed_answers, typed_words
-from .reader import Reader
+from .claude_queue import Queue
+from .claude_text import INTERRUPT, may_hold_refusal, refusal_reason, typed_answers, typed_words
+from .reader import Detail, Reader
 from .records import UNDECODABLE, Record, at, decode_line, records_at, text_at, texts_at, time_at
 from .wrappers import without_command
 
@@ -26,6 +25,8 @@ _KEY_OF_TYPE = {
 )  # fmt: skip
 _MACHINE_FLAGS = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "sourceToolUseID")
 _SCHEDULERS = ("ScheduleWakeup", "CronCreate")
+_LINES_KEPT = 16
+_LARGEST_KEPT = 1 << 20
 
 
 class _Block(msgspec.Struct, gc=False):
@@ -48,6 +49,7 @@ class _Outline(msgspec.Struct, gc=False, rename="camel"):
     type: str = ""
     subtype: str = ""
     is_sidechain: bool = False
+    is_meta: bool = False
     message: _Message | None = None
     attachment: _Block | None = None
     tool_use_result: _Outcome | str | list[msgspec.Raw] | None = None
@@ -56,26 +58,18 @@ class _Outline(msgspec.Struct, gc=False, rename="camel"):
 _outline = msgspec.json.Decoder(_Outline).decode
 
 
-@dataclass(slots=True)
-class _Queued:
-    """A message typed while the agent was busy. A later record may repeat it, or the queue may be its only trace."""
-
-    words: str
-    time: str
-    turn: Turn | None = None
-
-
 class ClaudeReader(Reader):
     format = "claude-code"
     agent = "claude-code"
 
-    def __init__(self, path: Path, with_events: bool = False) -> None:
-        super().__init__(path, with_events)
-        self._unread: deque[bytes] = deque(maxlen=16)
+    def __init__(self, path: Path, detail: Detail = "turns") -> None:
+        super().__init__(path, detail)
+        self._unread: deque[bytes] = deque()
         """The agent's latest lines, which are decoded only if a human answers them."""
-        self._queue: deque[_Queued] = deque(maxlen=64)
+        self._queue = Queue(self)
         self._scheduled: set[str] = set()
         self._headless = False
+        self._odd_users = False
         self._last_parent = ""
 
     @classmethod
@@ -84,6 +78,9 @@ class ClaudeReader(Reader):
         if kind in ("user", "assistant"):
             return isinstance(at(record, "message", "content"), str | list)
         return kind in _KEY_OF_TYPE and _KEY_OF_TYPE[kind] in record
+
+    def is_puzzled(self) -> bool:
+        return self._odd_users and self.last is None
 
     def skim(self, line: bytes) -> bool:
         try:
@@ -97,31 +94,39 @@ class ClaudeReader(Reader):
             if outline.attachment:
                 return outline.attachment.type != "queued_command"
             return kind == "system" and outline.subtype != "local_command"
+        if outline.is_meta and not self._queue.messages:
+            return True
         blocks = outline.message.content
         if isinstance(blocks, str) or not self.folder:
             return False
         if kind == "assistant":
             return not self.with_events and self._put_off(line, blocks)
         for block in blocks:
-            if block.is_error or block.type != "tool_result":
+            if block.type != "tool_result" or (block.is_error and may_hold_refusal(line)):
                 return False
         return not (isinstance(outline.tool_use_result, _Outcome) and outline.tool_use_result.answers)
 
     def _put_off(self, line: bytes, blocks: list[_Block]) -> bool:
-        telling = False
+        """Keep an agent's line for later, unless it is too large to keep or names a prompt that will come back."""
+        unread, telling = self._unread, False
         for block in blocks:
-            if block.name in _SCHEDULERS or len(line) > 200_000:
-                return False
-            if block.type == "text":
-                self._unread.clear()
-            telling = telling or block.type in ("text", "tool_use")
+            if block.type == "tool_use":
+                if block.name in _SCHEDULERS or len(line) > _LARGEST_KEPT:
+                    return False
+                telling = True
+            elif block.type == "text":
+                unread.clear()
+                telling = True
         if telling:
-            if len(self._unread) == self._unread.maxlen:
-                del self._unread[1]  # the first holds the words that led to all these calls
-            self._unread.append(line)
+            if len(unread) == _LINES_KEPT:
+                del unread[1]  # the first holds the words that led to all these calls
+            unread.append(line)
         return True
 
-    def _catch_up(self) -> None:
+    def _catch_up(self, *, for_calls: bool = False) -> None:
+        if self._unread and not (self.with_before or for_calls):
+            self._unread.clear()
+            self.answered = self.interrupted = False
         while self._unread:
             for record in decode_line(self._unread.popleft())[0]:
                 self._assistant(record)
@@ -138,8 +143,12 @@ class ClaudeReader(Reader):
             self._catch_up()
             self._assistant(record)
         elif kind == "user":
-            self._results(record)
-            self._prompt(record, list(texts_at(record, "message", "content")))
+            content = at(record, "message", "content")
+            if isinstance(content, list):
+                self._results(record)
+            elif not isinstance(content, str):
+                self._odd_users = True
+            self._prompt(record, list(texts_at(content)))
         elif kind == "queue-operation":
             self._queue_operation(record)
         elif at(record, "attachment", "type") == "queued_command":
@@ -165,14 +174,14 @@ class ClaudeReader(Reader):
             reason = refusal_reason(block, record)
             if reason is None:
                 continue
-            self._catch_up()
+            self._catch_up(for_calls=bool(reason))
             self.interrupted = True
             call = text_at(block, "tool_use_id")
             channel = "plan-refusal" if self.tool_of(call) == "ExitPlanMode" else "tool-refusal"
-            if not (self.last and self.last.channel == channel and self._is_sibling(reason, call)):
-                self._tell(record, reason, channel, self.before(call))
+            if reason and not (self.last and self.last.channel == channel and self._is_sibling(reason, call)):
+                self._tell(record, reason, channel, call=call)
         for question, answer in typed_answers(record.get("toolUseResult")):
-            self._tell(record, answer, "answer", question)
+            self._tell(record, answer, "answer", question=question)
 
     def _is_sibling(self, reason: str, call: str) -> bool:
         """Refusing one of several parallel calls may write the reason into the result of each."""
@@ -186,7 +195,9 @@ class ClaudeReader(Reader):
             self.interrupted = True
         parts = [part for part in map(typed_words, texts) if part[0]]
         words = "\n".join(part[0] for part in parts)
-        if not words or not self._claim(words) or not self._is_human(record) or words in self._scheduled:
+        if not words or (self._queue.messages and not self._queue.claim(words, time_at(record, "timestamp"))):
+            return
+        if not self._is_human(record) or words in self._scheduled:
             return
         self._catch_up()
         parent = text_at(record, "parentUuid")
@@ -204,7 +215,7 @@ class ClaudeReader(Reader):
     def _is_human(self, record: Record) -> bool:
         attachment = record.get("attachment")
         holders = (record, attachment) if isinstance(attachment, dict) else (record,)
-        if any(holder.get(flag) for holder in holders for flag in _MACHINE_FLAGS):
+        if any(any(map(holder.get, _MACHINE_FLAGS)) for holder in holders):
             return False
         if record.get("promptSource") in ("system", "suggestion_accepted"):
             return False
@@ -212,37 +223,21 @@ class ClaudeReader(Reader):
             return False
         for holder in holders:
             for key in ("origin", "turnOrigin"):
-                if origin := text_at(holder, key, "kind") or text_at(holder, key):
+                if key in holder and (origin := text_at(holder, key, "kind") or text_at(holder, key)):
                     return origin == "human"
-        return not self._headless
+        return not self._headless and not (record.get("teamName") and record.get("agentName"))
 
-    def _tell(self, record: Record, words: str, channel: str, before: str = "") -> None:
+    def _tell(self, record: Record, words: str, channel: str, *, question: str = "", call: str = "") -> None:
         self._catch_up()
         identity = text_at(record, "forkedFrom", "messageUuid") or text_at(record, "uuid")
-        self.human(words, time=time_at(record, "timestamp"), record=identity, channel=channel, before=before)
+        time = time_at(record, "timestamp")
+        self.human(words, time=time, record=identity, channel=channel, question=question, call=call)
 
     def _queue_operation(self, record: Record) -> None:
-        operation = record.get("operation")
+        operation, time = text_at(record, "operation"), time_at(record, "timestamp")
         words = without_command(typed_words("\n".join(texts_at(record, "content")))[0])
-        if operation == "enqueue" and words and words not in self._scheduled:
-            self._queue.append(_Queued(words, time_at(record, "timestamp")))
-        elif operation == "popAll":
-            self._claim(words)  # it went back to the editor, unsent
+        self._queue.note(operation, "" if words in self._scheduled else words, time)
         # A program's first prompt passes through the queue too, before any record says that it is a program's.
-        if not self._headless and (self.last or operation == "remove"):
+        if self._queue.messages and not self._headless and (self.last or operation == "remove"):
             self._catch_up()
-            for queued in self._queue:
-                queued.turn = queued.turn or self.human(queued.words, time=queued.time, channel="queue")
-
-    def _claim(self, words: str) -> bool:
-        """Let a fuller record stand for the queued messages that it repeats. False if they are already handed over."""
-        lines = f"\n{words}\n"
-        repeated = {queued.words: queued for queued in reversed(self._queue) if f"\n{queued.words}\n" in lines}
-        handed_over = 0
-        for queued in repeated.values():
-            self._queue.remove(queued)
-            if queued.turn and self.withdraw(queued.turn):
-                self.interrupted |= queued.turn.interrupted
-            elif queued.turn:
-                handed_over += len(queued.words) + 1
-        return handed_over < len(words)
+            self._queue.tell()

@@ -69,6 +69,11 @@ def typed_words(text: str) -> tuple[str, str]:
     return text, "prompt"
 
 
+def may_hold_refusal(line: bytes) -> bool:
+    """A quick test of a line that holds a failed tool call. Most are plain errors."""
+    return b"t want to " in line or b"use was denied" in line or b"user-rejected" in line
+
+
 def refusal_reason(result: Record, record: Record) -> str | None:
     """Why the human refused a tool: "" if they did not say, and None if this result is no refusal of theirs."""
     if result.get("is_error") is not True:

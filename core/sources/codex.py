@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from ..names import digest
-from .reader import Reader
+from .reader import Detail, Reader
 from .records import UNDECODABLE, Record, at, records_at, text_at, texts_at, time_at
 from .wrappers import inside, leading_tag, strip_elements
 
@@ -56,8 +56,8 @@ class CodexReader(Reader):
     format = "codex"
     agent = "codex"
 
-    def __init__(self, path: Path, with_events: bool = False) -> None:
-        super().__init__(path, with_events)
+    def __init__(self, path: Path, detail: Detail = "turns") -> None:
+        super().__init__(path, detail)
         self._started = ""
         self._origin = ""
         """The session that the history comes from. A fork repeats its parent's header."""
@@ -73,6 +73,9 @@ class CodexReader(Reader):
         if record.get("type") in _ENVELOPES:
             return isinstance(record.get("payload"), dict)
         return _is_bare_header(record) or record.get("record_type") == "state"
+
+    def is_puzzled(self) -> bool:
+        return bool(self.before()) and not (self.last or self._has_events or self._by_program)
 
     def skim(self, line: bytes) -> bool:
         try:

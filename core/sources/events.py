@@ -17,12 +17,12 @@ def conversation(turn: Turn, around: int = 30) -> list[Event]:
     path = Path(turn.file)
     if not path.is_file():
         return []
-    reading, positions = scan_file(path, None)
+    reading, positions = scan_file(path, None, "words")
     found = Seen(reading.turns).twin(turn)
     if found is None or found.id not in positions:
         return []
     position = positions[found.id]
-    events = scan_file(path, None, range(max(0, position - _REACH), position + _REACH))[0].events
+    events = scan_file(path, None, "events", range(max(0, position - _REACH), position + _REACH))[0].events
     place = next((place for place, event in enumerate(events) if event.turn == found.id), None)
     if place is None:
         return []
@@ -35,4 +35,4 @@ def follow(path: Path, cursor: Cursor | None = None) -> Reading:
 
     If the reading has `restarted`, its events replace those given before. Keep its cursor apart from `read_log`'s.
     """
-    return scan_file(path, cursor, range(-_REACH, sys.maxsize))[0]
+    return scan_file(path, cursor, "events", range(-_REACH, sys.maxsize))[0]

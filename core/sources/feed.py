@@ -21,13 +21,15 @@ class Progress:
     lines: int = 0
     faults: dict[ProblemKind, tuple[int, int]] = field(default_factory=dict)
     """By kind: the first such line, and how many there were."""
+    failures: list[tuple[ProblemKind, str]] = field(default_factory=list)
+    """What is wrong with the file as a whole."""
 
     def note(self, kind: ProblemKind, line: int) -> None:
         first, number = self.faults.get(kind, (line, 0))
         self.faults[kind] = first, number + 1
 
-    def problems(self, file: str) -> list[Problem]:
-        found = []
+    def problems(self, file: str) -> tuple[Problem, ...]:
+        found = [Problem(file=file, kind=kind, message=message) for kind, message in self.failures]
         for kind, (first, number) in self.faults.items():
             where = f"line {first:,}" if number == 1 else f"the first is line {first:,}"
             if kind == "damaged":
@@ -36,7 +38,7 @@ class Progress:
                 limit = f"{streams.LINE_LIMIT >> 20} MB"
                 message = f"skipped {count(number, 'line')} over the limit of {limit} ({where}). The rest was read."
             found.append(Problem(file=file, kind=kind, message=message, lines=number))
-        return found
+        return tuple(found)
 
 
 def feed(reader: Reader, stream: BinaryIO, progress: Progress, *, stop: float, finished: bool = False) -> None:

@@ -4,11 +4,14 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ..config import Config
 from ..errors import InputError
 
-_SUFFIXES = (".jsonl", ".json", ".ndjson", ".zst", ".csv", ".tsv")
+if TYPE_CHECKING:
+    from ..config import Config
+
+_SUFFIXES = (".jsonl", ".json", ".ndjson", ".zst", ".csv", ".tsv", ".xlsx", ".xls", ".ods")
 # Agents keep these beside their logs. They hold none of a human's words.
 _SIDE_FOLDERS = frozenset({"subagents", "tool-results", "node_modules", ".git"})
 _SIDE_FILES = (".meta.json", "sessions-index.json", "session_index.jsonl", "bridge-pointer.json")
@@ -23,7 +26,7 @@ class Root:
     path: Path
 
 
-def default_roots(config: Config) -> list[Root]:
+def default_roots(config: "Config") -> list[Root]:
     """Where each agent keeps its logs, and the folders from the config."""
     places = config.places
     roots = [Root("claude-code", places.claude / name) for name in ("projects", "history.jsonl")]
@@ -39,7 +42,7 @@ def default_roots(config: Config) -> list[Root]:
 def is_log(path: Path | str) -> bool:
     """Whether a file in a folder of logs is worth opening, by its name alone."""
     *folders, name = str(path).split(os.sep)  # noqa: PTH206 (making a Path of every name slows a rescan)
-    if name.startswith(".") or not name.lower().endswith(_SUFFIXES) or name.endswith(_SIDE_FILES):
+    if name.startswith((".", "~$")) or not name.lower().endswith(_SUFFIXES) or name.endswith(_SIDE_FILES):
         return False
     if not _SIDE_FOLDERS.isdisjoint(folders[-3:]):
         return False

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..model import Turn
-from .reader import Reader
+from .reader import Detail, Reader
 from .records import Record, at, decode_document, records_at, text_at, texts_at, time_at
 from .wrappers import inside, leading_tag, strip_elements
 
@@ -26,12 +26,13 @@ class GeminiReader(Reader):
     format = "gemini"
     agent = "gemini"
 
-    def __init__(self, path: Path, with_events: bool = False) -> None:
-        super().__init__(path, with_events)
+    def __init__(self, path: Path, detail: Detail = "turns") -> None:
+        super().__init__(path, detail)
         self._by_agent = False
+        self._odd_messages = False
         # A message is written again each time that it grows, and again in every patch that lists it.
         self._prompts: dict[str, tuple[str, Turn | None]] = {}
-        self._noted: set[tuple[str, ...]] = set()
+        self._noted: set[int] = set()
 
     @classmethod
     def recognises(cls, record: Record) -> bool:
@@ -39,9 +40,12 @@ class GeminiReader(Reader):
             return True
         return record.get("type") in ("user", "gemini") and "id" in record and "content" in record
 
+    def is_puzzled(self) -> bool:
+        return self._odd_messages and self.last is None
+
     def take(self, record: Record) -> None:
-        if "sessionId" in record and not self.session:
-            self.session = text_at(record, "sessionId")
+        if not self.session:
+            self.session = text_at(record, "sessionId") or text_at(self.path.stem)
             self.folder = _folder_of(self.path, text_at(record, "projectHash"))
             self._by_agent = record.get("kind") == "subagent"
         if not self._by_agent:
@@ -50,9 +54,12 @@ class GeminiReader(Reader):
                     self._user(message)
                 elif message.get("type") == "gemini":
                     self._model(message)
+                elif "type" not in message and message is not record:
+                    self._odd_messages = True
 
     def _user(self, message: Record) -> None:
         identity = text_at(message, "id")
+        self._odd_messages |= "content" not in message
         parts = records_at(message, "content")
         for part in parts:
             self._plan_feedback(part, message)
@@ -90,8 +97,8 @@ class GeminiReader(Reader):
             self.human(words, time=time_at(message, "timestamp"), record=text_at(message, "id"), channel="plan-refusal")
 
     def _is_new(self, *key: str) -> bool:
-        new = key not in self._noted
-        self._noted.add(key)
+        new = hash(key) not in self._noted
+        self._noted.add(hash(key))
         return new
 
 
@@ -117,7 +124,7 @@ def _folder_of(path: Path, project_hash: str) -> str:
     with suppress(OSError):
         return (chats.parent / ".project_root").read_text("utf-8-sig", "replace").strip()
     with suppress(OSError):
-        for registry in decode_document((chats.parent.parent.parent / "projects.json").read_bytes()) or ():
+        for registry in decode_document((chats.parent.parent.parent / "projects.json").read_bytes())[0]:
             projects = registry.get("projects")
             for key, name in projects.items() if isinstance(projects, dict) else ():
                 folder = text_at(key)

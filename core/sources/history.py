@@ -6,12 +6,12 @@ from pathlib import Path
 
 from . import claude_text, codex
 from .find import find_logs
-from .reader import Reader
+from .reader import Detail, Reader
 from .records import Record, text_at, time_at
 from .streams import first_record
 from .wrappers import without_command
 
-PLACEHOLDER = re.compile(r"\[(?:Pasted text|Image) #(\d+)[^\]\n]{0,40}\]|\[Pasted Content \d+ chars\]")
+PLACEHOLDER = re.compile(r"\[(?:Pasted text|Image) #\d+[^\]\n]{0,40}\]|\[Pasted Content \d+ chars\]")
 
 
 class ClaudeHistoryReader(Reader):
@@ -35,8 +35,8 @@ class CodexHistoryReader(Reader):
     format = "codex-history"
     agent = "codex"
 
-    def __init__(self, path: Path, with_events: bool = False) -> None:
-        super().__init__(path, with_events)
+    def __init__(self, path: Path, detail: Detail = "turns") -> None:
+        super().__init__(path, detail)
         self._folders: dict[str, str] = {}
 
     @classmethod

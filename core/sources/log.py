@@ -3,50 +3,50 @@
 import hashlib
 import io
 import math
-import os
 import stat
 import sys
 import time
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
 from . import streams
 from .feed import Progress, feed, line_after, recall
-from .formats import FORMATS, recognise
-from .reader import Reader
+from .formats import FORMATS, identify
+from .reader import Detail, Reader
 from .reading import Cursor, Problem, ProblemKind, Reading
-from .records import Record, decode_document, decode_line, text_at
+from .records import decode_line, text_at
 
 STDIN = Path("-")
 
 _HEAD = 1 << 16
-_LINES_TO_RECOGNISE = 1000
 _FINISHED_AFTER = 60
 """Seconds without a write, after which a half-written line is not expected to be completed."""
 _UNKNOWN = (
     "no record in it was understood. It is not a log of Claude Code, Codex or Gemini CLI in a format that this "
     "version knows, nor a critique file with a `critique` field."
 )
+_NEWER = "the agent's side was understood, but none of the human's. The format may have changed: update saidonce."
 
 
-def read_log(path: Path, cursor: Cursor | None = None) -> Reading:
+def read_log(path: Path, cursor: Cursor | None = None, *, with_before: bool = True) -> Reading:
     """The turns that a log or a critique file has gained since `cursor`. `-` stands for standard input.
 
     The format is known by the content. Whatever is wrong with the file comes back in `problems`.
+    Reading is quicker without the agent's words in `Turn.before`.
     """
-    return scan_file(path, cursor)[0]
+    return scan_file(path, cursor, "turns" if with_before else "words")[0]
 
 
 def read_content(content: bytes, name: str) -> Reading:
     """Read a whole log or critique file that is already in memory."""
-    return _read(io.BytesIO(content), Path(name), None, Cursor(size=len(content)), None)[0]
+    return _read(io.BytesIO(content), Path(name), None, Cursor(size=len(content)), "turns", None)[0]
 
 
-def scan_file(path: Path, cursor: Cursor | None, events: range | None = None) -> tuple[Reading, dict[str, int]]:
-    """A reading, and the offset of each turn. With `events`, those bytes are read with the agent's side too."""
+def scan_file(
+    path: Path, cursor: Cursor | None, detail: Detail, window: range | None = None
+) -> tuple[Reading, dict[str, int]]:
+    """A reading, and the offset of each turn. With no usable cursor, `window` is the bytes to read."""
     try:
         if path == STDIN:
             return read_content(sys.stdin.buffer.read() if sys.stdin else b"", "stdin"), {}
@@ -56,8 +56,7 @@ def scan_file(path: Path, cursor: Cursor | None, events: range | None = None) ->
         if cursor and cursor.is_current(status):
             return unchanged(path, cursor), {}
         with path.open("rb", buffering=streams.BUFFER) as file:
-            status = os.fstat(file.fileno())
-            return _read(file, path, cursor, Cursor(size=status.st_size, modified=status.st_mtime_ns), events)
+            return _read(file, path, cursor, Cursor(size=status.st_size, modified=status.st_mtime_ns), detail, window)
     except OSError as error:
         return _failed(path, cursor or Cursor(), "unreadable", _cannot_read(error)), {}
 
@@ -68,63 +67,71 @@ def unchanged(path: Path, cursor: Cursor) -> Reading:
 
 
 def _read(
-    file: BinaryIO, path: Path, old: Cursor | None, now: Cursor, events: range | None
+    file: BinaryIO, path: Path, old: Cursor | None, now: Cursor, detail: Detail, window: range | None
 ) -> tuple[Reading, dict[str, int]]:
-    resumed = old if old and _has_grown(file, old, now) else None
-    kind, document = (FORMATS[resumed.format], None) if resumed else _identify(file)
+    start = old if old and _has_grown(file, old, now) else Cursor()
+    restarted = old is not None and start is not old
+    progress = Progress(start.offset, start.lines)
+    kind, document = (FORMATS[start.format], None) if start.format else identify(file, progress)
     if kind is None:
-        return replace(_read_other(file, path, now), restarted=old is not None), {}
-    reader = kind(path, with_events=events is not None)
-    progress = Progress(resumed.offset, resumed.lines) if resumed else Progress()
-    start, name, problems = progress.offset, text_at(str(path)), []
-    stream = streams.unpacked(file)
-    try:
-        if document is not None:
-            for record in document:
-                reader.take(record)
-        else:
-            _feed_lines(reader, stream, progress, now, events, resumed is not None)
-    except OSError as error:
-        problems.append(Problem(file=name, kind="unreadable", message=_cannot_read(error)))
-    earlier = resumed.turns if resumed else 0
+        return replace(_read_other(file, path, now), restarted=restarted), {}
+    reader = kind(path, detail)
+    if document is None:
+        _feed_lines(reader, file, progress, now, None if start.offset else window)
+    for record in document or ():
+        reader.take(record)
+    if not start.offset and window is None and reader.is_puzzled():
+        progress.failures.append(("unknown-format", _NEWER))
+    return _reading_of(reader, file, progress, start, now, restarted), reader.positions
+
+
+def _reading_of(
+    reader: Reader, file: BinaryIO, progress: Progress, start: Cursor, now: Cursor, restarted: bool
+) -> Reading:
     turns = tuple(reader.turns.values())
-    for number, turn in enumerate(turns, earlier + 1):
+    for number, turn in enumerate(turns, start.turns + 1):
         object.__setattr__(turn, "number", number)  # nobody else has seen it yet, and `replace` is slow
-    offset = progress.offset if stream is file else 0
     cursor = Cursor(
-        format=kind.format,
+        format=reader.format,
         size=now.size,
         modified=now.modified,
-        offset=offset,
-        fingerprint=_fingerprint(file, offset),
+        offset=progress.offset,
+        fingerprint=_fingerprint(file, progress.offset),
         lines=progress.lines,
-        turns=earlier + len(turns),
+        turns=start.turns + len(turns),
     )
-    reading = Reading(
-        file=name,
+    return Reading(
+        file=reader.file,
         cursor=cursor,
         turns=turns,
-        problems=(*problems, *progress.problems(name)),
+        problems=progress.problems(reader.file),
         events=tuple(reader.events),
         agent=reader.agent,
         project=reader.project,
         session=reader.session,
-        restarted=old is not None and not resumed,
-        bytes_read=max(0, now.size - start),
+        restarted=restarted,
+        bytes_read=now.size - start.offset,
     )
-    return reading, reader.positions
 
 
-def _feed_lines(
-    reader: Reader, stream: BinaryIO, progress: Progress, now: Cursor, events: range | None, resumed: bool
-) -> None:
-    stop = math.inf
-    if stream.seekable():
-        if events is not None and not resumed:
-            progress.offset = line_after(stream, events.start if events.start >= 0 else now.size + events.start)
-            stop = events.stop
-        recall(reader, stream, progress.offset)
-    feed(reader, stream, progress, stop=stop, finished=time.time() - now.modified / 1e9 > _FINISHED_AFTER)
+def _feed_lines(reader: Reader, file: BinaryIO, progress: Progress, now: Cursor, window: range | None) -> None:
+    """Feed from `progress.offset` on, or else the bytes in `window`, whose start may count from the end."""
+    stream, stop = streams.unpacked(file), math.inf
+    try:
+        if stream is file and window is not None:
+            progress.offset = line_after(file, window.start if window.start >= 0 else now.size + window.start)
+            stop = window.stop
+        if progress.offset:
+            recall(reader, file, progress.offset)
+        feed(reader, stream, progress, stop=stop, finished=_is_finished(now))
+    except OSError as error:
+        progress.failures.append(("unreadable", _cannot_read(error)))
+    if stream is not file:
+        progress.offset = 0  # it is no place in the file, which must be read whole again
+
+
+def _is_finished(now: Cursor) -> bool:
+    return time.time() - now.modified / 1e9 > _FINISHED_AFTER
 
 
 def _has_grown(file: BinaryIO, old: Cursor, now: Cursor) -> bool:
@@ -142,30 +149,14 @@ def _fingerprint(file: BinaryIO, offset: int) -> str:
     return digest.hexdigest()[:16]
 
 
-def _identify(file: BinaryIO) -> tuple[type[Reader] | None, list[Record] | None]:
-    """The format; and the records, if the file is one JSON document over many lines."""
-    first = next((line for line in _first_lines(file) if line.strip()), b"")
-    if first.lstrip(b"\xef\xbb\xbf \t").startswith((b"{", b"[")):
-        records, whole = decode_line(first)
-        if whole and (kind := recognise(records)):
-            return kind, None
-        if not whole and (document := decode_document(streams.unpacked(file).read(streams.LINE_LIMIT))) is not None:
-            return recognise(document), document
-    return recognise(record for line in _first_lines(file) for record in decode_line(line)[0]), None
-
-
-def _first_lines(file: BinaryIO) -> Iterator[bytes]:
-    lines = islice(streams.lines_of(streams.unpacked(file)), _LINES_TO_RECOGNISE)
-    return (line for line in lines if len(line) < streams.LINE_LIMIT)
-
-
 def _read_other(file: BinaryIO, path: Path, now: Cursor) -> Reading:
     """A critique file, or else a file of which nothing can be made."""
     from . import critiques  # slow to import, and most runs meet none
 
     file.seek(0)
     name, head = text_at(str(path)), file.read(_HEAD)
-    if not head.strip():
+    begun = head.startswith(b"{") and b"\n" not in head and not decode_line(head)[1] and not _is_finished(now)
+    if not head.strip() or (begun and not critiques.looks_like_critiques(head, path.name)):
         return Reading(file=name, cursor=now)
     if not critiques.looks_like_critiques(head, path.name):
         return _failed(path, now, "unknown-format", _UNKNOWN)

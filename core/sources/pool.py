@@ -1,5 +1,6 @@
 """Reading many files, on all cores when that is worth starting processes for."""
 
+import gc
 import os
 import signal
 import sys
@@ -17,13 +18,15 @@ PARALLEL_FROM = 48 << 20
 _BATCH = 8 << 20
 _MOST_WORKERS = 8
 
-_Job = tuple[Path, Cursor | None]
+_Job = tuple[Path, Cursor | None, bool]
 
 
 def read_logs(
     paths: Iterable[Path],
     cursors: Mapping[str, Cursor] | None = None,
     progress: Callable[[int, int], None] | None = None,
+    *,
+    with_before: bool = True,
 ) -> Iterator[Reading]:
     """One reading for each file: first those that have not changed, then the others in order.
 
@@ -42,7 +45,7 @@ def read_logs(
             if not batches or sizes[-1] >= _BATCH:
                 batches.append([])
                 sizes.append(0)
-            batches[-1].append((path, cursor))
+            batches[-1].append((path, cursor, with_before))
             sizes[-1] += size
     done, total = 0, sum(sizes)
     for size, readings in zip(sizes, _read_batches(batches, total), strict=True):
@@ -105,12 +108,13 @@ def _start_worker() -> None:
             parent.join()
             os._exit(1)
 
+    gc.freeze()  # or each collection would copy the pages shared with the parent
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
 
 def _read_batch(batch: list[_Job]) -> list[Reading]:
-    return [read_log(path, cursor) for path, cursor in batch]
+    return [read_log(path, cursor, with_before=with_before) for path, cursor, with_before in batch]
 
 
 def _read_packed(batch: list[_Job]) -> bytes:

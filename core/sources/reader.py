@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from ..model import Turn
 from ..names import digest
 from ..projects import project_of
 from .reading import Event, Role
 from .records import Record, decode_line, text_at, texts_at
-from .redact import redact
+from .redact import redact, redact_end
 
 TEXT_LIMIT = 100_000
 """Characters kept of one turn. Anything longer is a paste, with the human's own words at one end or the other."""
@@ -23,6 +23,10 @@ _MAIN_ARGUMENTS = (
 )  # fmt: skip
 
 
+Detail = Literal["words", "turns", "events"]
+"""How much is wanted: the human's words alone, turns with their `before`, or the agent's side as events too."""
+
+
 class Reader(ABC):
     """Takes the records of one log in order. A new format is a subclass, listed in `formats.FORMATS`.
 
@@ -33,9 +37,10 @@ class Reader(ABC):
     format: ClassVar[str]
     agent: ClassVar[str]
 
-    def __init__(self, path: Path, with_events: bool = False) -> None:
+    def __init__(self, path: Path, detail: Detail = "turns") -> None:
         self.path = path
-        self.with_events = with_events
+        self.with_before = detail != "words"
+        self.with_events = detail == "events"
         self.folder = ""
         self.session = ""
         self.interrupted = False
@@ -48,7 +53,7 @@ class Reader(ABC):
         self.events: list[Event] = []
         self.last: Turn | None = None
         self._previous: Turn | None = None
-        self._file = text_at(str(path))
+        self.file = text_at(str(path))
         self._words = ""
         self._calls: dict[str, tuple[str, Any]] = {}
 
@@ -65,6 +70,10 @@ class Reader(ABC):
         """Deal with a line without decoding all of it, if that can be done. True only for a sound line."""
         return False
 
+    def is_puzzled(self) -> bool:
+        """Whether the human's side seems to be written in a way that this reader does not know."""
+        return False
+
     @property
     def project(self) -> str:
         return project_of(self.folder)
@@ -75,9 +84,20 @@ class Reader(ABC):
         self.events.clear()
 
     def human(
-        self, text: str, *, time: str, record: str = "", channel: str = "prompt", before: str = "", key: str = ""
+        self,
+        text: str,
+        *,
+        time: str,
+        record: str = "",
+        channel: str = "prompt",
+        question: str = "",
+        call: str = "",
+        key: str = "",
     ) -> Turn | None:
-        """Note a turn. Its id comes from its text and `key`, or else its time, both of which copies share."""
+        """Note a turn. Its id comes from its text and `key`, or else its time, both of which copies share.
+
+        `question` or `call` is what it answers, where that is not simply the last thing that the agent did.
+        """
         text = _shorten(redact(text.strip()), TEXT_LIMIT)
         if not text:
             return None
@@ -85,14 +105,14 @@ class Reader(ABC):
         turn = Turn(
             id=identity,
             text=text,
-            before=_shorten(redact(before), _WORDS_BEFORE) if before else self.before(),
+            before=self._context(question, call) if self.with_before else "",
             agent=self.agent,
             project=self.project,
             session=self.session,
             record=record or identity,
             time=time,
             channel=channel,
-            file=self._file,
+            file=self.file,
             interrupted=self.interrupted,
         )
         if identity not in self.turns:
@@ -106,11 +126,14 @@ class Reader(ABC):
 
     def withdraw(self, turn: Turn) -> bool:
         """Take a turn back in the light of a later record. False if an earlier reading has handed it over."""
+        if turn.id not in self.turns:
+            return False
+        del self.turns[turn.id]
         if self.last is turn:
-            self.last = self._previous
+            self.last, self.interrupted = self._previous, self.interrupted or turn.interrupted
         if self.with_events:
             self.events = [event for event in self.events if event.turn != turn.id]
-        return self.turns.pop(turn.id, None) is not None
+        return True
 
     def repeats_last(self, text: str) -> bool:
         return self.last is not None and self.last.text == redact(text.strip())
@@ -140,10 +163,14 @@ class Reader(ABC):
         """The end of the agent's last words, then the given tool call or else the last one since."""
         chosen = self._calls.get(call) or next(reversed(self._calls.values()), None)
         action = _describe(*chosen) if chosen else ""
-        words, room = redact(self._words), _WORDS_BEFORE - len(action) - 1
+        room = _WORDS_BEFORE - len(action) - 1
+        words = redact_end(self._words, room)
         if len(words) > room:
             words = "…" + words[1 - room :].split(" ", 1)[-1]
         return f"{words}\n{action}".strip()
+
+    def _context(self, question: str, call: str) -> str:
+        return _shorten(redact(question), _WORDS_BEFORE) if question else self.before(call)
 
     def _show(self, role: Role, text: str, time: str) -> None:
         if self.with_events:
@@ -155,8 +182,8 @@ def _describe(name: str, arguments: Any) -> str:
     if isinstance(arguments, str) and arguments.startswith("{"):
         arguments = next(iter(decode_line(text_at(arguments).encode())[0]), arguments)
     main = text_at(arguments)
-    for key in _MAIN_ARGUMENTS:
-        main = main or " ".join(texts_at(arguments, key))
+    if isinstance(arguments, dict):
+        main = " ".join(texts_at(next(filter(None, map(arguments.get, _MAIN_ARGUMENTS)), None)))
     brief = " ".join(redact(f"{name}: {main}" if main else name)[: 4 * _CALL_LIMIT].split())
     return brief if len(brief) <= _CALL_LIMIT else brief[: _CALL_LIMIT - 1] + "…"
 

@@ -41,15 +41,22 @@ def decode_line(line: bytes) -> tuple[list[Record], bool]:
     return records, whole
 
 
-def decode_document(content: bytes) -> list[Record] | None:
-    """The records of a file that is one JSON value; None if it is not."""
+def decode_document(content: bytes) -> tuple[list[Record], bool]:
+    """The records of JSON that is laid out over many lines, and whether that was all of it.
+
+    Of a document that is cut or damaged, these are the largest objects that are whole.
+    """
+    text = content.decode("utf-8-sig", "replace")
     try:
-        return _records_in(_lenient.decode(content.decode("utf-8-sig", "replace")))[0]
+        return _records_in(_lenient.decode(text))
     except UNDECODABLE:
-        return None
+        runs = list(_runs(text))
+        return [record for records, _ in runs for record in records], runs[0][1] == len(text)
 
 
 def _records_in(value: object) -> tuple[list[Record], bool]:
+    if isinstance(value, dict):
+        return [value], True
     values = value if isinstance(value, list) else [value]
     records = [each for each in values if isinstance(each, dict)]
     return records, len(records) == len(values)
@@ -60,21 +67,26 @@ def _salvage(text: str) -> tuple[list[Record], bool]:
 
     One in the middle is more likely a part of a record that was cut, such as a subagent's prompt, so it is left.
     """
-    leading, position = _run(text, 0)
-    if position == len(text):
-        return leading, True
+    runs = _runs(text)
+    leading, end = next(runs)
+    trailing = next((records for records, position in runs if position == len(text)), [])
+    return leading + trailing, end == len(text)
+
+
+def _runs(text: str) -> Iterator[tuple[list[Record], int]]:
+    """The run of records at the start, and each later run, with where it stops."""
+    records, position = _run(text, 0)
+    yield records, position
     false_starts = 0
     while false_starts < _MOST_FALSE_STARTS and (opening := _OPENING.search(text, position + 1)):
-        trailing, position = _run(text, opening.start())
-        if position == len(text):
-            return leading + trailing, False
-        false_starts += not trailing
-    return leading, False
+        records, position = _run(text, opening.start())
+        false_starts += not records
+        yield records, position
 
 
 def _run(text: str, position: int) -> tuple[list[Record], int]:
     """The records that follow one another from `position`, and where they stop."""
-    records = []
+    records: list[Record] = []
     while True:
         if space := _SPACE.match(text, position):
             position = space.end()
@@ -96,10 +108,15 @@ def at(value: Any, *keys: str) -> Any:
 
 def text_at(value: Any, *keys: str) -> str:
     """The string under a path of keys, fit to encode; "" for anything else."""
-    found = at(value, *keys)
-    if not isinstance(found, str):
+    for key in keys:  # as in `at`, which costs a call in the busiest function of all
+        value = value.get(key) if isinstance(value, dict) else None
+    if not isinstance(value, str):
         return ""
-    return found if found.isascii() else _SURROGATE.sub("\ufffd", found)
+    try:
+        value.encode()
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", value)
+    return value
 
 
 def records_at(value: Any, *keys: str) -> list[Record]:
@@ -111,7 +128,7 @@ def texts_at(value: Any, *keys: str) -> Iterator[str]:
     """The texts of a message's content, which is a string, a block or a list of either."""
     found = at(value, *keys)
     for part in found if isinstance(found, list) else [found]:
-        if text := text_at(part) or text_at(part, "text"):
+        if text := text_at(part.get("text") if isinstance(part, dict) else part):
             yield text
 
 
@@ -121,9 +138,12 @@ def time_at(value: Any, *keys: str) -> str:
     try:
         if isinstance(found, str):
             moment = datetime.fromisoformat(found)
-            return found if _STAMP.fullmatch(found) else clock.stamp(moment.replace(tzinfo=moment.tzinfo or UTC))
-        if isinstance(found, int | float):
-            return clock.stamp(datetime.fromtimestamp(found / 1000 if found > 1e11 else found, UTC))
-    except (ValueError, OverflowError, OSError):
-        pass
-    return ""
+        else:
+            moment = datetime.fromtimestamp(found / 1000 if found > 1e11 else found, UTC)
+    except (TypeError, ValueError, OverflowError, OSError):
+        return ""
+    if not 1971 <= moment.year < 9000:  # a clock that was never set, or too near the calendar's end to reckon with
+        return ""
+    if isinstance(found, str) and _STAMP.fullmatch(found):
+        return found
+    return clock.stamp(moment.replace(tzinfo=moment.tzinfo or UTC))

@@ -5,7 +5,7 @@ runs in linear time: a repeat is bounded, or consumes what it has passed.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 
 MARK = "[redacted]"
@@ -13,8 +13,7 @@ MARK = "[redacted]"
 # What a token starts with, and the pattern of the rest.
 _TOKENS = {
     "sk-": r"(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|(?=[\w-]{0,40}[A-Z0-9])(?=[\w-]{0,40}[^\W_]{16})[\w-]{20,}",
-    "k_live_": r"\w{16,}",
-    "k_test_": r"\w{16,}",
+    **dict.fromkeys(("sk_live_", "sk_test_", "rk_live_", "rk_test_"), r"\w{16,}"),
     "whsec_": r"[\w+/=]{20,}",
     **dict.fromkeys(("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"), r"\w{20,}"),
     **dict.fromkeys(("glpat-", "glrt-", "gldt-", "GOCSPX-", "dckr_pat_", "tskey-", "sb_secret_"), r"[\w-]{18,}"),
@@ -38,105 +37,131 @@ _TOKENS = {
     "AGE-SECRET-KEY-": r"\w{30,}",
     "eyJ": r"[\w-]{8,}+\.[\w-]{8,}+(?:\.[\w-]*+)+",
 }
+# Every token holds a long run of these, and most texts hold none.
+_WORD_BYTES = bytes(ord("w") if chr(code).isalnum() or chr(code) in "_-" else ord(" ") for code in range(256))
+_LONG_WORD = b"w" * 15
 
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?:(?!-----(?:BEGIN|END) )[\s\S])*+-----END [A-Z0-9 ]{0,50}-----|(?:(?:\s|\\n)++[A-Za-z0-9+/=]{16,}+)*+)"
 )
+
+# These are matched against the text in lower case. Each starts with a literal, which `re` finds many times faster.
 _URL_PASSWORD = r"://[^\s:/@]{0,128}+:(?P<secret>[^\s/]{1,256})@(?=[\w\[])"
-_URL_TOKEN = r"://(?P<secret>[A-Za-z0-9_-]{24,256}+)@(?=[\w\[])"
-_HEADER = (
-    r"(?i:\bbearer|\bauthorization[\"']?[:=] ?[\"']?(?:basic|token|bot|apikey))[ \t]{1,8}"
-    r"(?P<secret>[\w.~+/=-]{8,}+)"
+_URL_TOKEN = r"://(?P<secret>[a-z0-9_-]{24,256}+)@(?=[\w\[])"
+_CREDENTIAL = r"[ \t]{1,8}(?P<secret>[\w.~+/=-]{8,}+)"
+_AUTHORIZATION = r"authorization[\"']?[:=] ?[\"']?(?:bearer|basic|token|bot|apikey)" + _CREDENTIAL
+_COOKIE = r"cookie: ?(?P<secret>[\w.-]{1,64}=[^\r\n\"']{12,}+)"
+_USER_FLAG = r" -(?:u|-user)[ =][\"']?[^\s:]{1,64}+:(?P<secret>(?!\d++\s)[^\s\"']{6,}+)"
+_KEY_KINDS = ("api", "access", "secret", "private", "account", "signing", "encryption", "master", "license", "auth")
+_LABELS = {
+    "pass": r"pass(?:word|wd|phrase|(?<=[_-]pass))",
+    "pwd": r"pwd(?<=[_;-]pwd)",
+    "secret": r"secret(?:_key_base)?",
+    "token": r"token",
+    "credential": r"credentials?",
+    "key": "key(?:" + "|".join(f"(?<={kind}key)|(?<={kind}[_ -]key)" for kind in _KEY_KINDS) + ")",
+}
+_ASSIGNED = (
+    r"(?:\\?[\"'])?(?P<sign>[ \t]{0,4}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,4}| is | )"
+    r"(?:(?P<quote>\\?[\"'`])(?P<quoted>[^\r\n]{1,512}?)(?P=quote)|(?P<secret>(?:[^\s\"'`&,;]|&(?!\w{1,40}=|&))++))"
 )
-_COOKIE = r"(?i:\bcookie): ?(?P<secret>[\w.-]{1,64}=[^\r\n\"']{12,}+)"
-_USER_FLAG = r"(?<= )(?:-u|--user)[ =][\"']?[^\s:]{1,64}+:(?P<secret>(?!\d++\s)[^\s\"']{6,}+)"
-_LABELS = (
-    r"(?i:pass(?:word|wd|phrase)|[_-](?:pass|pwd)|secret|token|credentials?"
-    r"|(?:api|access|secret|private|account|signing|encryption|master|license|auth)[_ -]?key)"
-)
-_VALUE = r"(?:(?P<quote>\\?[\"'`])(?P<quoted>[^\r\n\"'`]{1,512}?)(?P=quote)|(?P<secret>[^\s\"'`&,;]++))"
-_SIGN = r"[ \t]{0,4}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,4}| is | "
-_ASSIGNMENT = rf"(?P<label>{_LABELS})(?:\\?[\"'])?(?P<sign>{_SIGN}){_VALUE}"
 
 # Stand-ins, variables, paths and code: `$TOKEN`, `<your key>`, `os.environ[`, `settings.api_key`, `get_token()`.
-_NO_SECRET = re.compile(
-    r"\[redacted|\$[{(]|\$(?:[A-Za-z_]+|[A-Z_][A-Z\d_]*)\W*$|%\w+%|[<{(\[]|[*x.…]+$|[~.]{0,2}/[a-z.]|https?:|[A-Z]+(?:_[A-Z0-9]+)+\W*$"
-    r"|[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]+\d{0,2})+\W*$|(?i:true|false|none|null|nil|undefined|str|string)\W*$"
+_NO_SECRET = (
+    r"\$[{(]|\$(?:[A-Za-z_]+|[A-Z_][A-Z\d_]*)\W*$|%\w+%|[<{(\[]|[*x.…]+$|[~.]{0,2}/[a-z.]|https?:|[A-Z]:\\"
+    r"|[A-Z]+(?:_[A-Z0-9]+)+\W*$|[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]+\d{0,2})+\W*$"
+    r"|(?i:true|false|none|null|nil|undefined|str|string|required|optional)\W*$"
+    r"|(?i:(?:base|argon|sha-?|pbkdf|utf-?|aes-?|oauth|md|ed|rsa-?)\d{1,5}(?:-?[a-z]{0,8}))\W*$"
 )
-_MIXED = re.compile(r"[A-Za-z][^A-Za-z\d]*+\d|\d[^A-Za-z\d]*+[A-Za-z]")
+_MIXED = r"[A-Za-z][^A-Za-z\d]*+\d|\d[^A-Za-z\d]*+[A-Za-z]"
 
-_compiled = cache(re.compile)
+_Judge = Callable[[re.Match[str], str, str], bool]
+"""Whether a value is a secret, given the match, the value and the whole text in its own case."""
+
+_compiled = cache(re.compile)  # on first need: most runs meet few of these patterns
 
 
 def redact(text: str) -> str:
     """Put `[redacted]` in place of keys, tokens and passwords."""
     if "PRIVATE KEY" in text:
         text = _compiled(_PRIVATE_KEY).sub(MARK, text)
-    for start in _TOKENS:
-        if start in text:
-            text = _token_pattern(start).sub(MARK, text)
-    lower = text.lower()
-    for hints, pattern, is_secret in _LABELLED:
-        for hint in hints:
-            if hint in lower:
-                text = _replace(pattern, is_secret, text)
-                break
-    return text
-
-
-@cache
-def _token_pattern(start: str) -> re.Pattern[str]:
-    lead = "[sr]" if start.startswith("k_") else ""
-    return re.compile(rf"(?:(?<![\w-])|(?<=\\n)){lead}{re.escape(start)}(?:{_TOKENS[start]})", re.ASCII)
-
-
-def _replace(pattern: str, is_secret: Callable[[re.Match[str], str], bool], text: str) -> str:
-    pieces, done, position = [], 0, 0
-    search = _compiled(pattern).search
-    while found := search(text, position):
-        group = "secret" if found["secret"] else "quoted"
-        position = found.end()
-        if not _NO_SECRET.match(found[group], 0, 256) and is_secret(found, found[group]):
-            pieces += [text[done : found.start(group)], MARK]
-            done = found.end(group)
-        elif len(found[group]) < 256:
-            position = found.start(group)  # in `secret token=...`, what looked like a value is the next label
+    if _LONG_WORD in text.encode(errors="replace").translate(_WORD_BYTES):
+        for prefix in _TOKENS:
+            if prefix in text:
+                text = _token_pattern(prefix).sub(MARK, text)
+    lower = text.replace("İ", "I").lower()  # the one letter that would change length
+    spans = [
+        span for hint, pattern, judge in _LABELLED if hint in lower for span in _secrets(text, lower, pattern, judge)
+    ]
+    pieces, done = [], 0
+    for start, end in sorted(spans):
+        if start >= done:
+            pieces += [text[done:start], MARK]
+        done = max(done, end)
     return "".join((*pieces, text[done:]))
 
 
-def _always(found: re.Match[str], value: str) -> bool:
+def redact_end(text: str, length: int) -> str:
+    """Redact at least the last `length` characters, and drop the lines before them."""
+    start = 0 if "PRIVATE KEY" in text else text.rfind("\n", 0, max(0, len(text) - length)) + 1
+    return redact(text[start:])
+
+
+@cache
+def _token_pattern(prefix: str) -> re.Pattern[str]:
+    literal = re.escape(prefix)
+    return re.compile(rf"{literal}(?:(?<![\w-]{literal})|(?<=\\n{literal}))(?:{_TOKENS[prefix]})", re.ASCII)
+
+
+def _secrets(text: str, lower: str, pattern: str, is_secret: _Judge) -> Iterator[tuple[int, int]]:
+    position = 0
+    while found := _compiled(pattern).search(lower, position):
+        start, end = found.span("secret" if found["secret"] else "quoted")
+        value, position = text[start:end], found.end()
+        if is_secret(found, value, text) and not _compiled(_NO_SECRET).match(value, 0, 256):
+            yield start, end
+        elif len(value) < 64:
+            position = start  # in `token token=...`, what looked like a value is the next label
+
+
+def _always(found: re.Match[str], value: str, text: str) -> bool:
     return True
 
 
-def _is_random(found: re.Match[str], value: str) -> bool:
+def _is_random(found: re.Match[str], value: str, text: str) -> bool:
     """Unlike a word: it mixes letters and digits, or changes case again and again."""
-    return bool(_MIXED.search(value)) or (len(value) >= 16 and len(re.findall("[a-z][A-Z]", value[:64])) >= 5)
+    if _compiled(_MIXED).search(value):
+        return True
+    return len(value) >= 16 and len(re.findall("[a-z][A-Z]", value[:64])) >= 5
 
 
-def _is_assigned(found: re.Match[str], value: str) -> bool:
+def _is_assigned(found: re.Match[str], value: str, text: str) -> bool:
     """The more the label and the sign look like prose or code, the more the value must look like a secret."""
-    label, sign = found["label"], found["sign"]
-    password = "pass" in label.lower() or "pwd" in label.lower()
-    before = found.string[max(0, found.start() - 40) : found.start()].rpartition(" ")[2]
-    if sign == " " and not before.startswith("--"):
-        return len(value) >= (8 if password else 20) and _is_random(found, value) and not set(value) & set("/.=:")
+    label, sign = text[found.start() : found.start("sign")].rstrip("\\\"'"), found["sign"]
+    password, random = label[0] in "pP", _is_random(found, value, text)
     if sign in (" ", " is "):
-        return len(value) >= (6 if password else 12) and _is_random(found, value)
-    if value.rstrip(").").lower().endswith(label.lower().strip("_-")) and not _is_random(found, value):
+        flag = text[max(0, found.start() - 40) : found.start()].rpartition(" ")[2].startswith("--")
+        if sign == " " and not flag and (len(value) < (8 if password else 20) or not set(value).isdisjoint("/.=:")):
+            return False
+        return random and len(value) >= (6 if password else 12)
+    if not random and value.rstrip(").").lower().endswith(label.lower()):
         return False  # `password=db_password`
     if password:
-        return bool(found["quoted"]) or sign == "=" or _is_random(found, value) or (value.isdigit() and len(value) > 3)
+        setting = len(value) > 5 and value[-1] not in ".?)" and text[found.end() : found.end() + 1] in "\r\n"
+        return bool(found["quoted"]) or sign == "=" or random or setting or (value.isdigit() and len(value) > 3)
     if (found["quoted"] and " " not in value) or (sign == "=" and label.isupper()):
         return len(value) >= 6 and not value.isdigit()
-    return len(value) >= 8 and _is_random(found, value)
+    return random and len(value) >= 8
 
 
-_LABELLED = (
-    (("@",), _URL_PASSWORD, _always),
-    (("@",), _URL_TOKEN, _is_random),
-    (("bearer", "authorization"), _HEADER, lambda found, value: found[0][0] in "aA" or _is_random(found, value)),
-    (("cookie:",), _COOKIE, _always),
-    (("curl ",), _USER_FLAG, _always),
-    (("pass", "pwd", "secret", "token", "credential", "key"), _ASSIGNMENT, _is_assigned),
+# A word that must be in the text, the pattern, and the judge.
+_LABELLED: tuple[tuple[str, str, _Judge], ...] = (
+    ("@", _URL_PASSWORD, _always),
+    ("@", _URL_TOKEN, _is_random),
+    ("bearer", "bearer" + _CREDENTIAL, _is_random),
+    ("authorization", _AUTHORIZATION, _always),
+    ("cookie:", _COOKIE, _always),
+    ("curl ", _USER_FLAG, _always),
+    *((hint, label + _ASSIGNED, _is_assigned) for hint, label in _LABELS.items()),
 )

@@ -12,7 +12,7 @@ from .records import Record, decode_line
 
 LINE_LIMIT = 48 << 20
 """Bytes. A longer line is skipped and reported."""
-BUFFER = 1 << 18
+BUFFER = 1 << 16
 
 _ZSTD = b"\x28\xb5\x2f\xfd"
 

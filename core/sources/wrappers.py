@@ -9,6 +9,8 @@ _CLOSING = re.compile(r"</([A-Za-z][\w-]{0,63})>\Z")
 
 def strip_elements(text: str, tags: Container[str]) -> str:
     """Remove the elements with these tags from both ends. One in mid-sentence is being talked about, and stays."""
+    if "</" not in text:
+        return text.strip()
     start = 0
     while (opening := _OPENING.match(text, start)) and opening[1] in tags:
         closing = f"</{opening[1]}>"

@@ -27,17 +27,19 @@ def turns(
 
     selection = Selection.parse(since, project, source)
     files = find_logs(paths)
-    found = []
-    for reading in read_logs(files):
-        found += filter(selection.admits, reading.turns)
+    found, signals = [], {}
+    for reading in read_logs(files, with_before=False):
+        for turn in filter(selection.admits, reading.turns):
+            found.append(turn)
+            signals[turn.id] = signals_of(turn.text)  # here, while other processes read on
         for problem in reading.problems:
             warn(str(problem))
     found = distinct(found)
     if as_json:
-        print_json([{key: getattr(turn, key) for key in _KEYS} | {"signals": signals_of(turn.text)} for turn in found])
+        print_json([{key: getattr(turn, key) for key in _KEYS} | {"signals": signals[turn.id]} for turn in found])
         return
     for turn in found:
-        facts = (turn.time[:16].replace("T", " "), turn.agent, turn.project, turn.channel, *signals_of(turn.text))
+        facts = (turn.time[:16].replace("T", " "), turn.agent, turn.project, turn.channel, *signals[turn.id])
         say(" | ".join(filter(None, facts)), bold=True)
         say("".join(f"  {line}\n" for line in turn.text.split("\n")))
     say(f"{count(len(found), 'turn')} in {count(len(files), 'file')}.")

@@ -1,0 +1,107 @@
+"""Whatever is done to a log, reading it raises nothing, and the result is fit to store."""
+
+import copy
+import random
+
+import msgspec
+import pytest
+
+from saidonce.core.sources import distinct, follow, read_content, read_log
+from support import logs as make
+
+ROUNDS = 150
+QUESTION = {"questions": [{"question": "Q", "options": [{"label": "A"}]}], "answers": {"Q": "typed"}}
+PLAN = {"functionResponse": {"response": {"output": "Plan rejected. User feedback: no"}}}
+SAMPLES = {
+    "claude": [
+        make.user(1, "first", parentUuid="p", origin={"kind": "human"}, entrypoint="cli"),
+        make.agent(2, "Working.", make.call("Bash", command="ls")),
+        make.user(3, [make.result(make.WITH_REASON + "not that", is_error=True)]),
+        make.agent(4, make.call("ScheduleWakeup", prompt="wake")),
+        make.queue(5, "enqueue", "queued"),
+        make.queue(6, "remove"),
+        make.attached(7, "queued"),
+        make.user(8, [make.result("ok")], toolUseResult=QUESTION),
+        make.user(9, [make.text_block("[Request interrupted by user]")]),
+        make.user(10, "last 日本語", forkedFrom={"messageUuid": "f"}),
+    ],
+    "codex": [
+        make.codex_header(),
+        *make.codex_prompt(1, "first", "t1"),
+        make.codex_message(2, "assistant", "Working."),
+        make.codex(3, "response_item", type="function_call", name="shell", arguments='{"command":["ls"]}'),
+        make.codex(4, "event_msg", type="turn_aborted"),
+        make.codex(5, "event_msg", type="item_completed", item={"type": "UserMessage", "content": [{"text": "last"}]}),
+    ],
+    "gemini": [
+        make.GEMINI_HEADER,
+        make.gemini(1, "user", [{"text": "first"}]),
+        make.gemini(
+            2, "gemini", "Working.", toolCalls=[{"id": "c", "name": "exit_plan_mode", "args": {}, "result": [PLAN]}]
+        ),
+        {"$set": {"messages": [make.gemini(1, "user", "first"), make.gemini(3, "user", "last")]}},
+    ],
+    "claude history": [make.history(1, "first [Image #1]"), make.history(2, "last")],
+    "codex history": [{"session_id": "c1", "ts": 1772359201 + n, "text": text} for n, text in enumerate(["a", "b"])],
+}
+ODD_VALUES = [
+    None, True, 0, -1, 1e308, float("nan"), 10**30, "", "\ud83d", "/\0", "/" + "x" * 5000, "9999-12-31T23:59:59.999Z",
+    "0001-01-01T00:00:00+14:00", "user", [], [None], [[]], ["text"], [{}], {}, {"type": []}, {"text": {}},
+]  # fmt: skip
+samples = pytest.mark.parametrize("records", SAMPLES.values(), ids=list(SAMPLES))
+
+
+def slots(value):
+    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+        yield value, key
+        yield from slots(value[key])
+
+
+def check(reading, sound):
+    msgspec.json.encode(reading)
+    assert all(turn.text and turn.id for turn in distinct(reading.turns, known=sound))
+
+
+@samples
+def test_any_value_may_stand_in_any_field(records, home):
+    chance, sound = random.Random(1), make.turns_in(make.history(1, "first")) + make.turns_in(*records)
+    for _ in range(ROUNDS):
+        changed = copy.deepcopy(records)
+        for holder, key in chance.sample(list(slots(changed)), 3):
+            holder[key] = chance.choice(ODD_VALUES)
+        (home / "log").write_bytes(make.jsonl(*changed))
+        check(chance.choice([read_log, follow])(home / "log"), sound)
+
+
+@samples
+def test_bytes_may_be_cut_out_or_put_in_and_a_sound_last_line_is_still_read(records):
+    chance, head, sound = random.Random(2), make.jsonl(*records[:-1]), make.turns_in(*records)
+    for _ in range(ROUNDS):
+        start = chance.randrange(1, len(head))
+        junk = chance.choice([b"", b"\0" * 9, b"\n", b'{"', b"\\", chance.randbytes(6)])
+        content = head[:start] + junk + head[start + chance.randrange(80) :] + b"\n" + make.jsonl(*records[-1:])
+        reading = read_content(content, "log")
+        check(reading, sound)
+        assert reading.problems or reading.turns[-1].text == sound[-1].text
+
+
+@samples
+def test_reading_as_a_log_grows_finds_what_one_reading_finds(records, home):
+    chance, content = random.Random(3), make.jsonl(*records)
+    expected = [(turn.text, turn.before, turn.number, turn.interrupted) for turn in make.turns_in(*records)]
+    for attempt in range(ROUNDS // 5):
+        log, cursor, found = home / f"{attempt}.jsonl", None, []
+        cuts = sorted(chance.sample(range(len(content)), 8))
+        for start, end in zip([0, *cuts], [*cuts, len(content)], strict=True):
+            reading = read_log(make.append(log, content[start:end]), cursor)
+            cursor = reading.cursor
+            found += reading.turns
+            assert not reading.problems
+        assert [(turn.text, turn.before, turn.number, turn.interrupted) for turn in found] == expected
+
+
+@samples
+def test_leaving_out_the_agents_words_changes_nothing_else(records, home):
+    log = make.append(home / "log", make.jsonl(*records))
+    plain = [msgspec.to_builtins(turn) | {"before": ""} for turn in read_log(log).turns]
+    assert list(map(msgspec.to_builtins, read_log(log, with_before=False).turns)) == plain
