@@ -30,7 +30,8 @@ def unwritten_reverts(store: Store, history: History) -> dict[str, FileChange]:
             verdicts.pop(proposal_id, None)
     if not verdicts:
         return {}
-    newest = {each.change.file: each for each in store.proposals.where(action="revert") if each.change}
+    noticed = sorted(store.proposals.where(action="revert"), key=lambda proposal: proposal.created)
+    newest = {proposal.change.file: proposal for proposal in noticed if proposal.change}
     return {
         proposal.id: change
         for proposal in newest.values()

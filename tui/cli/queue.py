@@ -11,7 +11,7 @@ from saidonce.core.model import Choice, Critique
 from saidonce.core.names import count
 
 from ..text import visible
-from .diffs import print_plan
+from .diffs import print_edits, print_plan
 from .output import Json, Yes, confirm, print_json, say
 from .placing import AgentFlag, FileFlag, KindFlag, ScopeFlag, SectionFlag, placed
 from .session import opened
@@ -54,6 +54,8 @@ def list_proposals(
 @commands.command()
 def show(proposal_id: ProposalId, choice: ChoiceFlag = None, as_json: Json = False) -> None:
     """Show a proposal's evidence, wordings and diff."""
+    from saidonce.core.govern.agent_writes import edit_of
+
     with opened() as review:
         entry = review.entry(proposal_id)
         if as_json:
@@ -75,7 +77,10 @@ def show(proposal_id: ProposalId, choice: ChoiceFlag = None, as_json: Json = Fal
             if text:
                 say(f"{label}: {visible(text, one_line=True)}")
         say()
-        print_plan(review.preview(proposal, draft), review.config.places)
+        if proposal.change and draft.choice == "a":  # keeping it changes nothing, so show what the agent did
+            print_edits([edit_of(proposal.change)], review.config.places)
+        else:
+            print_plan(review.preview(proposal, draft), review.config.places)
 
 
 @commands.command()
