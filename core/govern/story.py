@@ -60,7 +60,7 @@ def source_of(critique: Critique) -> str:
 
 
 def describe_step(step: Step) -> str:
-    parts = [f"{_local(step.time, '%Y-%m-%d %H:%M')} {_DONE[step.verb]} by {step.by}"]
+    parts = [f"{_local(step.time, '%Y-%m-%d %H:%M')} {_DONE[step.verb]}" + (step.by and f" by {step.by}")]
     if step.choice:
         parts.append(f"wording {step.choice.upper()}{', rewritten' * step.rewritten}")
     elif step.verb == "accept":

@@ -1,0 +1,167 @@
+"""Lines that say the same or the opposite, among those that an agent has before it at once."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from ... import meaning
+from ...config import Places
+from ...meaning import terms
+from ...memory.agents import CLAUDE_FILES, claude_files_over
+from ...memory.forms import shorten
+from ...memory.links import imported_files
+from ...model import MemoryLine
+from .findings import Finding, Statement, finding
+
+_DUPLICATE = 0.8
+_LONGEST = 400
+"""Characters. A longer paragraph makes several points, so neither its likeness nor its side means much."""
+_LITERAL = re.compile(r"`([^`]+)`|(\S*\d\S*|\S*\w[/_.]\w\S*)")
+_LABEL = re.compile(r"\*\*[^*]{1,40}(?:\*\*:|:\*\*)|`[^`]+` ?[-:–—(]|\[")
+_EXCEPTION = re.compile(r"\b(?:overrid\w+|except\w*|otherwise|unless|only)\b", re.IGNORECASE)
+_ORDER = re.compile(r"\b(?:use|prefer|always|never|avoid|do not|don't|must|should)\b", re.IGNORECASE)
+_SETTING = re.compile(r"\b(?:in|for|when|whenever|if|on|inside|under|during|within)\b([^,.;:]*)", re.IGNORECASE)
+
+
+def duplicates(first: str, second: str, match: "meaning.Match") -> bool:
+    """Whether one could go with nothing lost: neither has a name or a word of substance where the other has another."""
+    if match.opposed or match.score < _DUPLICATE or _literals(first) != _literals(second):
+        return False
+    one, other = set(terms(first)), set(terms(second))
+    if _names_differ(first, second) or _settings_differ(first, second):
+        return False
+    return one <= other or other <= one
+
+
+def contradicts(first: str, second: str, match: "meaning.Match") -> bool:
+    """Opposed, and not because each speaks of its own case or one is a stated exception."""
+    if not match.opposed or _EXCEPTION.search(first) or _EXCEPTION.search(second):
+        return False
+    return all(_is_sentence(text) or _ORDER.search(text) for text in (first, second)) and not _settings_differ(
+        first, second
+    )
+
+
+def _literals(text: str) -> set[str]:
+    found = ((code or word).strip(".,;:()*").casefold() for code, word in _LITERAL.findall(text))
+    return {literal for literal in found if not literal.isalpha()}
+
+
+def _names_differ(first: str, second: str) -> bool:
+    """Words that `terms` passes over can still tell two lines apart: "option A", "before" and "after"."""
+    one, other = (set(re.findall(r"(?<=\w )[A-Z]\b|\b(?:before|after)\b", text)) for text in (first, second))
+    return bool(one - other and other - one)
+
+
+def _settings_differ(first: str, second: str) -> bool:
+    one, other = ({term for case in _SETTING.findall(text) for term in terms(case)} for text in (first, second))
+    return bool(one - set(terms(second)) and other - set(terms(first)))
+
+
+def find_pairs(found: Sequence[Statement], places: Places) -> Iterator[Finding]:
+    lines = [each.line for each in found if _is_comparable(each)]
+    personal = [line for line in lines if not line.project]
+    readers = lru_cache(maxsize=None)(lambda file: _readers(Path(file), places))
+    copies = Counter(line.id for line in lines)
+    spent: set[str] = set()
+    for project in sorted({line.project for line in lines}):
+        group = [*personal, *(line for line in lines if line.project == project)] if project else personal
+        for first, second, match in _similar(group):
+            if first.id == second.id or second.project != project or {first.id, second.id} & spent:
+                continue
+            if not _same_ground(first, second):
+                continue
+            first, second = sorted((first, second), key=lambda line: (_narrowness(line), -copies[line.id]))
+            together = not (first.file and second.file) or readers(first.file) & readers(second.file)
+            if contradicts(first.text, second.text, match):
+                yield _contradiction(first, second, places)
+            elif together and _in_one_context(first, second) and duplicates(first.text, second.text, match):
+                spent.add(second.id)  # three copies make two findings, not three
+                yield _duplicate(first, second, places)
+
+
+def _similar(lines: Sequence[MemoryLine]) -> Iterator[tuple[MemoryLine, MemoryLine, "meaning.Match"]]:
+    for index, match in meaning.similar_pairs([line.text for line in lines]):
+        yield lines[index], lines[match.index], match
+
+
+def _is_comparable(statement: Statement) -> bool:
+    line = statement.line
+    return statement.stands_alone and line.form != "skill" and len(line.text) <= _LONGEST and len(terms(line.text)) > 0
+
+
+def _in_one_context(first: MemoryLine, second: MemoryLine) -> bool:
+    """A fragment or a labelled entry takes its meaning from its heading, so under another it says something else."""
+    if (first.file, first.section) == (second.file, second.section) or (first.rule and second.rule):
+        return True
+    return all(_is_sentence(line.text) for line in (first, second))
+
+
+def _is_sentence(text: str) -> bool:
+    return not _LABEL.match(text) and (len(text.split()) >= 4 or text.endswith((".", "。", "!")))
+
+
+def _folder(line: MemoryLine) -> Path:
+    """The folder for which a line speaks."""
+    file = Path(line.file)
+    nested = line.project and file.name in ("CLAUDE.md", "AGENTS.md", "GEMINI.md") and file.parent.name != ".claude"
+    return file.parent if nested and file.is_relative_to(line.project) else Path(line.project or "/")
+
+
+def _same_ground(first: MemoryLine, second: MemoryLine) -> bool:
+    if first.file == second.file and first.scope == second.scope:
+        return True
+    if first.scope != second.scope and all(line.scope.startswith("path:") for line in (first, second)):
+        return False
+    return _folder(first).is_relative_to(_folder(second)) or _folder(second).is_relative_to(_folder(first))
+
+
+def _narrowness(line: MemoryLine) -> tuple[int, bool, bool]:
+    """The line that holds more widely, and always loads, comes first and stays."""
+    return len(_folder(line).parts), line.scope.startswith("path:"), line.form in ("auto-memory", "note")
+
+
+def _readers(file: Path, places: Places) -> set[str]:
+    """The agents that load a file. The same line in the files of two agents is a copy that each needs."""
+    if file.suffix == ".mdc":
+        return {"cursor"}
+    if ".github" in file.parts:
+        return {"copilot"}
+    if file.name == "GEMINI.md":
+        return {"gemini"}
+    if not file.name.startswith("AGENTS."):
+        return {"claude-code"}
+    if file.is_relative_to(places.codex) or file.name != "AGENTS.md":
+        return {"codex"}
+    imported = any(file in imported_files(places, file.parent / name) for name in CLAUDE_FILES)
+    return {"codex", "claude-code"} if imported or not claude_files_over(places, file.parent) else {"codex"}
+
+
+def _where(line: MemoryLine, places: Places) -> str:
+    if not line.file:
+        return "not written yet"
+    inside = line.project and Path(line.file).is_relative_to(line.project)
+    return f"{Path(line.file).relative_to(line.project) if inside else places.shorten(line.file)}:{line.line}"
+
+
+def _both(first: MemoryLine, verb: str, second: MemoryLine, places: Places) -> str:
+    one, other = (f'"{shorten(line.text, 120)}" ({_where(line, places)})' for line in (first, second))
+    return f"{other} {verb} {one}."
+
+
+def _duplicate(first: MemoryLine, second: MemoryLine, places: Places) -> Finding:
+    message = _both(first, "repeats", second, places)
+    fuller = max(first.text, second.text, key=lambda text: len(set(terms(text))))
+    return finding("duplicate", message, "merge", (first, second), (first.text, fuller, second.text), "b")
+
+
+def _contradiction(first: MemoryLine, second: MemoryLine, places: Places) -> Finding:
+    message = _both(first, "contradicts", second, places) + " An agent may follow either."
+    if _narrowness(first)[:2] == _narrowness(second)[:2]:
+        return finding("contradiction", message, "merge", (first, second), (first.text, second.text, second.text), "b")
+    # The narrower line is probably meant as an exception, and merging would spread it or lose it.
+    text = second.text.rstrip(".")
+    wordings = (f"{text}, as an exception to the general rule.", f"{text}. Here this overrides any general rule.")
+    return finding("contradiction", message, "replace", (second,), (*wordings, first.text), "b")

@@ -1,0 +1,91 @@
+"""The staging folder: an index, and one file a rule."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...config import Places
+from ...errors import InputError
+from ...model import Kind
+from ...store import Store
+from .items import Item
+from .pages import index_page, staged_page
+from .saving import EXPORTED, Exported, is_free, record_of, remove, save
+
+INDEX, IGNORE = "INDEX.md", ".gitignore"
+
+_LAYOUT: dict[Kind, str] = {
+    "claude-md": "claude-md-additions/{}.md",
+    "note": "claude-md-additions/{}.md",
+    "memory": "feedback-memories/{}.md",
+    "skill": "skill-candidates/{}/SKILL.md",
+}
+_FOLDERS = sorted({path.partition("/")[0] for path in _LAYOUT.values()})
+
+
+@dataclass(frozen=True, slots=True)
+class Staged:
+    """Paths relative to the folder."""
+
+    written: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)
+    """Files that someone has edited or put there, which are left as they are."""
+
+
+def stage(store: Store, places: Places, items: Sequence[Item], folder: Path) -> Staged:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, and staging needs a folder. Name another, or choose another format.")
+    shelf = store.shelf(EXPORTED)
+    result = Staged()
+    with store.locked():
+        earlier = {Path(each.id).relative_to(folder).as_posix(): each for each in shelf.where(folder=str(folder))}
+        files = _named(items, earlier)
+        # The .gitignore comes first, so that no quote is ever there for git to pick up.
+        pages = {IGNORE: _ignore_page(folder)}
+        pages |= {path: staged_page(item, name, places) for path, (name, item) in files.items()}
+        pages[INDEX] = index_page(files)
+        records: list[Exported] = []
+        try:
+            for path, page in pages.items():
+                content = page.encode()
+                if is_free(store, folder / path, content):
+                    result.written.extend([path] * save(folder / path, content))
+                    records.append(
+                        record_of(folder / path, content, folder, files[path][1].id if path in files else "")
+                    )
+                else:
+                    result.kept.append(path)
+        finally:
+            shelf.put(*records)
+        stale = [path for path in earlier if path not in pages and is_free(store, folder / path)]
+        result.removed.extend(path for path in stale if (folder / path).exists())
+        remove((folder / path for path in stale), folder)
+        shelf.remove(*(earlier[path].id for path in stale))
+    present = (path.relative_to(folder).as_posix() for name in _FOLDERS for path in (folder / name).rglob("*.md"))
+    result.kept.extend(sorted(path for path in present if path not in pages))
+    return result
+
+
+def _named(items: Sequence[Item], earlier: dict[str, Exported]) -> dict[str, tuple[str, Item]]:
+    """Each rule's path and name. A name stays with the rule that had it, so an edited file never changes hands."""
+    owners = {path: record.rule for path, record in earlier.items()}
+    files = {}
+    for item in items:
+        own = {item.id, *(offer.id for offer in item.proposals)}  # it may have been staged as a draft
+        names = [item.slug, f"{item.slug}-{item.id[:8]}"]
+        names.sort(key=lambda name: owners.get(_LAYOUT[item.kind].format(name)) not in own)
+        for name in names:
+            path = _LAYOUT[item.kind].format(name)
+            if path not in files and owners.get(path, item.id) in own:
+                break
+        files[path] = name, item
+    return files
+
+
+def _ignore_page(folder: Path) -> str:
+    """In a folder that holds other things too, such as a repository's root, only our own files are ignored."""
+    ours = [IGNORE, INDEX, *_FOLDERS]
+    shared = folder.is_dir() and any(entry.name not in ours for entry in folder.iterdir())
+    patterns = [f"/{name}" for name in ours] if shared else ["*"]
+    return "\n".join(["# Staged rules may quote your sessions.", *patterns, ""])
