@@ -13,6 +13,8 @@ from ..store import Store
 from .evidence import is_resend, plain
 from .records import ARRIVAL, INTAKES, OLDEST, TOMBSTONES, Intake, get_flag, set_flag
 
+_RESENDS = 10
+
 
 def store_turns(store: Store, turns: Sequence[Turn]) -> list[Turn]:
     """Keep those of the turns that are new, and return them. Call it in the transaction that moves the bookmarks."""
@@ -54,7 +56,7 @@ def _without_twins(store: Store, arrived: list[Turn]) -> tuple[list[Turn], list[
     """The turns that say something for the first time, and stored ones whose fuller twin has now come."""
     near = _neighbours(store, arrived)
     seen = Seen(near)
-    said = {_place(turn, turn.number): turn for turn in near}
+    said = {_place(turn): turn for turn in near}
     new, enriched = [], {}
     for turn in sorted(oldest_first(arrived), key=_bareness):
         twin = seen.twin(turn)
@@ -63,7 +65,7 @@ def _without_twins(store: Store, arrived: list[Turn]) -> tuple[list[Turn], list[
         elif (twin is None or twin.id in enriched) and not _is_resent(turn, said):
             new.append(turn)
         seen.add(turn)
-        said[_place(turn, turn.number)] = turn
+        said[_place(turn)] = turn
     return oldest_first(new), list(enriched.values())
 
 
@@ -83,13 +85,16 @@ def _bareness(turn: Turn) -> int:
     return {"queue": 1, "history": 2}.get(turn.channel, 0)
 
 
-def _place(turn: Turn, number: int) -> tuple[str, str, int]:
-    return turn.session, plain(turn.text), number
+def _place(turn: Turn, back: int = 0) -> tuple[str, str, int]:
+    return turn.file, turn.session, turn.number - back
 
 
 def _is_resent(turn: Turn, said: dict[tuple[str, str, int], Turn]) -> bool:
-    beside = (said.get(_place(turn, turn.number + step)) for step in (-1, 1))
-    return any(other and is_resend(turn, other) for other in beside)
+    """Whether the turn before, in its session, had the same words. Earlier re-sends were not stored, so leave a gap."""
+    for gap in range(min(turn.number, _RESENDS)):
+        if earlier := said.get(_place(turn, gap + 1)):
+            return plain(earlier.text) == plain(turn.text) and is_resend(turn, earlier, reach=gap + 1)
+    return False
 
 
 def _note_intake(store: Store, arrived: list[Turn], now: str) -> None:

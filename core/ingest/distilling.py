@@ -5,10 +5,10 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from filelock import FileLock, Timeout
 
-from ..config import Config
 from ..distill.protocol import Distiller, Findings, Job
 from ..errors import ModelError, StoreError
 from ..memory.inventory import read_memory
@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from ..llm import Client
 
 Wanted = Callable[[Turn], bool]
+
+_offline: WeakKeyDictionary[Store, Distiller] = WeakKeyDictionary()
+"""The offline distiller keeps an index of its notes, which makes each later turn cheap."""
 
 
 def quietly(stage: str, done: int, total: int) -> None:
@@ -56,7 +59,7 @@ def distil(
         failure = ""
         earlier = len(client.meter.spent) if client else 0
         try:
-            with closing(_steps(_open(review.config, client), job)) as steps:
+            with closing(_steps(_open(review, client), job)) as steps:
                 for findings in steps:
                     keeper.keep(findings)
         except ModelError as error:
@@ -83,14 +86,24 @@ def _steps(distiller: Distiller, job: Job) -> Generator[Findings, None, None]:
     yield from distiller.distil(job)
 
 
-def _open(config: Config, client: "Client | None") -> Distiller:
-    if client is None:
+def _open(review: Review, client: "Client | None") -> Distiller:
+    if client:
+        from ..distill.model import ModelDistiller
+
+        return ModelDistiller(review.config, client)
+    if review.store not in _offline:
         from ..distill.offline import OfflineDistiller
 
-        return OfflineDistiller()
-    from ..distill.model import ModelDistiller
+        _offline[review.store] = OfflineDistiller()
+    return _offline[review.store]
 
-    return ModelDistiller(config, client)
+
+def warm_up(review: Review, sieve: Sieve) -> None:
+    """Load now what the first new turn would otherwise wait for."""
+    review.store.turns.all()
+    if review.config.distiller == OFFLINE:
+        with one_at_a_time(review.store, OFFLINE):
+            list(_open(review, None).distil(_job(review, sieve, OFFLINE, (), quietly)))
 
 
 @contextmanager
@@ -128,5 +141,5 @@ def _job(review: Review, sieve: Sieve, name: str, unread: Sequence[Turn], progre
         memory=[line for line in read_memory(review.config, projects, review.rules()) if shown(line.project)],
         rewrites=[verdict for _, verdict in verdicts if verdict.rewritten],
         rejections=[verdict for verb, verdict in verdicts if verb == "reject"],
-        progress=progress,
+        progress=lambda stage, done, total: progress(stage.lower(), done, total),
     )

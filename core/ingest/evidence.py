@@ -18,9 +18,9 @@ def plain(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def is_resend(one: Turn | Critique, other: Turn | Critique) -> bool:
+def is_resend(one: Turn | Critique, other: Turn | Critique, reach: int = 1) -> bool:
     """Whether the same words in one session were said once: twice running, as when the first try was cut off."""
-    if one.origin != "human" or not one.session or abs(one.number - other.number) != 1:
+    if one.origin != "human" or not one.session or one.number - other.number != reach:
         return False
     return bool(one.time and other.time) and abs(clock.parse(one.time) - clock.parse(other.time)) <= RESEND_WITHIN
 

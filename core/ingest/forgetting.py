@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 from .. import clock
 from ..errors import InputError, NotFoundError
 from ..funnel import SESSIONS, sessions
+from ..govern import agent_writes
 from ..meaning import terms
 from ..model import Critique, Proposal, Turn, Wordings
 from ..names import digest
@@ -134,6 +135,8 @@ def _erase(store: Store, doomed: _Doomed, *names: str) -> Forgotten:
         store.proposals.put(*filter(None, left.values()))
         store.proposals.remove(*(name for name, proposal in left.items() if proposal is None))
         _scrub_verdicts(store, left)
+        for name in names:
+            agent_writes.forget(store, name)
         rules = [rule for rule in store.rules.all() if not left.keys().isdisjoint(rule.proposals)]
     store.compact()
     return Forgotten(

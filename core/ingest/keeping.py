@@ -7,7 +7,7 @@ from dataclasses import replace
 from .. import clock
 from ..distill.protocol import Findings
 from ..funnel import SESSIONS
-from ..model import Critique, MemoryLine, Proposal
+from ..model import Critique, Decision, MemoryLine, Proposal, Verdict
 from ..names import fresh_id
 from ..review.history import history_of
 from ..store import Store
@@ -30,8 +30,7 @@ class Keeper:
         """The stored id of each proposal of this run, by the id that the distiller gave it."""
         self._index: EvidenceIndex | None = None
         self._decided: set[str] = set()
-        self._accepted: dict[str, str] = {}
-        """When each accepted proposal was accepted."""
+        self._accepted: dict[str, tuple[Decision, Verdict]] = {}
         self._complaints: defaultdict[str, list[Critique]] = defaultdict(list)
         self.read: set[str] = set()
         self.new: dict[str, None] = {}
@@ -60,7 +59,7 @@ class Keeper:
     def _keep_proposals(self, findings: Findings) -> None:
         latest = history_of(self._store).latest()
         self._decided = set(latest)
-        self._accepted = {name: decision.time for name, (decision, _) in latest.items() if decision.verb == "accept"}
+        self._accepted = {name: word for name, word in latest.items() if word[0].verb == "accept"}
         self._index = None
         self._complaints.clear()
         self._names |= {each.id: each.id for each in findings.proposals if each.id in self._store.proposals}

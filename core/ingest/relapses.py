@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from .. import clock
-from ..model import Critique, MemoryLine, Proposal, Relapse, Rule, Wordings
+from ..model import Critique, Decision, MemoryLine, Proposal, Relapse, Rule, Verdict, Wordings
 from ..names import digest
 from ..store import Store
 from .evidence import pool
@@ -17,9 +16,9 @@ _ALWAYS = "0"
 
 
 class Relapses:
-    """Used inside one transaction. `accepted` gives the time at which each accepted proposal was accepted."""
+    """Used inside one transaction. `accepted` gives the verdict on each accepted proposal."""
 
-    def __init__(self, store: Store, accepted: Mapping[str, str]) -> None:
+    def __init__(self, store: Store, accepted: Mapping[str, tuple[Decision, Verdict]]) -> None:
         self._store = store
         self._accepted = accepted
 
@@ -41,11 +40,11 @@ class Relapses:
         new = self._store_new(line, later)
         if rule.status != "applied":
             return new, ()  # a change to it already waits to be written
-        worded = max([written, *(v.time for v in rule.versions), *(self._accepted.get(p, "") for p in rule.proposals)])
-        now = clock.now()
-        gathered = (critique for proposal in behind for critique in proposal.evidence if critique.time <= now)
-        answered = {c.turn for p in behind if p.relation == "ignored" for c in p.evidence if c.time > now}
-        since = pool(later, self._stored(line), gathered)
+        verdicts = [(proposal, *self._accepted[proposal.id]) for proposal in behind if proposal.id in self._accepted]
+        worded = max([written, *(each.time for each in rule.versions), *(decision.time for _, decision, _ in verdicts)])
+        # Times alone would not do: a log from another machine may run ahead of our clock.
+        answered = {each.turn for proposal, _, verdict in verdicts for each in proposal.evidence[: verdict.occurrences]}
+        since = pool(later, self._stored(line), *(proposal.evidence for proposal in behind))
         return new, tuple(critique for critique in since if critique.time > worded and critique.turn not in answered)
 
     def reopened(self, line: MemoryLine) -> Proposal | None:

@@ -6,13 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..govern import agent_writes
 from ..model import Turn
 from ..names import digest
 from ..review import Review
-from .distilling import distil, quietly, receipt_name, unread_by
+from .distilling import distil, quietly, receipt_name, unread_by, warm_up
 from .forgetting import honour_exclusions
 from .reading import Progress, drop_vanished, read_new, roots_of, survey
-from .records import ARRIVAL, BOOKMARKS, MODEL, NOTED, OFFLINE, get_flag, set_flag
+from .records import ARRIVAL, BOOKMARKS, MODEL, OFFLINE, get_flag, set_flag
 from .report import ScanReport
 from .request import ScanRequest, Sieve
 from .retention import expire
@@ -121,16 +122,10 @@ class Scan:
 
     def notice_agents(self, report: ScanReport) -> ScanReport:
         """Queue the changes that agents have made to their own memory."""
-        return report
+        return replace(report, proposals=(*report.proposals, *(each.id for each in agent_writes.notice(self._review))))
 
     def warm_up(self) -> None:
-        """Load now what the first new turn would otherwise wait for."""
-        self._store.turns.all()
-        self._store.shelf(NOTED).all()
-        if self._review.config.distiller == OFFLINE:
-            from ..meaning import embed
-
-            embed(["ready"])
+        warm_up(self._review, self._sieve)
 
     def _standing(self) -> tuple[str, str]:
         """The flag that says what the distiller last caught up with, and its value if that is the present."""

@@ -14,6 +14,8 @@ from .events import Event, Notice
 from .watcher import Watcher
 
 NICENESS = 5
+GRACE = 1.5
+"""Seconds for requests to a model to be given up."""
 
 
 def main() -> None:
@@ -52,8 +54,11 @@ def _obey(orders: IO[bytes], watcher: Watcher, store: Store) -> None:
         while True:
             config, request, consented = pickle.load(orders)
             watcher.redirect(config, request, consented=consented)
-    # The parent has gone. Holding the lock means that no write is cut short; all else resumes next time.
-    with suppress(SaidonceError), store.locked():
+    # The parent has gone. A model's program is in a group of its own, which only the watcher can end.
+    watcher.stop()
+    if watcher.uses_model:
+        threading.main_thread().join(GRACE)
+    with suppress(SaidonceError), store.locked():  # so that no write is cut short; all else resumes next time
         end_group(os.getpid())
     end_group(os.getpid())
 

@@ -32,7 +32,7 @@ class Lookout:
         self._roots = [root.path for root in roots]
         # An agent's list of prompts is left to the sweep, so that the transcript's fuller copy of a turn comes first.
         self._eager = [root.path for root in roots if not (root.agent and root.path.name == "history.jsonl")]
-        self._memory: list[Path] = []
+        self._memory: set[Path] = set()
         self._unsettled: set[Path] = set()
         self._hints = Hints(wake, polling=config.polling)
         self._pulse = Pulse()
@@ -44,18 +44,21 @@ class Lookout:
         roots = sum(root != self._inbox and signature(root) is not None for root in self._roots)
         return WatchState("polling" if self._hints.refusal else "watching", roots, self._hints.refusal)
 
-    def focus(self, marks: Iterable[Bookmark], memory: Iterable[Path]) -> None:
-        """Poll the places where the next change is likeliest, and mind these folders of agents' own memory."""
-        self._memory = [folder.resolve() for folder in memory]
+    def mind(self, memory: Iterable[Path]) -> None:
+        """Follow these folders of agents' own memory too."""
+        # Each watch costs the system an instance, of which it has few, so those in the usual place share one.
+        folders = (folder.resolve() for folder in memory)
+        self._memory = {self._projects, *(each for each in folders if not each.is_relative_to(self._projects))}
+
+    def focus(self, marks: Iterable[Bookmark]) -> None:
+        """Poll the places where the next change is likeliest."""
         ours = tuple(map(str, self._eager))
         recent = heapq.nlargest(_HOT, (m for m in marks if m.id.startswith(ours)), key=lambda m: m.cursor.modified)
         hot = [Path(mark.id) for mark in recent]
-        self._pulse.track([*self._eager, *hot, *(log.parent for log in hot), *self._memory])
+        self._pulse.track([*self._eager, *hot, *(log.parent for log in hot)])
 
     def changes(self) -> Changes:
-        # Each watch costs the system an instance, of which it has few, so memory folders share one where they can.
-        outer = {self._projects if folder.is_relative_to(self._projects) else folder for folder in self._memory}
-        self._hints.follow({*self._eager, *outer})
+        self._hints.follow({*self._eager, *self._memory})
         changed = self._hints.take() | self._pulse.take() | self._unsettled
         logs = self._logs_among(changed)
         self._unsettled = {log for log in logs if log.is_relative_to(self._inbox) and _is_fresh(log)}

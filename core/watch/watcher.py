@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 from ..config import Config, load_config
 from ..errors import InputError, SaidonceError
+from ..govern import agent_writes
 from ..ingest import ScanReport, ScanRequest
 from ..ingest.distilling import quietly
 from ..ingest.reading import roots_of
-from ..ingest.records import BOOKMARKS
+from ..ingest.records import BOOKMARKS, OFFLINE
 from ..ingest.scanning import Scan
-from ..memory.agents import auto_memory_folders
 from ..review import Review
 from ..sources import STDIN
 from .events import Event, Notice, Progress, WatchState
@@ -62,6 +62,7 @@ class Watcher:
         self._wake = threading.Event()
         self._stopped = False
         self._orders = [(review.config, request, False)]
+        self._ordered = review.config
         self._client: Client | None = None
         self._settings = signature(review.config.places.config_file)
         self._exclude: tuple[str, ...] | None = None
@@ -71,6 +72,10 @@ class Watcher:
         self._ask_at = math.inf
         self._resting_until = 0.0
 
+    @property
+    def uses_model(self) -> bool:
+        return self._review.config.distiller != OFFLINE
+
     def stop(self) -> None:
         self._stopped = True
         self._interrupt()
@@ -78,7 +83,7 @@ class Watcher:
     def redirect(self, config: Config, request: ScanRequest, *, consented: bool = False) -> None:
         """Scan afresh with other settings. With `consented`, that one scan is free of the daily caps."""
         self._orders.append((config, request, consented))
-        if config != self._review.config:
+        if config != self._ordered:
             self._interrupt()
         self._wake.set()
 
@@ -87,8 +92,8 @@ class Watcher:
             while not self._stopped:
                 orders = [self._orders.pop(0) for _ in range(len(self._orders))]
                 config, self._request, _ = orders[-1]
-                if config != self._review.config:
-                    self._review, self._client = Review(config, self._review.store), None
+                if any(each != self._ordered for each, _, _ in orders):
+                    self._review, self._ordered, self._client = Review(config, self._review.store), config, None
                 self._follow(consented=any(consented for _, _, consented in orders))
         finally:
             self._announce(WatchState("stopped"))
@@ -112,6 +117,7 @@ class Watcher:
             sweep_at = time.monotonic() + self._rest(lookout, 0)
             with self._surviving():
                 self._focus(lookout)
+                lookout.mind(agent_writes.folders(self._review.config))
                 self._announce(lookout.state)
                 self._scan().warm_up()
             while self._pause():
@@ -158,6 +164,7 @@ class Watcher:
         scan = self._scan()
         report = scan.finish(replace(scan.read_all(missing_ok=True), places=()))
         self._focus(lookout)
+        lookout.mind(agent_writes.folders(self._review.config))
         cost = 0 if report.changed else time.process_time() - started
         self._tell(self._distil_if_due(scan, report))
         return cost
@@ -172,7 +179,7 @@ class Watcher:
         if not scan.is_behind():
             self._waiting, self._ask_at = 0, math.inf
             return report
-        if self._review.config.distiller == "offline":
+        if not self.uses_model:
             return self._distil(scan, report)
         self._waiting += report.turns
         wait = 0 if self._waiting >= self._pace.batch_turns else self._pace.batch_wait
@@ -184,6 +191,8 @@ class Watcher:
         self._resting_until = time.monotonic() + self._pace.retry  # stands unless this succeeds
         # One client for the whole watch, so that `--max-cost` bounds all of it.
         self._client = self._client or scan.open_client(watching=True)
+        if self._stopped or any(config != self._ordered for config, _, _ in self._orders):
+            return report  # consent may just have been taken back
         report = scan.distil(report, self._client)
         if report.failure:
             self._ask_at = self._resting_until = time.monotonic() + self._pace.retry
@@ -208,8 +217,7 @@ class Watcher:
             self._review = Review(replace(config, exclude=self._exclude), self._review.store)
 
     def _focus(self, lookout: Lookout) -> None:
-        review = self._review
-        lookout.focus(review.store.shelf(BOOKMARKS).all(), auto_memory_folders(review.config, review.projects()))
+        lookout.focus(self._review.store.shelf(BOOKMARKS).all())
 
     def _tell(self, report: ScanReport, *, always: bool = False) -> None:
         report = replace(report, problems=tuple(each for each in report.problems if each not in self._told))

@@ -68,8 +68,6 @@ def configure(
         config = replace(config, distiller=distiller.value)
     if command and config.distiller != "command":
         raise ConfigError("--command is used only with `--distiller command`. Add that to agree to send turns to it.")
-    if max_cost is not None and not max_cost >= 0:
-        raise ConfigError(f"--max-cost cannot be {max_cost}. Give an amount in US dollars, such as 0.50.")
     old = config.model
     settings = replace(
         old,

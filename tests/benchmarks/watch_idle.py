@@ -1,0 +1,52 @@
+"""The CPU that `saidonce watch` uses while nothing happens, over thousands of logs: under 1% of a core. Linux only.
+
+python tests/benchmarks/watch_idle.py [LOGS] [SECONDS]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from many_turns import environment
+
+from support.logs import append
+from support.programs import SAIDONCE
+from support.scanning import exchange
+
+SETTLE = 10
+
+
+def cpu_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def idle_share(home, seconds):
+    with subprocess.Popen([SAIDONCE, "watch"], stdout=subprocess.PIPE, text=True, env=environment(home)) as watch:
+        try:
+            next(line for line in watch.stdout if "Ctrl-C" in line)
+            time.sleep(SETTLE)
+            before = cpu_seconds(watch.pid)
+            time.sleep(seconds)
+            return (cpu_seconds(watch.pid) - before) / seconds
+        finally:
+            watch.terminate()
+
+
+if __name__ == "__main__":
+    logs = int(sys.argv[1]) if sys.argv[1:] else 5_000
+    seconds = int(sys.argv[2]) if sys.argv[2:] else 180
+    shares = []
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder)
+        for number in range(logs):
+            log = home / ".claude" / "projects" / f"project{number % 100}" / f"{number}.jsonl"
+            append(log, exchange(f"Go on with step {number}.", str(number), home / f"project{number % 100}", 1))
+        for mode, settings in (("hints", ""), ("polling", "polling = true\n")):
+            append(home / "state" / "config.toml", settings.encode())
+            shares.append(idle_share(home, seconds))
+            print(f"{logs:,} logs, by {mode}: {shares[-1]:.2%} of a core over {seconds} s")
+    sys.exit(max(shares) >= 0.01)
