@@ -6,6 +6,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
+from ..meaning import terms
 from ..memory.content import read_text
 from ..memory.loading import budget_of
 from ..memory.plan import is_settled
@@ -99,6 +100,21 @@ def search(rows: Iterable[Row], query: str) -> list[Row]:
         return " ".join([line.text, row.text, *labels]).casefold()
 
     return [row for row in rows if all(map(words(row).__contains__, wanted))]
+
+
+def nearest_first(row: Row, rows: Iterable[Row]) -> list[Row]:
+    """The other lines with which this one could be merged, each once, the most alike first."""
+    own = set(terms(row.text))
+
+    def likeness(other: Row) -> tuple[float, bool]:
+        theirs = set(terms(other.text))
+        return len(own & theirs) / (len(own | theirs) or 1), other.line.file == row.line.file
+
+    others: dict[str, Row] = {}
+    for other in rows:
+        if other.line.id != row.line.id and other.status != "retired":
+            others.setdefault(other.line.id, other)
+    return sorted(others.values(), key=likeness, reverse=True)
 
 
 def grouped(rows: Sequence[Row]) -> list[Group]:

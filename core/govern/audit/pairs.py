@@ -1,6 +1,5 @@
 """Lines that say the same or the opposite, among those that an agent has before it at once."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -14,50 +13,10 @@ from ...memory.forms import shorten
 from ...memory.links import imported_files
 from ...model import MemoryLine
 from .findings import Finding, Statement, finding
+from .likeness import FLOOR, contradicts, duplicates, is_sentence
 
-_DUPLICATE = 0.8
 _LONGEST = 400
 """Characters. A longer paragraph makes several points, so neither its likeness nor its side means much."""
-_LITERAL = re.compile(r"`([^`]+)`|(\S*\d\S*|\S*\w[/_.]\w\S*)")
-_LABEL = re.compile(r"\*\*[^*]{1,40}(?:\*\*:|:\*\*)|`[^`]+` ?[-:–—(]|\[")
-_EXCEPTION = re.compile(r"\b(?:overrid\w+|except\w*|otherwise|unless|only)\b", re.IGNORECASE)
-_ORDER = re.compile(r"\b(?:use|prefer|always|never|avoid|do not|don't|must|should)\b", re.IGNORECASE)
-_SETTING = re.compile(r"\b(?:in|for|when|whenever|if|on|inside|under|during|within)\b([^,.;:]*)", re.IGNORECASE)
-
-
-def duplicates(first: str, second: str, match: "meaning.Match") -> bool:
-    """Whether one could go with nothing lost: neither has a name or a word of substance where the other has another."""
-    if match.opposed or match.score < _DUPLICATE or _literals(first) != _literals(second):
-        return False
-    one, other = set(terms(first)), set(terms(second))
-    if _names_differ(first, second) or _settings_differ(first, second):
-        return False
-    return one <= other or other <= one
-
-
-def contradicts(first: str, second: str, match: "meaning.Match") -> bool:
-    """Opposed, and not because each speaks of its own case or one is a stated exception."""
-    if not match.opposed or _EXCEPTION.search(first) or _EXCEPTION.search(second):
-        return False
-    return all(_is_sentence(text) or _ORDER.search(text) for text in (first, second)) and not _settings_differ(
-        first, second
-    )
-
-
-def _literals(text: str) -> set[str]:
-    found = ((code or word).strip(".,;:()*").casefold() for code, word in _LITERAL.findall(text))
-    return {literal for literal in found if not literal.isalpha()}
-
-
-def _names_differ(first: str, second: str) -> bool:
-    """Words that `terms` passes over can still tell two lines apart: "option A", "before" and "after"."""
-    one, other = (set(re.findall(r"(?<=\w )[A-Z]\b|\b(?:before|after)\b", text)) for text in (first, second))
-    return bool(one - other and other - one)
-
-
-def _settings_differ(first: str, second: str) -> bool:
-    one, other = ({term for case in _SETTING.findall(text) for term in terms(case)} for text in (first, second))
-    return bool(one - set(terms(second)) and other - set(terms(first)))
 
 
 def find_pairs(found: Sequence[Statement], places: Places) -> Iterator[Finding]:
@@ -83,7 +42,7 @@ def find_pairs(found: Sequence[Statement], places: Places) -> Iterator[Finding]:
 
 
 def _similar(lines: Sequence[MemoryLine]) -> Iterator[tuple[MemoryLine, MemoryLine, "meaning.Match"]]:
-    for index, match in meaning.similar_pairs([line.text for line in lines]):
+    for index, match in meaning.similar_pairs([line.text for line in lines], floor=FLOOR):
         yield lines[index], lines[match.index], match
 
 
@@ -96,11 +55,7 @@ def _in_one_context(first: MemoryLine, second: MemoryLine) -> bool:
     """A fragment or a labelled entry takes its meaning from its heading, so under another it says something else."""
     if (first.file, first.section) == (second.file, second.section) or (first.rule and second.rule):
         return True
-    return all(_is_sentence(line.text) for line in (first, second))
-
-
-def _is_sentence(text: str) -> bool:
-    return not _LABEL.match(text) and (len(text.split()) >= 4 or text.endswith((".", "。", "!")))
+    return all(is_sentence(line.text) for line in (first, second))
 
 
 def _folder(line: MemoryLine) -> Path:

@@ -1,0 +1,79 @@
+"""Whether two lines say the same or the opposite. In doubt they do neither: a false alarm costs more than a miss."""
+
+import re
+from typing import TYPE_CHECKING
+
+from ...meaning import terms
+from ...meaning.words import words
+
+if TYPE_CHECKING:
+    from ...meaning import Match
+
+FLOOR = 0.35
+"""The least score of a pair that is worth a look. "Use npm" and "Use pnpm" have little else in common."""
+
+_ONE_SUBJECT = 0.62
+_DUPLICATE = 0.72
+_LIGHT = frozenset(terms("prefer keep make add write put ensure"))
+_LITERAL = re.compile(r"`([^`]+)`|(\S*\d\S*|\S*\w[/_.]\w\S*)")
+_NUMBER = re.compile(r"(?<!\S)\d+(?=%?\.?(?:\s|$))")
+_LABEL = re.compile(r"\*\*[^*]{1,40}(?:\*\*:|:\*\*)|`[^`]+` ?[-:–—(]|\[")
+_EXCEPTION = re.compile(r"\b(?:overrid\w+|except\w*|otherwise|unless|only)\b", re.IGNORECASE)
+_ORDER = re.compile(r"\b(?:use|prefer|always|never|avoid|do not|don't|must|should|keep|indent|limit)\b", re.IGNORECASE)
+_DENIAL = re.compile(r"(?:never|do not|don't) (?!forget)", re.IGNORECASE)
+_SETTING = re.compile(r"\b(?:in|for|when|whenever|if|on|inside|under|during|within)\b([^,.;:]*)", re.IGNORECASE)
+
+
+def duplicates(first: str, second: str, match: "Match") -> bool:
+    """Whether one says all that the other does: neither has a name or a word of substance that the other lacks."""
+    if match.opposed or match.score < _DUPLICATE or _is_flipped(first, second):
+        return False
+    if not (_has_literals_of(first, second) and _has_literals_of(second, first)) or _marks_differ(first, second):
+        return False
+    one, other = set(terms(first)) - _LIGHT, set(terms(second)) - _LIGHT
+    return one <= other or other <= one
+
+
+def contradicts(first: str, second: str, match: "Match") -> bool:
+    """Opposed, and not because each speaks of its own case or one is a stated exception."""
+    if not (match.opposed or (match.score >= _ONE_SUBJECT and _is_flipped(first, second))):
+        return False
+    if any(_EXCEPTION.search(text) or not (is_sentence(text) or _ORDER.search(text)) for text in (first, second)):
+        return False
+    one, other = set(terms(first)), set(terms(second))
+    if match.score < _ONE_SUBJECT and not len(one - other) == len(other - one) == 1:
+        return False
+    return not _settings_differ(first, second)
+
+
+def is_sentence(text: str) -> bool:
+    """Not a fragment or a labelled entry, which takes its meaning from what stands around it."""
+    return not _LABEL.match(text) and (len(text.split()) >= 4 or text.endswith((".", "。", "!")))
+
+
+def _is_flipped(first: str, second: str) -> bool:
+    """The very same order, but with another number or with "never" for "always"."""
+    if not (_ORDER.search(first) or _ORDER.search(second)):
+        return False
+    if _NUMBER.findall(first) != _NUMBER.findall(second):
+        return words(_NUMBER.sub("0", first)) == words(_NUMBER.sub("0", second))
+    if bool(_DENIAL.match(first)) == bool(_DENIAL.match(second)):
+        return False
+    one, other = ([word for word in words(_DENIAL.sub("", text, 1)) if word != "always"] for text in (first, second))
+    return one == other
+
+
+def _has_literals_of(text: str, other: str) -> bool:
+    found = ((code or word).strip(".,;:()*").casefold() for code, word in _LITERAL.findall(other))
+    return all(re.search(rf"(?<![\w/-]){re.escape(each)}(?![\w/-])", text.casefold()) for each in found)
+
+
+def _marks_differ(first: str, second: str) -> bool:
+    """Words that `terms` passes over can still tell two lines apart: "option A", "before" and "after"."""
+    one, other = (set(re.findall(r"(?<=\w )[A-Z]\b|\b(?:before|after)\b", text)) for text in (first, second))
+    return bool(one - other and other - one)
+
+
+def _settings_differ(first: str, second: str) -> bool:
+    one, other = ({term for case in _SETTING.findall(text) for term in terms(case)} for text in (first, second))
+    return bool(one - set(terms(second)) and other - set(terms(first)))
