@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from textual.content import Content
@@ -17,9 +18,9 @@ from saidonce.core.names import count
 
 from .actions import GROUPS
 from .screens.dialogs.dialog import Reader
-from .screens.flows import guide, model, writing
+from .screens.flows import guide, model, upkeep, writing
 from .screens.review import ReviewScreen
-from .screens.shell import Shell
+from .screens.shell import EXPECTED, Shell, sentence_for
 from .screens.view import MainScreen
 from .widgets.rows import Row, ink, note
 
@@ -76,34 +77,41 @@ class SaidonceApp(Shell):
     async def _keep_up(self) -> None:
         try:
             await self.work(self._open)
-        except SaidonceError as error:
-            self.status.failure = str(error)
-            self.draw_bars()
-            return
-        await self.attempt(self.changed)
-        self.status.opened = True
+            await self.changed()
+            self.status.opened = True
+        except EXPECTED as error:
+            self.status.failure = sentence_for(error)
         self.draw_bars()
-        if self.request:
-            await self.work(self._start_watcher, self.request)
+        if self.status.opened:
+            if self.request:
+                await self.work(self._start_watcher, self.request)
+            await self._follow_store()
+
+    async def _follow_store(self) -> None:
         complaint = ""
         while True:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._nudge.wait(), POLL)
             self._nudge.clear()
             try:
-                if self.idle and await self.work(lambda: self.review.revision) != self._revision and self.idle:
+                if await self.work(lambda: self.review.revision) != self._revision and self.idle:
                     await self.changed()
-            except SaidonceError as error:
-                if str(error) != complaint:
-                    complaint = str(error)
+            except EXPECTED as error:
+                if sentence_for(error) != complaint:
+                    complaint = sentence_for(error)
                     self.tell(complaint, "bad", hold=WARNING_HOLDS)
             self._pass_on_warnings()
 
     def _open(self) -> None:
+        from saidonce.core.projects import project_of
         from saidonce.core.review import Review
 
         self.review = Review.open(self.config)
         self.earlier_decisions = len(self.review.store.decisions)
+        if not self.demo:
+            with suppress(OSError):  # the working folder may have been deleted
+                self.working = Path.cwd()
+                self.nearby = (project_of(str(self.working)),)
 
     def _start_watcher(self, request: "ScanRequest") -> None:
         from saidonce.core.llm import available_routes
@@ -160,9 +168,7 @@ class SaidonceApp(Shell):
             self.tell(f"{count(len(report.proposals), 'new proposal')}; {self.keymap.key('show_review')} reviews.")
         status.progress = None
         self.messages += [note(problem, "warning", "!") for problem in report.problems]
-        if report.failure:
-            self.tell(report.failure, "bad", hold=WARNING_HOLDS)
-        elif report.problems:
+        if report.problems:
             self.tell(
                 f"The scan met {count(len(report.problems), 'problem')}; “messages” in the palette lists them.", "quiet"
             )
@@ -267,6 +273,15 @@ class SaidonceApp(Shell):
             self._background.widen()
             self.tell("Reading turns of any age.")
 
+    async def do_export(self) -> None:
+        await upkeep.export(self)
+
+    async def do_import(self) -> None:
+        await upkeep.import_rules(self)
+
+    async def do_audit(self) -> None:
+        await upkeep.audit(self)
+
     async def do_theme(self) -> None:
         await guide.pick_theme(self)
 
@@ -277,8 +292,7 @@ class SaidonceApp(Shell):
         await guide.show_help(self, self._main.PLACE)
 
     async def do_palette(self) -> None:
-        if name := await guide.pick_action(self, self._main.PLACE):
-            await self.act(name)
+        await self.perform_chosen(guide.pick_action(self, self._main.PLACE))
 
     async def do_quit(self) -> None:
         try:

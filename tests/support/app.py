@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
-from rich.console import Console
 from textual import events
 
 from saidonce.core import clock
@@ -188,15 +187,12 @@ class Driver:
 
     @property
     def text(self):
-        console = Console(width=self.app.size.width, color_system=None)
-        with console.capture() as captured:
-            console.print(self.app.screen._compositor.render_update(full=True, simplify=True))
-        return captured.get()
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
     @property
     def words(self):
-        """The text with each run of spaces as one."""
-        return " ".join(self.text.split())
+        """The text without upright borders, and with each run of spaces as one."""
+        return " ".join(self.text.replace("│", " ").split())
 
     def pane(self, selector):
         """The words in one pane, however they wrap."""

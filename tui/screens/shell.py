@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from time import monotonic
@@ -43,6 +43,13 @@ WHILE_TYPING = {
     "pagedown": "page_down",
 }
 """These cannot be remapped: while the user types, every character is text."""
+EXPECTED = (SaidonceError, OSError)
+
+
+def sentence_for(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return f"{error.filename or 'The system'}: {error.strerror or error}. Mend that and try again."
+    return str(error)
 
 
 class Shell(App[None], inherit_bindings=False):
@@ -57,11 +64,16 @@ class Shell(App[None], inherit_bindings=False):
         super().__init__(ansi_color=ansi_color)
         self.config = config
         self.keymap = Keymap(config.keys)
+        self.working = config.places.home
+        """The folder from which typed paths count."""
+        self.nearby: tuple[str, ...] = ()
+        """The project of the folder that saidonce was started in; none in the demo."""
         self.status = Status()
         self.message: Row | None = None
         self.messages: list[Row] = []
         self._message_holds = 0.0
         self._ignore_before = 0.0
+        self._pressed = 0.0
         self._flows: set[asyncio.Task[None]] = set()
         self._waiting = asyncio.Event()
 
@@ -146,6 +158,8 @@ class Shell(App[None], inherit_bindings=False):
 
     async def ask(self, dialog: "Dialog[T]") -> T | None:
         """Show a dialog from within an action, and wait for its answer. None means that it was cancelled."""
+        if self.view:
+            self.view.clear_bars()
         await self.push_screen(dialog)
         dialog.must_be_seen()
         await dialog.opened()
@@ -197,16 +211,26 @@ class Shell(App[None], inherit_bindings=False):
             if reason := self.why_not(name):
                 self.tell(reason, "quiet")
             elif pressed is not None and view.decides(name) and not view.was_seen(pressed):
-                self._ignore_before = monotonic()  # what was typed after it counted on it
-                self.tell("That key came before this was on screen, so it did nothing.", "quiet")
+                self._too_soon()
             else:
+                self._pressed = monotonic() if pressed is None else pressed
                 await self._run(handler)
         self.draw_bars()
 
-    async def act(self, name: str) -> None:
-        """Run one action from within another."""
+    def _too_soon(self) -> None:
+        self._ignore_before = monotonic()  # the keys that were typed after it counted on it
+        self.tell("That key came before this was on screen, so it did nothing.", "quiet")
+
+    async def perform_chosen(self, choosing: Awaitable[str | None]) -> None:
+        """Run the action that the user chooses in a dialog, as if its key had been pressed in place of the dialog's."""
+        view = self.view
+        seen = view is not None and view.was_seen(self._pressed)
+        if not (name := await choosing):
+            return
         if reason := self.why_not(name):
             self.tell(reason, "quiet")
+        elif view and view.decides(name) and not seen:
+            self._too_soon()
         elif handler := self._handler(name):
             await self.attempt(handler)
 
@@ -235,10 +259,8 @@ class Shell(App[None], inherit_bindings=False):
         try:
             if inspect.isawaitable(result := handler()):
                 await result
-        except SaidonceError as error:
-            self.tell(str(error), "bad")
-        except OSError as error:
-            self.tell(f"{error.filename or 'The system'}: {error.strerror or error}. Mend that and try again.", "bad")
+        except EXPECTED as error:
+            self.tell(sentence_for(error), "bad")
 
     def on_unmount(self) -> None:
         for flow in self._flows:

@@ -12,12 +12,14 @@ from textual.screen import Screen
 from ..actions import ACTIONS, SCREENS
 from ..widgets.bars import Bar, Button, HeaderBar, KeyBar, MessageBar
 from ..widgets.field import TextField
-from ..widgets.pane import NARROW, Pane
+from ..widgets.pane import Pane
 from ..widgets.rows import ink
 
 if TYPE_CHECKING:
     from .shell import Shell
 
+NARROW = 110
+"""Below this many columns, panes stack."""
 GLANCE = 0.12
 """Seconds for which a thing must have been on screen before a key may decide it. Longer than a held key repeats."""
 
@@ -37,6 +39,7 @@ class View(Screen[Any], inherit_bindings=False):
     PLACE: ClassVar[str]
     AUTO_FOCUS = ""
     ALLOW_SELECT = False
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (NARROW, "-wide")]  # noqa: RUF012
 
     def __init__(self) -> None:
         super().__init__()
@@ -76,6 +79,11 @@ class View(Screen[Any], inherit_bindings=False):
         panes = self.panes()
         for pane in panes:
             (pane.frame or pane).set_class(len(panes) > 1 and pane is panes[self._pane % len(panes)], "-active")
+
+    def clear_bars(self) -> None:
+        """Under a dialog, these keys do not work."""
+        self.key_bar.show(())
+        self.message_bar.say(None)
 
     def _button(self, hint: str | Hint) -> Button | None:
         hint = Hint(hint) if isinstance(hint, str) else hint
@@ -130,8 +138,6 @@ class View(Screen[Any], inherit_bindings=False):
 
 class MainScreen(View):
     """One of the numbered screens. A subclass gives `PLACE`, `body`, `load`, `hints` and its `do_` methods."""
-
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (NARROW, "-wide")]  # noqa: RUF012
 
     def __init__(self) -> None:
         super().__init__()

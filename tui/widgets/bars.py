@@ -10,6 +10,9 @@ from textual.message import Message
 from .pane import Inked, Pane
 from .rows import NOTHING, Row, ink, joined, spread
 
+ROOMY = 100
+"""Columns from which the header has room for the app's name."""
+
 
 class Button(NamedTuple):
     """A part of a bar that stands for an action."""
@@ -45,7 +48,7 @@ class HeaderBar(Bar):
     _facts: Sequence[tuple[int, Content]] = ()
 
     def show(self, tabs: Sequence[Button], facts: Sequence[tuple[int, Content]]) -> None:
-        """Each fact comes with its importance. In a narrow terminal the least important go, after the app's name."""
+        """Each fact comes with its importance. In a narrow terminal the least important go."""
         self._tabs, self._facts = tabs, [fact for fact in facts if fact[1]]
         self.refresh()
 
@@ -57,9 +60,7 @@ class HeaderBar(Bar):
             return sum(tab.text.cell_length for tab in self._drawn) + right().cell_length < self.size.width
 
         facts = list(self._facts)
-        self._drawn = [Button(ink(" saidonce  ", "heading"), ""), *self._tabs]
-        if not fits():
-            self._drawn = self._tabs
+        self._drawn = [Button(ink(" saidonce  " if self.size.width >= ROOMY else " ", "heading"), ""), *self._tabs]
         while facts and not fits():
             facts.remove(min(facts, key=lambda fact: fact[0]))
         return spread(NOTHING.join(tab.text for tab in self._drawn), right(), self.size.width)

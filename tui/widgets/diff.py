@@ -7,7 +7,7 @@ from textual.content import Content
 
 from saidonce.core.config import Places
 
-from .pane import NARROW, Pane
+from .pane import Pane
 from .rows import BLANK, NOTHING, Row, ink, joined, note
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def edit_rows(edits: Sequence["FileEdit"], places: Places, context: int = 3) -> 
     rows: list[Row] = []
     for edit in edits:
         name = joined([ink(places.shorten(edit.path), "heading"), edit.section, _fate(edit)])
-        rows += [*[BLANK] * bool(rows), Row(name), *_lines(edit, context)]
+        rows += [*[BLANK] * bool(rows), Row(name), *file_rows(edit, context)]
     return rows
 
 
@@ -38,12 +38,12 @@ class DiffPane(Pane):
     def show_plan(self, plan: "Plan", places: Places) -> None:
         from saidonce.core.memory.loading import budget_of
 
-        width, height = self.app.size
-        context = height // 3 if width >= NARROW else max(2, height // 10)
+        height = self.app.size.height
+        context = max(2, height // 10) if self.styles.is_auto_height else height // 3
         title, caption = "Diff", ""
         if len(plan.edits) == 1:
             edit = plan.edits[0]
-            rows = list(_lines(edit, context))
+            rows = list(file_rows(edit, context))
             title = joined([short_path(edit.path, places), edit.section]).plain
             caption = _fate(edit) or budget_of(edit.path, edit.after).label
         else:
@@ -73,7 +73,8 @@ def _fate(edit: "FileEdit") -> str:
     return "new file" if edit.before is None else "file removed" if edit.after is None else ""
 
 
-def _lines(edit: "FileEdit", context: int) -> Iterator[Row]:
+def file_rows(edit: "FileEdit", context: int) -> Iterator[Row]:
+    """One file's changes, without its name."""
     from saidonce.core.memory.diff import diff_lines
 
     lines = diff_lines(edit, context)

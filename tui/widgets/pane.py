@@ -17,8 +17,6 @@ from saidonce import themes
 from .rows import NOTHING, Row, ink, joined
 
 T = TypeVar("T")
-NARROW = 110
-"""Below this many columns, panes stack."""
 
 
 class Inked(Widget):
@@ -188,7 +186,10 @@ class ListPane(Inked, Generic[T]):
         return len(self.items) * self._each
 
     def line(self, y: int) -> Content:
-        self._top = max(0, min(self._top, self.cursor, len(self.items) - self.page), self.cursor - self.page + 1)
+        above = min(2, (self.page - 1) // 2)  # so that a heading over the cursor stays in view
+        self._top = max(
+            0, min(self._top, self.cursor - above, len(self.items) - self.page), self.cursor - self.page + 1
+        )
         offset, part = divmod(y, self._each)
         if (index := self._top + offset) >= len(self.items):
             return NOTHING

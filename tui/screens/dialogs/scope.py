@@ -95,7 +95,7 @@ class ScopeDialog(Dialog["Draft"]):
         for number, agent in enumerate(AGENTS):
             chosen = agent in self._draft.agents
             box = ink(f"{'[x]' if chosen else '[ ]'}{agent}", "good" if chosen else "quiet")
-            name += ink(" ›" if here and number == self._agent else "  ", "key")[bool(number) :] + box
+            name += ink(" ›" if here and number == self._agent else "  ", "key") + box
         return [name]
 
     def _values(self, field: str, projects: Sequence[str] = ()) -> list["Draft"]:

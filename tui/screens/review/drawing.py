@@ -10,7 +10,7 @@ from saidonce.core.model import Choice, Proposal
 from saidonce.core.names import count
 
 from ...actions import Keymap
-from ...widgets.diff import edit_rows, short_path
+from ...widgets.diff import file_rows, short_path
 from ...widgets.quotes import MARGIN, critique_rows, project_name
 from ...widgets.rows import BLANK, Row, ink, joined, labelled, note, spread
 
@@ -61,7 +61,7 @@ def case_title(entry: "Entry") -> str:
 
 
 def case_caption(entry: "Entry") -> str:
-    confidence = f"confidence {entry.proposal.confidence:.1f}" if entry.proposal.evidence else ""
+    confidence = f"confidence {entry.proposal.confidence:.1f}" if entry.proposal.occurrences > 1 else ""
     return joined(["* ready" * entry.ready, confidence]).plain
 
 
@@ -70,8 +70,10 @@ def case_rows(entry: "Entry", places: Places, *, compact: bool) -> Iterator[Row]
     proposal = entry.proposal
     reasons = [labelled(label, text, MARGIN) for label, text in (("why", proposal.why), ("how", proposal.how)) if text]
     reasons.append(labelled("rank", ink("; ".join(entry.reasons), "quiet"), MARGIN))
-    evidence = _agent_write(proposal, places) or critique_rows(reversed(proposal.evidence), compact=compact)
-    yield from _relation(entry, places)
+    evidence = _agent_write(proposal, places, compact=compact) or critique_rows(
+        reversed(proposal.evidence), compact=compact
+    )
+    yield from _relation(entry, places, quote_lines=not (compact and proposal.evidence))
     if compact:
         yield from evidence
         yield from reasons
@@ -80,30 +82,31 @@ def case_rows(entry: "Entry", places: Places, *, compact: bool) -> Iterator[Row]
         yield from evidence
 
 
-def _relation(entry: "Entry", places: Places) -> Iterator[Row]:
+def _relation(entry: "Entry", places: Places, *, quote_lines: bool) -> Iterator[Row]:
+    """Where room is short, the diff alone shows the lines."""
     proposal = entry.proposal
     heading = {
-        "ignored": "Memory says this already, yet it was said again:",
-        "conflicts": "This contradicts a line of memory, and would replace it:",
+        "ignored": "Memory says this already, yet it was said again.",
+        "conflicts": "This contradicts a line of memory, and would replace it.",
     }.get(proposal.relation) or {
-        "merge": "These lines would become one:",
-        "retire": "This line would be removed:",
-    }.get(proposal.action, "This would replace a line of memory:")
+        "merge": "Several lines of memory would become one.",
+        "retire": "A line of memory would be removed.",
+    }.get(proposal.action, "This would replace a line of memory.")
     if proposal.subjects:
         mark, role, _ = mark_of(entry)
         yield note(heading, role or "agent", mark.strip() or "~")
-    for line in proposal.subjects:
+    for line in proposal.subjects if quote_lines else ():
         where = f"{short_path(line.file, places)}:{line.line}" if line.file else "not written yet"
         yield labelled("line", ink(line.text) + ink(f"  {where}", "faint"), MARGIN)
 
 
-def _agent_write(proposal: Proposal, places: Places) -> list[Row]:
-    from saidonce.core.memory.plan import FileEdit
-
+def _agent_write(proposal: Proposal, places: Places, *, compact: bool) -> list[Row]:
     if (change := proposal.change) is None:
         return []
-    before, after = (None if side is None else side.encode(errors="replace") for side in (change.before, change.after))
-    return edit_rows([FileEdit(change.file, before, after)], places)
+    from saidonce.core.govern.agent_writes import edit_of
+
+    name = Row(ink(short_path(change.file, places), "heading"))
+    return [name, *file_rows(edit_of(change), 0 if compact else 3)]
 
 
 def gate_caption(draft: "Draft", proposal: Proposal) -> str:
@@ -133,11 +136,14 @@ def gate_rows(entry: "Entry", draft: "Draft", keymap: Keymap, *, typing: bool) -
         margin = gate_margin(keymap.key(action), label, chosen=chosen)
         rows.append(Row(ink(text, "strong" if chosen else "quiet" if typing else ""), margin, fill="cursor" * chosen))
 
-    texts: set[str] = set()
-    for (choice, name), label in zip(CHOICES.items(), LABELS.get(proposal.action, CHOICES.values()), strict=True):
-        if (text := proposal.wordings[choice]) not in texts:
+    listed: set[str] = set()
+    alone = proposal.wordings.a == proposal.wordings.b == proposal.wordings.c
+    labels = LABELS.get(proposal.action, ("rule",) * 3 if alone else CHOICES.values())
+    for (choice, name), label in zip(CHOICES.items(), labels, strict=True):
+        text = proposal.wordings[choice]
+        if not listed & {text, label} or (draft.text == text and text not in listed):  # a repeat is no choice
             add(f"choose_{name}", label, text, offered and text == draft.text)
-            texts.add(text)
+            listed |= {text, label}
     if typing:
         return rows, 0
     skip = ink("skip: not a useful pattern", "quiet")

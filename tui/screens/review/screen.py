@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
@@ -15,14 +14,14 @@ from saidonce.core.model import Choice, Proposal
 from ...widgets.diff import DiffPane
 from ...widgets.filter import FilterBar
 from ...widgets.gate import Gate
-from ...widgets.pane import NARROW, ListPane, Pane
+from ...widgets.pane import ListPane, Pane
 from ...widgets.rows import ink, note
 from ..dialogs.conversation import Conversation
 from ..dialogs.prompt import Prompt
 from ..dialogs.scope import ScopeDialog
 from ..flows import editor, model
 from ..flows.ready import accept_ready
-from ..view import Hint, MainScreen
+from ..view import NARROW, Hint, MainScreen
 from . import drawing
 from .cursor import QueueCursor
 from .empty import empty_rows
@@ -129,8 +128,13 @@ class ReviewScreen(MainScreen):
         if self.cursor.open is None:
             self._empty.update(empty_rows(self.shell, self.cursor))
 
-    def on_resize(self, event: events.Resize) -> None:
-        self._draw_case()
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._fit)
+
+    def _fit(self) -> None:
+        if self.cursor.open:
+            self._draw_case()
+            self._draw_draft()
 
     def position(self) -> str:
         arrivals = f" +{len(self.cursor.arrivals)}" if self.cursor.arrivals else ""
@@ -237,7 +241,7 @@ class ReviewScreen(MainScreen):
     def _editable(self) -> str:
         """To rewrite what an agent wrote is to edit its whole file."""
         change = self.proposal.change
-        return (change.after or change.before or "") if change and self._offered else self.draft.text
+        return (change.after or change.before or "").rstrip() if change and self._offered else self.draft.text
 
     async def _type(self, text: str, choice: Choice | None) -> None:
         self._before_typing = self.draft

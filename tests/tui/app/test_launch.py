@@ -1,0 +1,75 @@
+import os
+import pty
+import select
+import signal
+import subprocess
+from contextlib import contextmanager
+from importlib.metadata import version
+
+import pytest
+
+from support.cli import attempt, run
+from support.programs import SAIDONCE
+
+
+@contextmanager
+def terminal(*args, **env):
+    """The real command on a pseudo-terminal. Yields it, a function that reads until some text, and the keyboard."""
+    ours, theirs = pty.openpty()
+    env = os.environ | {"TERM": "xterm-256color", "COLUMNS": "120", "LINES": "40"} | env
+    process = subprocess.Popen([SAIDONCE, *args], stdin=theirs, stdout=theirs, stderr=theirs, env=env)
+
+    def expect(text):
+        output = b""
+        while text.encode() not in output:
+            assert select.select([ours], [], [], 60)[0], output[-2000:]
+            output += os.read(ours, 65536)
+
+    try:
+        yield process, expect, lambda keys: os.write(ours, keys.encode())
+    finally:
+        process.kill()
+        process.wait()
+        os.close(ours)
+        os.close(theirs)
+
+
+def test_version():
+    assert run("--version") == f"saidonce {version('saidonce')}\n"
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [
+        ((), "needs a terminal"),
+        (("demo",), "needs a terminal"),
+        ((".", "--since", "all"), "needs a terminal"),
+        (("--since", "soon"), "soon"),
+        (("--since", "all", "gone"), "gone does not exist"),
+        (("lst",), "Did you mean `list`?"),
+    ],
+)
+def test_what_cannot_open_says_why(args, words):
+    result = attempt(*args)
+    assert result.code == 1 and words in result.err
+
+
+def test_leaving_prints_a_summary_and_names_what_is_not_written(world):
+    world.review.accept(world.review.entry("uv").proposal)
+    with terminal() as (process, expect, press):
+        expect("Critique")
+        press("\x03")
+        expect("3 proposals wait.\r\nNot written yet: 1 approved change.")
+        assert process.wait(30) == 0
+
+
+def test_the_demo_leaves_nothing_behind_even_when_it_is_ended_from_outside(home, tmp_path):
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    with terminal("demo", TMPDIR=str(scratch)) as (process, expect, _):
+        expect("Gate")
+        assert any(scratch.iterdir())
+        process.send_signal(signal.SIGTERM)
+        expect("\x1b[?1049l")  # the terminal is handed back
+        process.wait(30)
+    assert not any(scratch.iterdir()) and not any(home.iterdir())
