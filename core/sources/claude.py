@@ -88,7 +88,10 @@ class ClaudeReader(Reader):
         except UNDECODABLE:
             return False
         kind = outline.type
-        if outline.is_sidechain or kind not in _TELLING:
+        if outline.is_sidechain:
+            return True
+        if kind not in _TELLING:
+            self._odd_users |= outline.message is not None
             return True
         if outline.message is None:
             if outline.attachment:

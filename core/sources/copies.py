@@ -4,7 +4,6 @@ Copies in forks mostly share an id. A history file and Claude Code's queue keep 
 spelling of the text, so their copies are known by likeness.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
@@ -18,7 +17,7 @@ _LAYERS = {"queue": 1, "history": 2}
 _NEAR = timedelta(minutes=15)
 """How long a message may wait in the queue, between being typed and being written to the transcript."""
 _AT_ONCE = timedelta(seconds=5)
-_OPENING = re.compile(r"[\s#]*(\S{0,40})\s*(\S{0,40})")
+_HOUR, _TICK = len("2026-03-01T10"), len("2026-03-01T10:00:0")
 
 
 class Seen:
@@ -53,29 +52,33 @@ class _Layer:
 
     def __init__(self) -> None:
         self.waiting: list[Turn] = []
-        self._by_opening: dict[tuple[str, ...], dict[str, list[Turn]]] = defaultdict(lambda: defaultdict(list))
-        """Then by session and by hour."""
-        self._by_hour: dict[str, list[Turn]] = defaultdict(list)
-        self._gapped_by_hour: dict[str, list[Turn]] = defaultdict(list)
+        self._index: dict[tuple[object, ...], list[Turn]] = defaultdict(list)
+        self._words: set[str] = set()
+        self._has_gaps = False
 
     def find(self, turn: Turn) -> Turn | None:
         for other in self.waiting:
-            hour, similar = other.time[:13], self._by_opening[_opening(other)]
-            similar[other.session].append(other)
-            similar[hour].append(other)
-            (self._gapped_by_hour if _has_gaps(other) else self._by_hour)[hour].append(other)
+            words, gaps, hour = _words_key(other), _has_gaps(other), other.time[:_HOUR]
+            self._words.add(words)
+            self._has_gaps |= gaps
+            for key in ((words, other.session), (words, hour), (gaps, other.session, hour), (gaps, other.time[:_TICK])):
+                self._index[key].append(other)
         self.waiting.clear()
-        return next((other for other in self._candidates(turn) if _alike(turn, other)), None)
+        candidates = (other for key in self._keys_near(turn) for other in self._index.get(key, ()))
+        return next((other for other in candidates if _alike(turn, other)), None)
 
-    def _candidates(self, turn: Turn) -> Iterator[Turn]:
-        similar = self._by_opening.get(_opening(turn), {})
-        gapped = _has_gaps(turn)
-        if turn.time and (similar or gapped or self._gapped_by_hour):
-            for hour in dict.fromkeys(clock.stamp(clock.parse(turn.time) + step)[:13] for step in (-_NEAR, _NEAR)):
-                yield from similar.get(hour, ())
-                yield from (self._by_hour if gapped else self._gapped_by_hour).get(hour, ())
+    def _keys_near(self, turn: Turn) -> Iterator[tuple[object, ...]]:
+        """A text with gaps cannot be looked up by its words, only by when it was typed."""
+        words, gaps = _words_key(turn), _has_gaps(turn)
+        if not (words in self._words or gaps or self._has_gaps):
+            return
         if turn.session:
-            yield from similar.get(turn.session, ())
+            yield words, turn.session
+        hours = _periods(turn.time, _NEAR, _HOUR)
+        yield from ((words, hour) for hour in hours)
+        if gaps or self._has_gaps:
+            yield from ((not gaps, tick) for tick in _periods(turn.time, _AT_ONCE, _TICK))
+            yield from ((not gaps, turn.session, hour) for hour in hours if turn.session)
 
 
 def distinct(turns: Iterable[Turn], known: Iterable[Turn] = ()) -> list[Turn]:
@@ -92,9 +95,14 @@ def _layer_of(turn: Turn) -> int:
     return _LAYERS.get(turn.channel, 0)
 
 
-def _opening(turn: Turn) -> tuple[str, ...]:
-    found = _OPENING.match(turn.text)
-    return found.groups() if found else ()
+def _words_key(turn: Turn) -> str:
+    return "".join(turn.text[:400].lstrip("#").split())[:100]
+
+
+def _periods(time: str, reach: timedelta, length: int) -> list[str]:
+    """The periods within reach of a time, each named by the first `length` characters of the times in it."""
+    ends = (clock.stamp(clock.parse(time) + step)[:length] for step in (-reach, reach) if time)
+    return list(dict.fromkeys(ends))
 
 
 def _has_gaps(turn: Turn) -> bool:
@@ -120,5 +128,5 @@ def _same_words(full: Turn, echo: Turn) -> bool:
     text = " ".join(full.text.split())
     pieces = [" ".join(piece.split()) for piece in PLACEHOLDER.split(echo.text)]
     if len(pieces) > 1:
-        return all(piece in text for piece in pieces)
+        return text.startswith(pieces[0]) and text.endswith(pieces[-1]) and all(piece in text for piece in pieces)
     return text == (pieces[0].lstrip("# ") if full.channel == "memory" else pieces[0])

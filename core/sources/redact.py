@@ -69,7 +69,7 @@ _ASSIGNED = (
 
 # Stand-ins, variables, paths and code: `$TOKEN`, `<your key>`, `os.environ[`, `settings.api_key`, `get_token()`.
 _NO_SECRET = (
-    r"\$[{(]|\$(?:[A-Za-z_]+|[A-Z_][A-Z\d_]*)\W*$|%\w+%|[<{(\[]|[*x.…]+$|[~.]{0,2}/[a-z.]|https?:|[A-Z]:\\"
+    r"\$[{(]|\$(?:[A-Za-z_]+|[A-Z_][A-Z\d_]*)\W*$|%\w+%|%[a-z]\b|//|(?:Ui|I|ui|i)nt\d+(?:Array)?\W*$|[<{(\[]|[*x.…]+$|[~.]{0,2}/[a-z.]|https?:|[A-Z]:\\"
     r"|[A-Z]+(?:_[A-Z0-9]+)+\W*$|[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]+\d{0,2})+\W*$"
     r"|(?i:true|false|none|null|nil|undefined|str|string|required|optional)\W*$"
     r"|(?i:(?:base|argon|sha-?|pbkdf|utf-?|aes-?|oauth|md|ed|rsa-?)\d{1,5}(?:-?[a-z]{0,8}))\W*$"

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 from .records import Record, decode_line
 
-LINE_LIMIT = 48 << 20
+LINE_LIMIT = 32 << 20
 """Bytes. A longer line is skipped and reported."""
 BUFFER = 1 << 16
 

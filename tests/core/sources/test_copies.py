@@ -59,6 +59,7 @@ def test_a_turn_in_the_history_and_a_transcript_counts_once_in_either_order(entr
         history(1, SAID, sessionId=None, project="/code/blog"),
         history(9000, SAID, sessionId=None),
         history(1, "use uv, not poetry"),
+        history(1, "not [Pasted text #1 +2 lines]"),
     ],
 )
 def test_the_same_words_on_another_occasion_count_again(entry):

@@ -138,7 +138,13 @@ def test_an_archive_that_stops_short_gives_what_it_has_and_says_so():
 
 @pytest.mark.parametrize(
     "content",
-    [b'{"kind":"utterance"}\n', b"plain words\n", bytes(range(256)), jsonl(claude("system", 1), claude("user", 2))],
+    [
+        b'{"kind":"utterance"}\n',
+        b"plain words\n",
+        bytes(range(256)),
+        jsonl(claude("system", 1), claude("user", 2)),
+        jsonl(agent(1, "Hello."), user(2, "hi") | {"type": "person"}),
+    ],
 )
 def test_a_log_that_is_not_understood_is_reported_once(log, content):
     reading = read_log(append(log, content))

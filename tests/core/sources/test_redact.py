@@ -67,6 +67,7 @@ def test_a_secret_is_known_by_its_label_and_only_the_value_goes(template, secret
         "password: str, token: Optional[str] = None, api_key=settings.api_key, password=db_password",
         'token = get_token(), secret=os.environ["S3_SECRET"], if password == other1',
         'API_KEY=$API_KEY_V2 TOKEN="${{ secrets.TOKEN }}" password=<your password> secret=*******',
+        'privateKey: Uint8Array, printf("password=%s", p)',
         "private_key=/etc/ssl/site2.pem, PWD=/home/dev",
         "the password is bcrypt-hashed, so use password base64url encoding and the password argon2id hash",
     ],
