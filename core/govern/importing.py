@@ -112,7 +112,9 @@ def _against_memory(proposals: Sequence[Proposal], memory: Sequence[MemoryLine])
         lines = [line for line in memory if line.scope == "user" or line.project == project]
         said = {key_of(line.text) for line in lines}
         group = [each for each in proposals if each.project == project and key_of(each.wordings.b) not in said]
-        matches = meaning.best_matches([each.wordings.b for each in group], [line.text for line in lines], limit=4, floor=FLOOR)
+        matches = meaning.best_matches(
+            [each.wordings.b for each in group], [line.text for line in lines], limit=4, floor=FLOOR
+        )
         for proposal, found in zip(group, matches, strict=True):
             text = proposal.wordings.b
             if any(duplicates(text, lines[match.index].text, match) for match in found):

@@ -31,19 +31,23 @@ def duplicates(first: str, second: str, match: "Match") -> bool:
     if not (_has_literals_of(first, second) and _has_literals_of(second, first)) or _marks_differ(first, second):
         return False
     one, other = set(terms(first)) - _LIGHT, set(terms(second)) - _LIGHT
-    return one <= other or other <= one
+    if one == other:
+        return True
+    less, more = sorted((one, other), key=len)
+    return less < more and 3 * len(less) >= 2 * len(more) and is_sentence(first) and is_sentence(second)
 
 
 def contradicts(first: str, second: str, match: "Match") -> bool:
     """Opposed, and not because each speaks of its own case or one is a stated exception."""
-    if not (match.opposed or (match.score >= _ONE_SUBJECT and _is_flipped(first, second))):
+    flipped = match.score >= _ONE_SUBJECT and _is_flipped(first, second)
+    if not (match.opposed or flipped):
         return False
     if any(_EXCEPTION.search(text) or not (is_sentence(text) or _ORDER.search(text)) for text in (first, second)):
         return False
     one, other = set(terms(first)), set(terms(second))
     if match.score < _ONE_SUBJECT and not len(one - other) == len(other - one) == 1:
         return False
-    return not _settings_differ(first, second)
+    return flipped or not _settings_differ(first, second)
 
 
 def is_sentence(text: str) -> bool:

@@ -30,13 +30,14 @@ def find_pairs(found: Sequence[Statement], places: Places) -> Iterator[Finding]:
         for first, second, match in _similar(group):
             if first.id == second.id or second.project != project or {first.id, second.id} & spent:
                 continue
-            if not _same_ground(first, second):
+            opposed = contradicts(first.text, second.text, match)
+            if not (opposed or duplicates(first.text, second.text, match)) or not _same_ground(first, second):
                 continue
             first, second = sorted((first, second), key=lambda line: (_narrowness(line), -copies[line.id]))
             together = not (first.file and second.file) or readers(first.file) & readers(second.file)
-            if contradicts(first.text, second.text, match):
+            if opposed:
                 yield _contradiction(first, second, places)
-            elif together and _in_one_context(first, second) and duplicates(first.text, second.text, match):
+            elif together and _in_one_context(first, second):
                 spent.add(second.id)  # three copies make two findings, not three
                 yield _duplicate(first, second, places)
 
