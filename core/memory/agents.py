@@ -11,7 +11,7 @@ from typing import Any
 
 from ..config import Config, Places
 from .content import read_text
-from .links import exists, resolved
+from .links import exists, find_files, resolved
 
 CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 AGENTS_FILES = ("AGENTS.md", ".claude/AGENTS.md")
@@ -46,7 +46,7 @@ def auto_memory_folder(config: Config, project: str) -> Path:
 def auto_memory_folders(config: Config, projects: Iterable[str]) -> dict[Path, str]:
     """Each auto-memory folder that exists, with its project: "" if it is none of those given."""
     known = {auto_memory_folder(config, project): project for project in projects if project}
-    others = dict.fromkeys(sorted((config.places.claude / "projects").glob("*/memory")), "")
+    others = dict.fromkeys(find_files(config.places.claude / "projects", "*/memory"), "")
     return {folder: project for folder, project in (others | known).items() if exists(folder)}
 
 
@@ -88,16 +88,17 @@ def working_folder(file: Path) -> Path:
 def claude_files_over(places: Places, folder: Path) -> list[Path]:
     """The files in and above a folder that make Claude Code pass over AGENTS.md."""
     files = (each / name for each in (folder, *folder.parents) for name in CLAUDE_FILES)
-    return [file for file in files if exists(file) and not _is_users_own(places, file)]
+    return [file for file in files if exists(file) and not is_users_own(places, file)]
 
 
-def _is_users_own(places: Places, file: Path) -> bool:
+def is_users_own(places: Places, file: Path) -> bool:
+    """Whether this lies in Claude Code's own folder, and so speaks for every project."""
     return resolved(file.parent) in (resolved(places.claude), resolved(places.home / ".claude"))
 
 
 def turned_off_by(places: Places, file: Path, coming: Collection[Path] = ()) -> list[Path]:
     """The AGENTS.md files, present or `coming`, that Claude Code would stop reading if this file were created."""
-    if file.name not in ("CLAUDE.md", "CLAUDE.local.md") or _is_users_own(places, file):
+    if file.name not in ("CLAUDE.md", "CLAUDE.local.md") or is_users_own(places, file):
         return []
     folder = working_folder(file)
     if claude_files_over(places, folder):

@@ -13,7 +13,7 @@ from . import front_matter
 from .agents import INDEX, auto_memory_folder
 from .content import read_text
 from .forms import WHOLE_FILE, form_of, globs_in
-from .links import exists, identity, imported_files, real_file, resolved
+from .links import exists, find_files, identity, imported_files, real_file, resolved
 from .matching import key_at, locate
 from .outline import Item, parse
 from .targets import NOTES, project_files, user_files
@@ -84,9 +84,9 @@ def _named_files(config: Config, project: str) -> Iterator[MemoryFile]:
     ]
     for file in (*listed, *(each for each in imported if each.name not in ("README.md", "SKILL.md"))):
         yield MemoryFile(file, "claude-rule" if claude / "rules" in file.parents else form_of(file), project)
-    yield from (MemoryFile(file, "skill", project) for file in sorted(claude.glob("skills/*/SKILL.md")))
-    yield from (MemoryFile(file, "note", project) for file in sorted((root / NOTES).glob("*.md")))
-    for file in sorted(auto_memory_folder(config, project).glob("*.md")) if project else ():
+    yield from (MemoryFile(file, "skill", project) for file in find_files(claude, "skills/*/SKILL.md"))
+    yield from (MemoryFile(file, "note", project) for file in find_files(root / NOTES, "*.md"))
+    for file in find_files(auto_memory_folder(config, project), "*.md") if project else ():
         yield MemoryFile(file, "list" if file.name == INDEX else "auto-memory", project)
 
 

@@ -9,7 +9,7 @@ from ..errors import WriteError
 from ..model import Placement, Target
 from ..names import digest
 from .agents import INDEX
-from .content import bare, printable, split_lines
+from .content import bare, is_blank, printable, split_lines
 from .edits import change_items, drop_empty_sections
 from .escaping import comparable, escape, key_of
 from .forms import shorten, text_for
@@ -17,7 +17,7 @@ from .headings import HeadingChooser
 from .insertion import insert_items
 from .matching import locate, lookalikes, mark_of
 from .outline import Item, parse
-from .workspace import Draft, Job, RulesRefusedError
+from .workspace import FileDraft, Job, RulesRefusedError
 
 
 @dataclass
@@ -32,7 +32,9 @@ class _Wish:
     created_section: bool = False
 
 
-def edit_items(draft: Draft, jobs: Sequence[Job], staying: Sequence[Placement], header: str) -> dict[str, Placement]:
+def edit_items(
+    draft: FileDraft, jobs: Sequence[Job], staying: Sequence[Placement], header: str
+) -> dict[str, Placement]:
     """Edit the draft, and give the new placement of each rule that stands in it.
 
     `staying` are the lines of other rules, and `header` is what the file starts with if it has to be made.
@@ -41,7 +43,7 @@ def edit_items(draft: Draft, jobs: Sequence[Job], staying: Sequence[Placement], 
 
 
 class _ItemFile:
-    def __init__(self, draft: Draft, jobs: Sequence[Job], staying: Sequence[Placement], header: str) -> None:
+    def __init__(self, draft: FileDraft, jobs: Sequence[Job], staying: Sequence[Placement], header: str) -> None:
         self._draft = draft
         self._jobs = jobs
         self._staying = staying
@@ -169,18 +171,19 @@ class _ItemFile:
             line = self._outline.by_key[similar[0]][0]
             self._draft.notes.append(f"The file has a similar line: “{shorten(printable(line.text), 80)}”")
         first = next(iter(wish.job.old), None)
+        section = wish.target.section or printable(wish.section)
         return Placement(
             file=wish.target.file,
             text=wish.text,
             form=wish.target.form,
-            section=wish.target.section or printable(wish.section),
+            section=section,
             time=(first and first.time) or clock.now(),
             created=self._start is not None,
             fingerprint=self._start or "",
-            created_section=wish.created_section or wish.section in self._our_sections,
+            created_section=section == wish.section and (wish.created_section or section in self._our_sections),
             lookalikes=tuple(map(mark_of, similar)),
         )
 
 
 def _print(text: str) -> str:
-    return digest(*(bare(line) for line in split_lines(text) if line.strip()))
+    return digest(*(bare(line) for line in split_lines(text) if not is_blank(line)))

@@ -1,5 +1,6 @@
 """Getting from a name to the real file: symlinks, hard links, pointer files and imports."""
 
+import glob
 import os
 import re
 from contextlib import suppress
@@ -26,6 +27,11 @@ def resolved(path: Path | str) -> Path:
 def exists(path: Path) -> bool:
     """Like `Path.exists`, but False for a name that is too long or a folder that is closed to us."""
     return os.path.exists(path)  # noqa: PTH110
+
+
+def find_files(folder: Path, pattern: str) -> list[Path]:
+    """Like `Path.glob`, but sorted, through symlinked folders, and silent about those that are closed to us."""
+    return sorted(folder / name for name in glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
 
 
 def identity(path: Path) -> object:

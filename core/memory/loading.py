@@ -1,5 +1,6 @@
 """Whether an agent will really load what a file holds: size caps, override files and shadowing."""
 
+import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -16,6 +17,7 @@ from .forms import WHOLE_FILE, form_of, globs_in, globs_of
 from .links import exists, identity, imported_files, real_file, resolved
 
 _CODEX_BYTES = 32 << 10
+_GENERATED = re.compile(rb"<!--(?![^>]*(?:begin|start))[^>]*(?:auto-?generated|generated (?:by|from))", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +72,8 @@ def loading_notes(config: Config, path: Path, content: bytes, form: Form, rules:
         notes.append("Copilot keeps personal instructions in its settings, so there this holds for one project only.")
     if path.name == "CLAUDE.local.md" and not exists(path):
         notes.append("This file is meant for you alone: add it to .gitignore.")
+    if _GENERATED.search(content[:500]):
+        notes.append("This file says that it is generated, so its tool may write over the rule.")
     if (encoding := decode(content).encoding) != "utf-8":
         notes.append(f"The file stays in {encoding}. Agents read UTF-8 and may garble it.")
     return notes

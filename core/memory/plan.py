@@ -16,7 +16,7 @@ from .links import exists
 from .loading import loading_notes
 from .targets import CLAUDE_RULES
 from .whole_files import edit_whole_file, fingerprint, free_target, update_index
-from .workspace import Draft, FileEdit, Job, RulesRefusedError, Workspace, check_writable
+from .workspace import FileDraft, FileEdit, Job, RulesRefusedError, Workspace, check_writable
 
 __all__ = ["Blocked", "FileEdit", "Plan", "is_settled", "plan_rules"]
 
@@ -53,6 +53,7 @@ def plan_rules(config: Config, rules: Iterable[Rule], contents: Sequence[FileCha
     """The edits after which each rule's placements agree with its targets, and each of `contents` has been made.
 
     Settled rules cause no edit, but they tell which lines and files are ours: pass them all before a write.
+    One that is settled yet `approved` was asked for again, so a line of it that was deleted by hand comes back.
     """
     rules = list(rules)
     refused: dict[tuple[str, Path], str] = {}
@@ -115,7 +116,8 @@ class _Planner:
 
     def _assign(self, rule: Rule) -> Rule:
         """Turn what a rule still wants into jobs. Gives the rule with the targets that it will really have."""
-        if is_settled(rule):
+        settled = is_settled(rule)
+        if settled and rule.status != "approved":
             self._stay(rule, rule.placements)
             return rule
         targets = {self._real(safe): safe for safe in (self._safe_target(rule, each) for each in _wanted(rule))}
@@ -131,7 +133,7 @@ class _Planner:
         for path in targets | old:
             target, held = targets.get(path), old.get(path, [])
             done = target is not None and len(held) == 1 and _fulfils(held[0], rule, target)
-            if done or homeless or (rule.id, path) in self._refused or (stuck and not target):
+            if (done and not settled) or homeless or (rule.id, path) in self._refused or (stuck and not target):
                 self._stay(rule, held)
             else:
                 self._jobs.setdefault(path, []).append(Job(rule, target, tuple(held)))
@@ -187,7 +189,7 @@ class _Planner:
         elif job.rule.project:
             self._workspace.check_place(Path(job.rule.project, path.name))
 
-    def _edit(self, draft: Draft, jobs: Sequence[Job]) -> dict[str, Placement]:
+    def _edit(self, draft: FileDraft, jobs: Sequence[Job]) -> dict[str, Placement]:
         placed = {}
         listed = [job for job in jobs if (job.target or job.old[0]).form not in WHOLE_FILE]
         for job in jobs:
@@ -198,7 +200,7 @@ class _Planner:
             placed |= edit_items(draft, listed, staying, self._header(draft, listed))
         return placed
 
-    def _header(self, draft: Draft, jobs: Sequence[Job]) -> str:
+    def _header(self, draft: FileDraft, jobs: Sequence[Job]) -> str:
         job = next((job for job in jobs if job.target), None)
         if not job or not job.target:
             return ""
@@ -209,7 +211,7 @@ class _Planner:
         return header(job.target.form, job.rule.scope)
 
     def _update_indexes(self) -> None:
-        folders: dict[Path, list[tuple[Draft, Job]]] = {}
+        folders: dict[Path, list[tuple[FileDraft, Job]]] = {}
         for path, jobs in self._jobs.items():
             for job in jobs:
                 place = job.target or job.old[0]

@@ -7,7 +7,7 @@ from rapidfuzz.distance import Indel
 
 from ..errors import WriteError
 from . import front_matter
-from .content import bare, closed_lines, decode, ending, join_like, printable, usual_ending
+from .content import bare, closed_lines, decode, ending, is_blank, join_like, printable, usual_ending
 from .diff import hunks
 from .forms import shorten
 from .outline import parse
@@ -29,7 +29,7 @@ def reverse(edit: FileEdit, present: bytes | None) -> FileEdit:
         content = decode(present)
         merge = _Merge(decode(edit.before).text, decode(edit.after).text, content.text)
         text = merge.reversed_text()
-        after = None if edit.before is None and content.text.strip() and not text.strip() else content.encode(text)
+        after = None if edit.before is None and not is_blank(content.text) and is_blank(text) else content.encode(text)
     except WriteError as error:
         return FileEdit(edit.path, present, present, notes=(f"The file is left as it is, because it {error}",))
     return FileEdit(edit.path, present, after, edit.section, tuple(merge.notes))
@@ -46,7 +46,7 @@ class _Merge:
         self._endings = set(map(ending, self._lines))
         self._usual = usual_ending(self._lines)
         self._old, self._new, self._now = (
-            [line.rstrip() for line in closed_lines(text)] for text in (before, after, present)
+            [line.rstrip(" \t\r\n") for line in closed_lines(text)] for text in (before, after, present)
         )
         self._after = after
         self._where = {
@@ -130,7 +130,7 @@ class _Merge:
 
     def _clear_frame(self, added: range, frame: dict[int, int]) -> None:
         places = {self._where[number]: frame.get(number) for number in reversed(added) if number in self._where}
-        is_bare = all(place in places or not line.strip() for place, line in enumerate(self._lines))
+        is_bare = all(place in places or is_blank(line) for place, line in enumerate(self._lines))
         for place, rank in places.items():
             if is_bare or (rank is not None and _HEADER < rank < _BLANK and self._heads_nothing(place, rank)):
                 self._lines[place] = ""
@@ -141,7 +141,7 @@ class _Merge:
                     self._lines[place] = ""
 
     def _heads_nothing(self, place: int, level: int) -> bool:
-        below = next((at for at in range(place + 1, len(self._lines)) if self._lines[at].strip()), None)
+        below = next((at for at in range(place + 1, len(self._lines)) if not is_blank(self._lines[at])), None)
         levels = {section.start: section.level for section in parse(self._present).sections if section.level}
         return below is None or place in self._restored or levels.get(below, _BLANK) <= level
 

@@ -1,5 +1,6 @@
 """Choosing the files in which a rule is to stand, for each agent, kind and scope."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -7,10 +8,19 @@ from ..config import Config, Places
 from ..errors import InputError
 from ..model import Form, Kind, Target
 from ..names import digest, slugify
-from .agents import AGENTS_FILES, CLAUDE_FILES, INDEX, auto_memory_folder, files_below, gemini_file, turned_off_by
+from .agents import (
+    AGENTS_FILES,
+    CLAUDE_FILES,
+    INDEX,
+    auto_memory_folder,
+    files_below,
+    gemini_file,
+    is_users_own,
+    turned_off_by,
+)
 from .content import read_text
 from .forms import expand_braces, form_of, globs_in, globs_of
-from .links import exists, identity, imported_files, real_file, resolved
+from .links import exists, find_files, identity, imported_files, real_file, resolved
 from .outline import parse
 
 NOTES = ".agents/notes"
@@ -81,7 +91,7 @@ def sections_of(file: Path | str) -> list[str]:
 def user_files(places: Places) -> Iterator[Path]:
     """Every file of items that agents load in all projects. The fixed names come whether they exist or not."""
     yield places.claude / "CLAUDE.md"
-    yield from sorted((places.claude / "rules").rglob("*.md"))
+    yield from find_files(places.claude / "rules", "**/*.md")
     yield from (places.codex / "AGENTS.md", places.codex / "AGENTS.override.md", gemini_file(places, places.gemini))
 
 
@@ -90,7 +100,7 @@ def project_files(places: Places, root: Path) -> Iterator[Path]:
     yield from (root / name for name in (*CLAUDE_FILES, *AGENTS_FILES, "AGENTS.override.md", _COPILOT))
     yield gemini_file(places, root)
     for folder, suffix, _ in _RULE_FOLDERS.values():
-        yield from sorted((root / folder).rglob(f"*{suffix}"))
+        yield from find_files(root / folder, f"**/*{suffix}")
     yield root / _CURSOR_RULES
     if exists(root / ".git"):
         yield from files_below(root, ("CLAUDE.md", "AGENTS.md", "GEMINI.md"))
@@ -148,7 +158,7 @@ def _agent_file(
 
 def _claude_file(places: Places, root: Path, with_codex: bool) -> Path:
     for name in ("CLAUDE.md", ".claude/CLAUDE.md", *AGENTS_FILES):
-        if exists(root / name) or (root / name).is_symlink():
+        if os.path.lexists(root / name) and not is_users_own(places, root / name):
             return root / name
     if turned_off_by(places, root / "CLAUDE.md"):
         return root / ("AGENTS.md" if with_codex else CLAUDE_RULES)
@@ -159,7 +169,7 @@ def _file_for_globs(folder: Path, agent: str, globs: list[str]) -> Path:
     """The file that covers exactly these patterns already, or a new one that is named for them."""
     _, suffix, form = _RULE_FOLDERS[agent]
     wanted = set(expand_braces(globs))
-    for file in sorted(folder.rglob(f"*{suffix}")):
+    for file in find_files(folder, f"**/*{suffix}"):
         if set(expand_braces(globs_in(read_text(file), form))) == wanted:
             return file
     # The digest keeps `src/*.py` and `src/**/*.py` apart.

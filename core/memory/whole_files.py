@@ -10,14 +10,14 @@ from ..model import Form, Placement, Rule, Target
 from ..names import digest
 from . import front_matter
 from .agents import INDEX
-from .content import bare, split_lines, usual_ending
+from .content import bare, is_blank, split_lines, usual_ending
 from .edits import change_items
 from .escaping import comparable, escape, key_of, one_line
 from .forms import description_of, opening, render_file, render_index_line
 from .insertion import insert_items
 from .matching import locate
 from .outline import Item, parse
-from .workspace import Draft, Job, Workspace
+from .workspace import FileDraft, Job, Workspace
 
 _REASON = re.compile(r"\*\*(?:Why|How to apply):")
 
@@ -35,7 +35,7 @@ def statement(text: str) -> Item | None:
     return next(iter(parse(text).items), None)
 
 
-def edit_whole_file(draft: Draft, job: Job) -> Placement | None:
+def edit_whole_file(draft: FileDraft, job: Job) -> Placement | None:
     """A file as we left it is rewritten or removed whole. In any other, only the rule's own words change."""
     old = job.old[0] if job.old else None
     untouched = old is not None and draft.after is not None and fingerprint(draft.text) == old.fingerprint
@@ -61,7 +61,7 @@ def edit_whole_file(draft: Draft, job: Job) -> Placement | None:
     )
 
 
-def _withdraw(draft: Draft, old: Placement, is_ours: bool) -> None:
+def _withdraw(draft: FileDraft, old: Placement, is_ours: bool) -> None:
     outline = parse(draft.text)
     (item,) = locate(outline, [old])
     if is_ours or (item and not old.created and _is_bare_entry(draft.text, old.form, item)):
@@ -92,7 +92,7 @@ def _reworded(text: str, old: Placement, new: str) -> str:
     return front_matter.set_value(text, "description", description_of(new)) if described else text
 
 
-def update_index(workspace: Workspace, entries: Sequence[tuple[Draft, Job]]) -> Draft:
+def update_index(workspace: Workspace, entries: Sequence[tuple[FileDraft, Job]]) -> FileDraft:
     """Bring the MEMORY.md beside these auto-memory entries into line with them."""
     index = workspace.draft(workspace.real(str(_entry_file(entries[0][1]).with_name(INDEX)), pointers=False))
     outline = parse(index.text)
@@ -113,7 +113,7 @@ def update_index(workspace: Workspace, entries: Sequence[tuple[Draft, Job]]) -> 
     if wanted:
         text, _ = insert_items(parse(text), wanted, headings=False)
     if text != outline.text:
-        index.after = index.encoded(text) if text.strip() else None
+        index.after = None if is_blank(text) else index.encoded(text)
     return index
 
 

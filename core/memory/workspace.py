@@ -49,7 +49,7 @@ class RulesRefusedError(WriteError):
 
 
 @dataclass
-class Draft:
+class FileDraft:
     """One file while a plan is made."""
 
     path: Path
@@ -71,7 +71,7 @@ class Workspace:
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.drafts: dict[Path, Draft] = {}
+        self.drafts: dict[Path, FileDraft] = {}
         self._real: dict[tuple[str, bool], Path] = {}
         self._first_names: dict[object, Path] = {}
 
@@ -81,10 +81,10 @@ class Workspace:
             self._real[file, pointers] = self._first_names.setdefault(identity(path), path)
         return self._real[file, pointers]
 
-    def draft(self, path: Path) -> Draft:
+    def draft(self, path: Path) -> FileDraft:
         if path not in self.drafts:
             content = read_bytes(path)
-            self.drafts[path] = Draft(path, content, content)
+            self.drafts[path] = FileDraft(path, content, content)
         return self.drafts[path]
 
     def check_place(self, path: Path) -> None:

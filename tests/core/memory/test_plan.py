@@ -51,6 +51,16 @@ def test_a_line_that_two_rules_share_stays_until_both_are_retired(config, store,
     assert RULE not in file.read_text()
 
 
+def test_a_line_deleted_by_hand_comes_back_only_when_the_rule_is_approved_again(config, store, project, file):
+    (rule,) = apply(config, store, make_rule(config, RULE, project))
+    again = replace(rule, status="approved")
+    assert plan_rules(config, [again]).rules == (rule,)
+    file.write_text("- Mine.\n")
+    assert plan_rules(config, [rule]).edits == ()
+    apply(config, store, again)
+    assert file.read_text() == f"- Mine.\n- {RULE}\n"
+
+
 def test_rewording_keeps_the_place_and_the_time(config, store, project, file, monkeypatch):
     (old,) = apply(config, store, make_rule(config, RULE, project))
     before = file.read_text()

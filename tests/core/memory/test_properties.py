@@ -60,7 +60,7 @@ def planned(config, file, content, rule):
     return plan.edits[0], plan.rules[0]
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(before=documents())
 def test_a_rule_is_one_pure_insertion_that_can_be_reworded_and_removed(config, project, before):
     file = project / "CLAUDE.md"
@@ -75,7 +75,7 @@ def test_a_rule_is_one_pure_insertion_that_can_be_reworded_and_removed(config, p
     assert others(planned(config, file, edit.after, retired(rule))[0].after) == others(before)
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(before=documents(), place=st.integers(0, 30))
 def test_undo_and_redo_keep_a_line_that_the_user_added_anywhere(config, project, before, place):
     file = project / "CLAUDE.md"

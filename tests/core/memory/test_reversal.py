@@ -19,6 +19,7 @@ def undone(before, after, present):
         ("- a\n", "- a\n- X\n", "- u\n- a\n- X\n- v\n", "- u\n- a\n- v\n"),
         ("- a\n- b\n", "- a\n- b\n- X\n", "- X\n- a\n- b\n", "- a\n- b\n"),
         ("- a\n", "- a\n- X\n", "* a\r\n* X\r\n", "* a\r\n"),
+        ("\xa0\n", "- X\n\n\xa0\n", "u\n- X\n\n\xa0\n", "u\n\n\xa0\n"),
         ("- a", "- a\n- X", "- u\n- a\n- X", "- u\n- a"),
         (HEAD, WITH_SECTION, f"u\n\n{WITH_SECTION}", f"u\n\n{HEAD}"),
         (HEAD, WITH_SECTION, f"{WITH_SECTION}- u\n", f"{HEAD}\n## B\n\n- u\n"),
