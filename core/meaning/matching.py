@@ -7,7 +7,7 @@ import numpy as np
 
 from .polarity import opposed
 from .vectors import Vectors, embed_words
-from .words import STOP_WORDS, terms, words
+from .words import content_words, terms
 
 SAME_LESSON = 0.62
 """The score from which two sentences are taken to be about one lesson."""
@@ -26,7 +26,7 @@ class Match:
 
 def embed_content(texts: Sequence[str]) -> Vectors:
     """Vectors of what the texts are about, leaving out the words that only say how it was put."""
-    return embed_words([[word for word in words(text[:2000]) if word not in STOP_WORDS] for text in texts])
+    return embed_words([content_words(text[:2000]) for text in texts])
 
 
 def best_matches(

@@ -24,8 +24,10 @@ _CUE = re.compile(
         |\bover\b|而不是|ではなく|じゃなく)
     |(?P<unless>\b(?:without|unless|until)\b)
     |(?P<setting>\b(?:before|after|when|whenever|if|because|since)\b)
+    |(?P<remark>(?:^|\b(?:that|this|it)(?:'s)?\ )(?:still\ )?(?:does\s?n'?t|does\ not|is\s?n'?t|is\ not|(?<='s\ )not)\b)
     |(?P<denial>\b(?:
-        do\s?n'?t|does\s?n'?t|should\s?n'?t|must\s?n'?t|ca\s?n'?t|cannot|not|never|no(?!\s*[,.!:;-]|\ (?:use|we|i|you)\b)
+        do\s?n'?t|does\s?n'?t|should\s?n'?t|must\s?n'?t|ca\s?n'?t|cannot|not|never
+        |(?<!-)no(?!\s*[,.!:;-]|\ (?:use|we|i|you)\b)
         |stop|quit|avoid|skip|too\ many|too\ much|nicht|nie|niemals|kein\w*|pas|jamais|nunca|não|не|никогда
     )\b|不要|不用|不能|禁止|别|不)
     |(?P<end>[.!?;:,](?:\s|$)|[\n，。！？；、—]|\s-+\s|\bbut\b)
@@ -88,14 +90,22 @@ def stance(text: str) -> Stance:
             continue
         stretch = text[start : cue.start()]
         banned = _BANNED.search(text, start, cue.end() + 8) if side == 1 and stretch.strip() else None
-        sides[_side_before(cue, -1 if banned else side)].update(terms(stretch))
+        sides[_side_before(stretch, cue, -1 if banned else side)].update(terms(stretch))
         side, start = _side_after(cue, side), cue.end()
     return Stance(frozenset(sides[1] - sides[-1] - _LIGHT), frozenset(sides[-1] - sides[1] - _LIGHT))
 
 
-def _side_before(cue: re.Match[str], side: int) -> int:
+def _is_subject(stretch: str, cue: re.Match[str]) -> bool:
+    """In "merged migrations never change", the migrations are neither asked for nor ruled out."""
+    predicate = cue[0].startswith(("never", "should", "must", "does", "ca")) or stretch.endswith(("should ", "must "))
+    return cue.lastgroup == "denial" and predicate and not (_PREFERS.search(stretch) or stretch.endswith("and "))
+
+
+def _side_before(stretch: str, cue: re.Match[str], side: int) -> int:
     if side == -1 and (cue.lastgroup == "unless" or cue[0] == "before"):
         return 0  # "never commit without testing" is not against committing
+    if _is_subject(stretch, cue):
+        return 0
     return -side if cue[0] in ("ではなく", "じゃなく") else side
 
 
@@ -107,6 +117,6 @@ def _side_after(cue: re.Match[str], side: int) -> int:
             return -side or -1
         case "unless":
             return -side if cue[0] == "without" or side == -1 else 0
-        case "setting":
+        case "setting" | "remark":
             return 0
     return 1

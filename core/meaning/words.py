@@ -40,6 +40,18 @@ STOP_WORDS = word_set(
     """
 )
 
+FOREIGN_STOP_WORDS = word_set(
+    """
+    el los las una unos que por para con del al pero como más esto este esta eso está aquí siempre nunca favor usa usar
+    uma não sim você voce isso isto mas nos nas dos das com foi são sempre também já ao ou em de da na se por vez deve
+    der das und nicht ist ein eine einen mit für auf den dem zu bitte immer nie wir ich du sie auch statt von kein keine
+    le la les des une et est pas pour dans avec sur nous vous tu ne ce cette qui toujours jamais il che di non sono
+    и в не на с что это по для а но как мы ты вы я всегда никогда пожалуйста вместо
+    """
+)
+"""Function words of Spanish, Portuguese, German, French, Italian and Russian that English does not use."""
+_NO_CONTENT = STOP_WORDS | FOREIGN_STOP_WORDS
+
 _stemmer = EnglishStemmer()
 _stemming = threading.Lock()  # the stemmer keeps its working state in itself
 
@@ -59,12 +71,21 @@ def is_unspaced(text: str) -> bool:
     return _UNSPACED.search(text) is not None
 
 
+def is_english(text: str) -> bool:
+    """A guess from the script and the function words. A text with no sign of another language counts as English."""
+    said = words(text)
+    english = sum(word in STOP_WORDS for word in said if len(word) > 2 or word in ("i", "is", "it", "to", "we", "of"))
+    return english >= sum(word in FOREIGN_STOP_WORDS or not word.isascii() for word in said)
+
+
+def content_words(text: str) -> list[str]:
+    return [word for word in words(text) if word not in _NO_CONTENT]
+
+
 def terms(text: str) -> tuple[str, ...]:
     """Stemmed content words in order, with repeats. An unspaced script gives overlapping pairs of characters."""
     found: list[str] = []
-    for word in words(text):
-        if word in STOP_WORDS:
-            continue
+    for word in content_words(text):
         if word.isascii() or not is_unspaced(word):
             found.append(stem(word))
         else:

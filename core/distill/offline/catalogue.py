@@ -6,6 +6,7 @@ are model-written, from general knowledge. A lesson needs no theme in order to b
 
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -13,9 +14,12 @@ from importlib.resources import files
 
 import numpy as np
 
+from ...meaning import stance, terms
 from ...meaning.matching import embed_content
 from ...meaning.vectors import Vectors, unit
 
+NAMING_NEARNESS = 0.3
+"""Keywords count only in a clause that is also this near, since a word such as "generic" has other uses."""
 _TRIED = 4
 """How many of a clause's nearest themes have their keywords looked for."""
 
@@ -25,6 +29,7 @@ class Theme:
     number: int
     name: str
     section: str
+    narrow: str
     rule: str
     habit: str
     cue: str
@@ -33,6 +38,31 @@ class Theme:
     @cached_property
     def keywords(self) -> re.Pattern[str]:
         return re.compile(self.cue)
+
+    @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        return frozenset(terms(" ".join((self.narrow, self.rule, *self.said))))
+
+    @cached_property
+    def sides(self) -> Counter[str]:
+        """For each term, how much more often the theme asks for it than rules it out."""
+        sides: Counter[str] = Counter()
+        for text in (self.rule, self.rule, self.narrow, *self.said):
+            sides.update(stance(text).wanted)
+            sides.subtract(stance(text).unwanted)
+        return sides
+
+    def opposes(self, order: str) -> bool:
+        """Someone who wants more comments names the same theme as someone who wants fewer."""
+        said = stance(order)
+        keywords = self.keywords.search(order.lower())
+        telling = set(terms(keywords[0])) if keywords else set()
+        agreement = sum(
+            side * (3 if term in telling else 1) * max(-2, min(2, self.sides[term]))
+            for side, group in ((1, said.wanted), (-1, said.unwanted))
+            for term in group
+        )
+        return agreement < 0 or said.opposes(stance(self.rule))
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +100,7 @@ def kinships(texts: Sequence[str], vectors: Vectors) -> list[Kinship]:
     found = []
     for text, row, order in zip(texts, nearness, nearest, strict=True):
         plain = text.lower().replace("’", "'")
-        named = next((at for at in order if themes()[at].keywords.search(plain)), None)
+        named = next((at for at in order if row[at] >= NAMING_NEARNESS and themes()[at].keywords.search(plain)), None)
         at = order[0] if named is None else named
         found.append(Kinship(themes()[at], float(row[at]), named is not None))
     return found

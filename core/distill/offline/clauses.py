@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
-from ...meaning.words import words
+from ...meaning.words import terms, words
 
 _HEAD, _TAIL = 1500, 700
 """Of a long turn only the ends are read: what lies between is nearly always pasted."""
@@ -19,13 +20,19 @@ _MACHINE_LINE = re.compile(
 )
 _DOCUMENT = re.compile(r"^(?:#{1,4} |\s*(?:[-*]|\d+\.) \*\*|\*\*\w|\|.*\|$)", re.MULTILINE)
 _BULLET = re.compile(r"\s*(?:[-*•]|\(?\d{1,2}[.)]|\(?[a-h]\))\s+")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!etc\.)\s+|(?<=[。！？])|(?<=\.\.\.)(?=\w)")
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!etc\.)\s+|(?<=[。！？])(?!$)|(?<=\w\.\.\.)(?=\w)"
+)
 _JOINT = re.compile(
-    r"""[,;]\s+(?=(?:and|but|then|also|plus|btw|please|make\ sure|making\ sure|be\ sure|remember|always|never|do\ ?n[o'’]?t
-        |why|did\ you|you\ (?!know)|we\ |i\ |let'?s|can\ you)\b)
-    |;\s+|\s+(?=(?:and|but)\ (?:also|then|please|make\ sure|be\ sure|remember|always|never|do\ ?n[o'’]?t)\b)""",
+    r"""[,;]\s+(?=(?:and|but|then|also|plus|btw|mak(?:e|ing)\ sure|be\ sure|ensure|remember)\b)
+    |\s+(?=(?:and|but)\ (?:also|then|please|make\ sure|be\ sure|ensure|remember)\b)
+    |(?P<weak>[,;]\s+(?=(?:please|always|never|do\ ?n[o'’]?t|why|did\ you|you|we|i|let'?s|can\ you)\b)|;\s+
+        |\s+(?=(?:and|but)\ (?:always|never|do\ ?n[o'’]?t)\b))""",
     re.VERBOSE | re.IGNORECASE,
 )
+_POINTS_BACK = re.compile(r"\b(?:it|them|that|those|these|this|ones?|instead)\b", re.IGNORECASE)
+_OBJECTS = re.compile(r"\b(?:no|not|never|stop|why|avoid|you|again)\b|n['’]?t\b", re.IGNORECASE)
+_OFFERS = re.compile(r"(?:(?:please|just|always|we|only|and|but) )*(?:use|prefer)\b", re.IGNORECASE)
 _LEADS_ON = re.compile(
     r"\W*(?:(?:and|also|but|so|ok|no)\W+)?(?:when|whenever|if|before|after|once|while|for|in|from now|going|next time|as)\b",
     re.IGNORECASE,
@@ -77,14 +84,29 @@ def _prose_lines(text: str) -> Iterator[str]:
 
 
 def _split(line: str) -> Iterator[str]:
-    for sentence in _SENTENCE_END.split(line):
-        start = 0
-        for joint in _JOINT.finditer(sentence):
-            left = sentence[start : joint.start()]
-            if left.count(" ") >= 2 and sentence.count(" ", joint.end()) >= 2 and not _LEADS_ON.match(left):
-                yield left.strip()
-                start = joint.end()
-        yield sentence[start:].strip()
+    cuts = [(end.start(), end.end(), "") for end in _SENTENCE_END.finditer(line)]
+    cuts += [(joint.start(), joint.end(), joint.lastgroup or "strong") for joint in _JOINT.finditer(line)]
+    cuts = [*sorted(cuts, key=lambda cut: cut[0]), (len(line), len(line), "")]
+    start = 0
+    for (end, resume, joint), (next_end, _, _) in pairwise(cuts):
+        if end > start and _parts(line[start:end], line[resume:next_end], joint):
+            yield line[start:end].strip()
+            start = resume
+    yield line[start:].strip()
+
+
+def _parts(left: str, right: str, joint: str) -> bool:
+    """Whether two stretches say two things. "Stop using npm. We use pnpm." says one, and so does "Run it first."."""
+    short = left.count(" ") < 18 and right.count(" ") < 9
+    if short and _OFFERS.match(right) and _OBJECTS.search(left):
+        return False
+    if short and _POINTS_BACK.search(right) and len(terms(right)) <= (4 if joint else 2):
+        return False
+    if joint == "weak" and right.count(" ") < 2:
+        return False
+    if joint == "weak" and short and _OBJECTS.search(left) and not right.lower().startswith(("and", "never", "do")):
+        return False
+    return not joint or (left.count(" ") >= 1 + (joint == "weak") and " " in right and not _LEADS_ON.match(left))
 
 
 def _is_prose(piece: str) -> bool:

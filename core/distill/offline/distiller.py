@@ -31,15 +31,16 @@ class OfflineDistiller:
 
     def distil(self, job: Job) -> Iterator[Findings]:
         """One `Findings` for the whole run, so that no turn is marked as read before it has been grouped."""
-        if not job.unread:
+        if not job.unread:  # a watcher's way to have the slow part done before its first turn arrives
+            self._catch_up(job)
+            Sorter(self._pool, job.proposals, self._weights.group)
             return
         notes, senses = self._read(job)
         proposals: list[Proposal] = []
         relapses: list[tuple[str, Critique]] = []
         if notes:
             job.progress("Grouping", 0, 1)
-            self._catch_up(job.noted)
-            self._memory.update(job.memory)
+            self._catch_up(job)
             fresh = self._pool.add(notes, senses)
             sorter = Sorter(self._pool, job.proposals, self._weights.group)
             for lesson in sorter.sort(fresh, lambda lesson: word_lesson(lesson) is not None):
@@ -60,11 +61,12 @@ class OfflineDistiller:
                 senses[sense.text] = sense
         return notes, senses
 
-    def _catch_up(self, stored: Sequence[Noted]) -> None:
+    def _catch_up(self, job: Job) -> None:
         """Make the pool agree with the store, where notes may have been added, forgotten or never kept."""
-        if not self._pool.known <= {noted.id for noted in stored}:
+        if not self._pool.known <= {noted.id for noted in job.noted}:
             self._pool = Pool()
-        self._pool.add(stored)
+        self._pool.add(job.noted)
+        self._memory.update(job.memory)
 
     def _relapses(self, notes: Sequence[Noted]) -> list[tuple[str, Critique]]:
         critiques = [noted.critique for noted in notes if noted.score >= _RELAPSE_SCORE]
@@ -87,10 +89,10 @@ def word_turn(turn: Turn) -> Proposal:
     weights = shipped_weights()
     remarks = sorted(remarks_in([turn.text])[0], key=lambda remark: -odds_of(remark, weights))
     for remark in remarks:
-        if worded := word([remark.sense], [turn.project]):
-            return new_proposal(worded, [Critique.of(turn, remark.clause.text, signal_of(remark))], 1.0)
+        if worded := word([remark.sense]):
+            return new_proposal(worded, [Critique.of(turn, remark.clause.text, signal_of(remark.clause.text))], 1.0)
     quote = remarks[0].clause.text if remarks else turn.text.strip()[:200]
-    worded = word(senses_of([quote]), [turn.project], insist=True) if quote else None
+    worded = word(senses_of([quote]), insist=True) if quote else None
     if worded is None:
         raise SaidonceError("This turn has no words to make a rule from. Pick another.")
     return new_proposal(worded, [Critique.of(turn, quote)], 1.0)

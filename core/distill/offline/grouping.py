@@ -18,7 +18,7 @@ from .pool import Pool, Saying
 from .senses import Sense, likeness
 from .weights import Features, probability, weigh
 
-ALIKE = 0.38
+ALIKE = 0.34
 """The least mean likeness of a member to the rest of a core."""
 PLAINLY_ALIKE = 0.56
 """The likeness from which a saying joins a lesson that is already known."""
@@ -62,7 +62,7 @@ def cores(pool: Pool, seeds: Sequence[Saying], taken: set[int]) -> Iterator[Core
 
 def _grow(near: Sequence[Saying], alike: Vectors) -> Iterator[list[int]]:
     members = [0]
-    turns = {note.critique.turn for note in near[0].notes}
+    turns = near[0].turns
     merit = ODDS_SHARE * np.minimum([saying.odds for saying in near], 1)
     merit[0] = -9
     yield [0]
@@ -73,7 +73,7 @@ def _grow(near: Sequence[Saying], alike: Vectors) -> Iterator[list[int]]:
         if standing[best] < 0:
             return
         merit[best] = -9
-        said_in = {note.critique.turn for note in near[best].notes}
+        said_in = near[best].turns
         if not said_in <= turns and not any(near[best].sense.opposes(near[member].sense) for member in members):
             members = [*members, best]
             turns |= said_in

@@ -1,20 +1,20 @@
 """Sorting new sayings into lessons: those that proposals already hold, and new ones."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from ...meaning import stance
+from ...meaning.words import is_english
 from ...model import Proposal
 from .grouping import PLAINLY_ALIKE, Core, closeness, cores, features_of, opposes, weighed
-from .noting import is_standing_order
+from .noting import is_task
+from .orders import order_of
 from .pool import Pool, Saying
-from .senses import Index, Sense, likeness
+from .senses import LIGHT_TERMS, Index, Sense, likeness
 
 WORTH_PROPOSING = 0.2
 """The belief below which a group waits for more evidence."""
-A_DOUBLE = 0.42
+A_DOUBLE = 0.34
 """The closeness from which a new group is taken for another side of a lesson that is already known."""
 JOINING_ODDS = -1.5
 
@@ -45,6 +45,8 @@ class Sorter:
         self._weights = weights
         self._lessons: list[Lesson] = []
         self._owners: dict[int, Lesson] = {}
+        self._quoted: set[str] = set()
+        """The turns behind the lessons that this run has founded or added to."""
         self._faces = Index()
         self._face_of: list[Lesson] = []
         proposals = [each for each in proposals if each.evidence and each.action in ("add", "replace")]
@@ -63,13 +65,14 @@ class Sorter:
         for saying in fresh:
             if owner := self._owners.get(saying.row):
                 owner.joined.append(saying)
+                self._quoted |= saying.turns
         self._join([saying for saying in fresh if saying.row not in self._owners])
         loose = [saying for saying in fresh if saying.row not in self._owners]
         candidates = [weighed(core, self._weights) for core in cores(self._pool, loose, set(self._owners))]
         candidates += [core for saying in loose if (core := _alone(saying))]
         founded = 0
         for core in sorted(candidates, key=lambda core: -core.belief):
-            if core.belief < WORTH_PROPOSING * (2 if founded >= _PLENTY and not _is_handed_in(core.sayings[0]) else 1):
+            if core.belief < WORTH_PROPOSING * (2 if founded >= _PLENTY and not core.sayings[0].is_handed_in else 1):
                 continue
             if not any(saying.row in self._owners for saying in core.sayings):
                 founded += self._found(core, can_word)
@@ -89,6 +92,7 @@ class Sorter:
     def _adopt(self, lesson: Lesson, sayings: Sequence[Saying]) -> None:
         lesson.sayings += sayings
         lesson.joined += sayings
+        self._quoted.update(*(saying.turns for saying in sayings))
         self._owners |= {saying.row: lesson for saying in sayings}
 
     def _join(self, sayings: Sequence[Saying]) -> None:
@@ -107,19 +111,29 @@ class Sorter:
         return 0.0, None
 
     def _found(self, core: Core, can_word: Callable[[Lesson], bool]) -> bool:
-        """Make a lesson of the core, unless it is a double of another or cannot be worded."""
+        """Make a lesson of the core, unless it is a task, a double of another lesson, or cannot be worded."""
+        handed_in = core.sayings[0].is_handed_in
+        if not handed_in and all(is_task(sense.text) for sense in core.senses):
+            return False
         rows = [row for rows in self._faces.nearest(core.senses, 4, 0.3) for row in rows]
         close, twin = self._closest(core.senses, rows)
         if twin and _is_double(core, twin, close):
-            if close >= PLAINLY_ALIKE or _is_handed_in(core.sayings[0]):
+            if close >= PLAINLY_ALIKE or handed_in or _theme_of(core.senses) == _theme_of(twin.faces) >= 0:
                 self._adopt(twin, [saying for saying in core.sayings if not opposes(saying.sense, twin.faces)])
             return False
         lesson = Lesson(list(core.sayings), core.belief, joined=list(core.sayings))
-        if not can_word(lesson):
+        if self._is_aside(core) or not can_word(lesson):
             return False
         self._register([lesson])
+        self._quoted.update(*(saying.turns for saying in core.sayings))
         self._gather(lesson)
         return True
+
+    def _is_aside(self, core: Core) -> bool:
+        """Whether it is the complaint or the reason that came with another lesson's order, in the same turns."""
+        if any(_gives_an_order(sense.text) for sense in core.senses):
+            return False
+        return all(saying.turns <= self._quoted for saying in core.sayings)
 
     def _gather(self, lesson: Lesson) -> None:
         """Take in every loose saying that plainly says the same."""
@@ -138,26 +152,31 @@ class Sorter:
         return weighed(Core(tuple(best), features_of(best, likeness(senses, senses))), self._weights).belief
 
 
+def _gives_an_order(text: str) -> bool:
+    order = order_of(text)
+    return not is_english(text) or (order is not None and bool(order.text) and order.form not in ("fact", "blame"))
+
+
+def _theme_of(senses: Sequence[Sense]) -> int:
+    """The theme that half of them name, or -1."""
+    theme, count = Counter(sense.theme for sense in senses).most_common(1)[0]
+    return theme if 2 * count >= len(senses) else -1
+
+
 def _is_double(core: Core, twin: Lesson, close: float) -> bool:
-    """Two clear orders that each name something of their own are two lessons, however alike they sound."""
+    """Somewhat alike is enough, except for deliberate orders that each name something of their own."""
     if close >= PLAINLY_ALIKE:
         return True
-    own, other = (stance(senses[0].text) for senses in (core.senses, twin.faces))
-    apart = len(core.sayings) == 1 and not (own.wanted | own.unwanted) <= (other.wanted | other.unwanted)
-    return close >= A_DOUBLE and not apart
-
-
-def _is_handed_in(saying: Saying) -> bool:
-    return any(note.critique.origin != "human" for note in saying.notes)
+    common = frozenset.intersection(*(sense.terms for sense in core.senses)) - LIGHT_TERMS
+    own = common.difference(*(face.terms for face in twin.faces))
+    deliberate = 2 * sum(saying.odds >= 0 and _gives_an_order(saying.sense.text) for saying in core.sayings)
+    return close >= A_DOUBLE and not (own and deliberate > len(core.sayings))
 
 
 def _alone(saying: Saying) -> Core | None:
     """A saying that needs no second: an evaluator's critique, or an unmistakable standing order."""
     standing = saying.odds >= 1 and any(note.critique.strength == 2 for note in saying.notes)
-    if not standing and not _is_handed_in(saying):
+    if not standing and not saying.is_handed_in:
         return None
-    return Core(
-        (saying,),
-        {},
-        WORTH_PROPOSING + 0.02 * float(np.clip(saying.odds, 0, 4)) + 0.05 * is_standing_order(saying.sense.text),
-    )
+    bonus = 0.05 * standing + 0.03 * _gives_an_order(saying.sense.text)
+    return Core((saying,), {}, WORTH_PROPOSING + 0.01 * min(saying.odds, 4) + bonus)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...meaning.words import is_english
 from ...model import Critique, Signal, Turn
 from ...names import digest
 from ..protocol import Noted
@@ -20,6 +21,8 @@ FAINT = 0.12
 
 _STANDING = frozenset({"standing", "opens_absolute"})
 _POINTED = frozenset({"contrast", "opens_dont", "opens_no", "told", "why_you", "why_not", "you_failed", "prefer"})
+_GENERAL = _STANDING | _POINTED | {"always", "never", "order", "make_sure", "negation", "opens_use", "custom", "each"}
+_MANNERS = ("Use", "Keep", "Put", "Name", "Prefix", "Follow", "Store", "Indent", "Ask", "Avoid", "Only", "Be ", "Pin")
 _AFTER_INTERRUPT = 0.7
 """Added to the log-odds. The labelled histories do not record interrupts, so this is set, not fitted."""
 
@@ -45,8 +48,18 @@ def remarks_in(texts: Sequence[str]) -> list[list[Remark]]:
 
 
 def form_of(text: str) -> str:
+    if not is_english(text):
+        return "foreign"
     order = order_of(text)
     return order.form if order else "none"
+
+
+def is_task(text: str) -> bool:
+    """Whether it only asks for something to be done, with no word on how, such as "run the tests"."""
+    order = order_of(text)
+    if order is None or order.form != "plain" or not cues_of(text).isdisjoint(_GENERAL):
+        return False
+    return not order.text.startswith(_MANNERS)
 
 
 def phrasing(remark: Remark) -> Features:
@@ -78,14 +91,14 @@ def odds_of(remark: Remark, weights: Weights) -> float:
 
 def is_standing_order(text: str) -> bool:
     """Whether it is unmistakably meant for more than this once."""
-    cues = cues_of(text)
-    if "passing" in cues and "standing" not in cues:
+    cues, form = cues_of(text), form_of(text)
+    if "standing" not in cues and cues & {"passing", "hedges", "product"}:
         return False
-    absolute = bool(cues & {"always", "never"})
-    if not text.isascii() and form_of(text) == "none":
-        return absolute or "standing" in cues
-    ordered = form_of(text) in ("plain", "order", "ban") or (form_of(text) == "norm" and "standing" in cues)
-    return ordered and (bool(cues & _STANDING) or (absolute and form_of(text) != "plain"))
+    if form in ("norm", "fact"):  # "it should never crash" describes the product
+        return "standing" in cues or (bool(cues & {"always", "never"}) and not cues & {"breaks", "fault", "points"})
+    if form == "plain":
+        return bool(cues & _STANDING) or "never" in cues
+    return form in ("order", "ban", "foreign") and bool(cues & {"standing", "always", "never"})
 
 
 def note(turns: Sequence[Turn], weights: Weights) -> list[tuple[Noted, Sense]]:
@@ -100,7 +113,7 @@ def note(turns: Sequence[Turn], weights: Weights) -> list[tuple[Noted, Sense]]:
         for remark, odds in read.get(turn.text, ()) if turn.channel != "shell" else ():
             score = _score(turn, remark, odds)
             if score >= FAINT:
-                critique = Critique.of(turn, remark.clause.text, signal_of(remark), _strength(turn, remark, score))
+                critique = Critique.of(turn, remark.clause.text, signal_of(remark.clause.text), _strength(turn, remark, score))
                 name = digest(NAME, turn.id, critique.quote)
                 notes.append((Noted(id=name, distiller=NAME, critique=critique, score=round(score, 3)), remark.sense))
     return notes
@@ -115,9 +128,8 @@ def _score(turn: Turn, remark: Remark, odds: float) -> float:
     if remark.clause.pasted:
         return score
     if remark.cues & {"always", "never", "standing"} and is_standing_order(remark.clause.text):
-        return max(score, 0.8 if remark.clause.siblings <= 4 else 0.5)
-    if not remark.clause.text.isascii() and remark.cues & _POINTED:
-        return max(score, 0.5)  # the weights know English only
+        unmistakable = remark.clause.siblings <= 4 and (remark.form not in ("norm", "fact") or "standing" in remark.cues)
+        return max(score, 0.75 if unmistakable else 0.5)
     return score
 
 
@@ -128,16 +140,20 @@ def _finds_fault(remark: Remark) -> bool:
     return remark.form not in ("none", "fact") or bool(remark.cues & {"fault", "negation", "excess", "contrast"})
 
 
-def signal_of(remark: Remark) -> Signal:
-    """What the clause is about counts for more than its tone, so that one lesson put in several ways has one signal."""
-    tags = signals_of(remark.clause.text)
-    if "format-edict" in tags:
-        return "format-edict"
-    if remark.form in ("reminder", "none", "fact") and ("error-catch" in tags or remark.cues & {"did_you", "fault"}):
-        return "error-catch"
-    if remark.form in ("fact", "norm") or ("domain-injection" in tags and remark.form == "none"):
-        return "domain-injection"
-    return "correction"
+def signals_fitting(text: str) -> tuple[Signal, ...]:
+    """The signals that a clause can be read as, the likeliest first. What it is about counts for more than its tone."""
+    tags, form, cues = signals_of(text), form_of(text), cues_of(text)
+    readings: dict[Signal, bool] = {
+        "format-edict": "format-edict" in tags,
+        "error-catch": "error-catch" in tags or (form in ("reminder", "none", "fact") and bool(cues & {"did_you", "fault"})),
+        "domain-injection": form in ("fact", "norm") or ("domain-injection" in tags and form in ("none", "foreign")),
+        "correction": "correction" in tags or form not in ("fact", "norm", "none", "foreign"),
+    }
+    return tuple(signal for signal, fits in readings.items() if fits)
+
+
+def signal_of(text: str) -> Signal:
+    return (*signals_fitting(text), "correction")[0]
 
 
 def _strength(turn: Turn, remark: Remark, score: float) -> float:

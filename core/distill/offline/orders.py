@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 from ...meaning.words import STOP_WORDS, terms, words
@@ -132,11 +133,13 @@ _PATTERNS: list[tuple[Form, str, Callable[[str], str]]] = [
     ("reminder", rf"(?:{_AGENT} )?(?:lacks|lacked|omits|omitted|is missing|missing|has no|had no) ", _with("include {}")),
     ("blame", rf"why (?:did|do|are|would|have|were) (?:you|u) {_STILL}(?:keep )?|{_AGENT} {_STILL}(?:keeps?|kept) (?=\w+ing)", _undo),
     ("blame", rf"(?:you're|you are|you seem to be) {_STILL}(?=\w+ing )|(?:{_AGENT}|you've) {_STILL}(?=(?:\S+(?:ed|[^s]s)|ran|wrote|rewrote|put|made|left|broke) )", _undo),
-    ("order", r"we (?=only |use |keep |call |store |put |write |run |name |follow |deploy |pin |squash |rebase |indent |log )|we're (?=using )", _do),
+    ("order", r"(?:this|the|our) (?:repo|repository|project|codebase|team) (?=uses )|we(?:'re| are) (?=using )", _do),
+    ("order", r"we(?:'re| are) on |this is an? (?=\S+ (?:repo|project|workspace|monorepo)$)", lambda rest: f"use {rest.split()[0]}" if rest.count(" ") < 2 else ""),
+    ("order", r"we (?=only |use |keep |call |store |put |write |run |name |follow |deploy |pin |squash |rebase |indent |log )", _do),
     ("plain", r"(?:can|could|would|will) (?:you|we) (?:please )?|let's |we want to |i want to ", _do),
     ("plain", r"", _imperative),
     ("order", r"(?:it's |it is |it should be )?(?=(?:\S+ ){0,2}\S+,? (?:not|instead of|rather than) \S+(?: \S+){0,2}$)", _with("use {}")),
-    ("ban", r"no (?!\w+ (?:yet|needed|found)|idea|problem|worries|luck|change|error)(?=\S+(?: \S+)?(?:$| in | on ))", _with("avoid {}")),
+    ("ban", r"no (?!\w+ (?:yet|needed|found)|idea|problem|worries|luck|change|error|on\b)(?=\S+(?: \S+)?(?:$|,| in | on ))", _with("avoid {}")),
     ("norm", r"(?=(?:\S+ ){1,7}(?:should|shouldn't|must|mustn't|needs? to|ha(?:s|ve) to|always|never|belongs?|go(?:es)? (?:in|under|at))\b)", _as_said),
     ("fact", r"(?=(?:\S+ ){1,5}(?:is|are|lives?|uses?|runs?|means|stands for|requires?|expects?|comes? from) \S+)", _as_said),
 ]  # fmt: skip
@@ -146,19 +149,65 @@ _REPORTED = re.compile(
     r"|i(?:'ve| have)? (?:already )?(?:said|told you|meant)(?: this| before| already| that)*(?! (?:to|not|never) ))[,:]? ",
     re.IGNORECASE,
 )
+_COMPLAINT = re.compile(
+    r"\b(?:too|still|wrong|broken|bad|fine|good|great|missing|incorrect|unclear|vague|confusing|ok|okay|fix|problem|issue)\b"
+    r"|\b(?:is|are)(?: not|n't)? (?!stored|\w+ed (?:in|by|as|from|under|with))\w+(?:ing|ed)\b|n't\b|\b(?:is|are) not\b"
+)
+"""Signs that a statement reports today's trouble, not a lasting fact."""
+_ACRONYM = re.compile(r"(?<= )(?<!gh )(pr|api|ui|cli|json|yaml|sql|url|css|html|utc|tdd)(s?)(?=[ ,;]|$)")
 _RULE_FILE = re.compile(
     r"(?:(?:did you |use |read |see )?(?:follow ?|read )?)@?([\w./-]+\.mdc|(?:CLAUDE|AGENTS|GEMINI)\.md)", re.I
 )
 
 
+_STRETCH = re.compile(
+    r"(?<!e\.g)(?<!i\.e)[.!?]+\s+|;\s+|\s[—–-]\s|,\s+(?:(?:but|so) )?(?=(?:please|just|always|use|we|don't|do not|never use|you|i|it's|why)\b)",
+    re.IGNORECASE,
+)
+_BAN_ON_USE = re.compile(r"(?:Do not|Never) use ([^,;]+?)((?: (?:for|in|to|when) [^,;]+)?)\.")
+_USE = re.compile(r"(?:Always use|Use|Only use|Prefer) ([^,;]+?)((?: (?:for|in|to|when) [^,;]+)?)\.")
+
+
 @lru_cache(maxsize=20_000)
 def order_of(clause: str) -> Order | None:
     """The order that a clause gives or implies, or None if it is put in no way that we know."""
-    text = trim(clause)
+    clause = clause.replace("’", "'")
+    stretches = [] if _SETTING.fullmatch(trim(clause)) and ". " not in clause else _stretches(clause)
+    if len(stretches) < 2:
+        return _order_in(clause)
+    orders = [order for stretch in stretches if (order := _order_in(stretch))]
+    worded = [order for order in orders if order.text and order.form != "fact"]
+    if len(worded) > 1:
+        return _joined(worded[0], worded[1])
+    pointed = [order for order in orders if order.form != "fact"]
+    return next(iter(worded or pointed or orders), None)
+
+
+def _stretches(clause: str) -> list[str]:
+    """Each keeps its closing mark, which tells a question."""
+    ends = [0, *(cut.end() for cut in _STRETCH.finditer(clause)), len(clause)]
+    return [stretch for start, end in pairwise(ends) if trim(stretch := clause[start:end].strip())]
+
+
+def _joined(first: Order, second: Order) -> Order:
+    """ "Do not use npm" and "use pnpm" become "use pnpm, not npm"."""
+    for ban, use in (first, second), (second, first):
+        wrong, right = _BAN_ON_USE.fullmatch(ban.text), _USE.fullmatch(use.text)
+        if wrong and right:
+            purpose = right[2] or wrong[2]
+            return Order(f"Use {right[1]}, not {wrong[1]}{purpose and ','}{purpose}.", "order")
+    if first.form in ("blame", "reminder") and second.form not in ("blame", "reminder"):
+        return Order(second.text, "order")
+    form = second.form if first.form == "plain" else first.form
+    return Order(f"{first.text[:-1]}; {continuing(second.text)}", form)
+
+
+def _order_in(stretch: str) -> Order | None:
+    text = trim(stretch)
     if reported := _REPORTED.match(text):
         text = trim(text[reported.end() :])
     if named := _RULE_FILE.fullmatch(text):
-        return Order(f"Follow `{named[1]}` without being reminded.", "reminder")
+        return Order(f"Follow `{named[1]}` whenever it applies.", "reminder")
     setting = _SETTING.fullmatch(text)
     found = setting and _rewrite(trim(setting[2]))
     if setting and found:
@@ -167,14 +216,12 @@ def order_of(clause: str) -> Order | None:
         form, rewritten = found
     else:
         return None
-    if (
-        form in ("plain", "norm", "fact")
-        and clause.rstrip().endswith("?")
-        and not re.match(r"can|could|would", text, re.I)
-    ):
+    if form in ("plain", "norm", "fact") and stretch.endswith("?") and not re.match(r"can|could|would", text, re.I):
         return None
-    if re.search(r", always\W*$", clause) and form == "plain":
+    if form == "plain" and re.search(r", always\W*$", stretch):
         form, rewritten = "order", _always(rewritten)
+    if form == "fact" and _COMPLAINT.search(rewritten):
+        return Order("", form)
     return Order(_finish(rewritten), form)
 
 
@@ -187,12 +234,25 @@ def _rewrite(text: str) -> tuple[Form, str] | None:
 
 def _finish(rewritten: str) -> str:
     text = impersonal(rewritten)
-    text = re.sub(r"^([Uu]se (?:\S+ ){0,2}\S+?)(?<!,) not ", r"\1, not ", text)
-    text = re.sub(r"\bdon't\b", "do not", re.sub(r"\bshouldn't\b", "should not", text))
-    text = re.sub(r",? instead$", "", text)
-    if not stands_alone(text) or not 2 <= len(text.split()) <= 34 or len(terms(text)) < (1 if "se " in text else 2):
+    for pattern, plain in (
+        (r"^((?:always )?use (?:\S+ ){0,2}\S+?)(?<!,)(?<! and)(?<! but) (not|never) ", r"\1, \2 "),
+        (r"\bdon't\b(?!-)", "do not"),
+        (r"\bshouldn't\b", "should not"),
+        (r",? instead$", ""),
+        (r"(?<!\bwith)(?<!\bfollow)(?<!\bthe)(?<!\bin)(?<!\buse) `[\w.-]+\.mdc`$", ""),
+        (r", not (?:to )?(?=(?:start|work|begin) )", "; do not "),
+    ):
+        text = re.sub(pattern, plain, text, flags=re.IGNORECASE)
+    text = _ACRONYM.sub(lambda word: word[1].upper() + word[2] if text.count("`", 0, word.start()) % 2 == 0 else word[0], text)
+    if not stands_alone(text) or not 2 <= len(text.split()) <= 34:
         return ""
-    return sentence(text)
+    return sentence(text) if len(terms(text)) >= (1 if re.search(r"\b(?:use|avoid|never|not) ", text) else 2) else ""
+
+
+def continuing(rule: str) -> str:
+    """The sentence without its capital, unless it starts with a name."""
+    first = rule.split()[0]
+    return rule[0].lower() + rule[1:] if first[1:] == first[1:].lower() else rule
 
 
 def sentence(text: str) -> str:

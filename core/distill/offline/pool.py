@@ -26,6 +26,15 @@ class Saying:
     """The best log-odds, among its notes, that it teaches something."""
 
     @property
+    def is_handed_in(self) -> bool:
+        """It comes from an evaluator or an agent, whose word is enough for a proposal."""
+        return any(note.critique.origin != "human" for note in self.notes[:10])
+
+    @property
+    def turns(self) -> set[str]:
+        return {note.critique.turn for note in self.notes}
+
+    @property
     def critiques(self) -> list[Critique]:
         return [note.critique for note in self.notes]
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from ...meaning import terms
-from ...model import Critique, Proposal
+from ...model import Critique, Proposal, Signal
 from ...names import count, digest
 from ..sharpen import sharpened
 from .grouping import evidence_of
 from .lessons import Lesson
-from .noting import NAME
+from .noting import NAME, signals_fitting
 from .orders import order_of
 from .pool import key_of
 from .remembered import Echo, Remembered, in_scope
@@ -21,10 +21,7 @@ from .wording import Worded, word
 
 def word_lesson(lesson: Lesson) -> Worded | None:
     sayings = [saying for saying in lesson.sayings if saying.notes]
-    critiques = [saying.notes[0].critique for saying in sayings]
-    projects = _projects([critique for saying in sayings for critique in saying.critiques])
-    insist = any(critique.origin != "human" for critique in critiques)
-    return word([saying.sense for saying in sayings], projects, insist=insist)
+    return word([saying.sense for saying in sayings], insist=any(saying.is_handed_in for saying in sayings))
 
 
 def propose(lesson: Lesson, decided: bool, memory: Remembered) -> Proposal | None:
@@ -33,7 +30,9 @@ def propose(lesson: Lesson, decided: bool, memory: Remembered) -> Proposal | Non
     evidence = evidence_of(lesson.joined, stored.evidence if stored else ())
     if stored and len(evidence) == stored.occurrences:
         return None
-    worded = None if stored and (decided or stored.distiller != NAME) else word_lesson(lesson)
+    fixed = stored if stored and (decided or stored.distiller != NAME) else None
+    evidence = _with_one_signal(evidence, fixed)
+    worded = None if fixed else word_lesson(lesson)
     if worded is None:
         return stored and replace(stored, evidence=evidence)
     proposal = new_proposal(worded, evidence, lesson.belief)
@@ -42,6 +41,23 @@ def propose(lesson: Lesson, decided: bool, memory: Remembered) -> Proposal | Non
         if stored.relation == "ignored":
             return replace(stored, evidence=evidence, belief=proposal.belief)
     return _related(proposal, lesson.faces, memory)
+
+
+def _with_one_signal(evidence: Sequence[Critique], fixed: Proposal | None) -> tuple[Critique, ...]:
+    """Keywords are weak evidence of a signal, so a clause takes the group's unless it can only be read otherwise."""
+    fitting = {quote: signals_fitting(quote) for quote in {critique.quote for critique in evidence}}
+    votes: Counter[Signal] = Counter()
+    for critique in evidence:
+        votes.update(dict.fromkeys(fitting[critique.quote], 10) | dict.fromkeys(fitting[critique.quote][:1], 11))
+    common = fixed.signal if fixed else next((signal for signal, _ in votes.most_common(1)), "correction")
+    kept = {critique.turn for critique in fixed.evidence} if fixed else ()
+
+    def settled(critique: Critique) -> Critique:
+        fits = fitting[critique.quote]
+        yields = critique.turn not in kept and (common in fits or fits in ((), ("correction",)))
+        return replace(critique, signal=common) if yields and critique.signal != common else critique
+
+    return tuple(map(settled, evidence))
 
 
 def new_proposal(worded: Worded, evidence: Sequence[Critique], belief: float) -> Proposal:

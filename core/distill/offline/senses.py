@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ...meaning import stance, terms
+from ...meaning import Stance, stance, terms
 from ...meaning.matching import embed_content
 from ...meaning.vectors import WIDTH, Vectors, unit
 from .catalogue import Kinship, kinships
+from .orders import order_of
 
 COSINE_SHARE = 0.55
 """The part of likeness that comes from embeddings. The rest is the share of terms in common."""
@@ -18,7 +19,16 @@ SAME_THEME = 0.35
 OTHER_THEME = 0.7
 """What is left of likeness when they name different ones."""
 
-_BLOCK = 500
+LIGHT_TERMS = frozenset(
+    terms(
+        """make add fix change update create code file first work run check ensure new look try see put keep take give
+        think know good right wrong time next last proper properly correct follow seem start set show tell say come
+        stuff bit lot more less many better ahead current possible repo project codebase"""
+    )
+)
+"""Terms that turn up whatever the lesson."""
+
+_BLOCK = 250
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -33,8 +43,14 @@ class Sense:
         """The number of the theme that it names, or -1."""
         return self.kinship.theme.number if self.kinship.named else -1
 
+    @property
+    def stance(self) -> Stance:
+        """That of its order if it has one, which is plainer than the complaint."""
+        order = order_of(self.text)
+        return stance(order.text if order and order.text else self.text)
+
     def opposes(self, other: "Sense") -> bool:
-        return stance(self.text).opposes(stance(other.text))
+        return self.stance.opposes(other.stance)
 
 
 def senses_of(texts: Sequence[str]) -> list[Sense]:
@@ -58,9 +74,9 @@ def likeness(rows: Sequence[Sense], columns: Sequence[Sense]) -> Vectors:
 
 def _term_rows(senses: Sequence[Sense], places: dict[str, int]) -> Vectors:
     rows = np.zeros((len(senses), len(places)), np.float32)
-    rows[
-        [row for row, sense in enumerate(senses) for _ in sense.terms], [places[t] for s in senses for t in s.terms]
-    ] = 1
+    down = [row for row, sense in enumerate(senses) for _ in sense.terms]
+    held = [term for sense in senses for term in sense.terms]
+    rows[down, [places[term] for term in held]] = [0.5 if term in LIGHT_TERMS else 1 for term in held]
     return unit(rows)
 
 

@@ -2,12 +2,12 @@
 
 import re
 
-from ...meaning.words import STOP_WORDS
+from ...meaning.words import STOP_WORDS, terms
 from .verbs import VERBS, base_of, gerund, third_person
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
 _OPENING = re.compile(
-    r"""^(?:[\s,.:;!*_"“”—–-]+
+    r"""^(?:[\s,:;!*—–]+|[.-]+\s|\.{2,}
     |(?:no+|nope|nah|wait|stop|wrong|yes|yeah|yep|right|well|look|now|good|great|nice|thanks|perfect|sorry|remember|note
         |reminder|important|rule|first|second|finally|looks\ good|one\ more\ thing|that's\ wrong|man|no\ no|careful)\s*(?:[,.:;!—–]|-\ )
     |no\ (?=(?:no|use|we|you|i|don't|do\ not|never|always|just|please)\b)
@@ -22,11 +22,11 @@ _OPENING = re.compile(
 _CLOSING = re.compile(
     r"""(?:[\s,.:;!?…*]+|\s[—–-]+|\b(?:please|pls|thanks|thank\ you|again|(?<!that\ )any\ ?more|dude|man|wtf|ffs|lol|though|too|as\ well
     |either|from\ now\ on|going\ forward|in\ (?:the\ )?future|next\ time|(?:just\ |right\ )?now|yet|at\ all|all\ the\ time|(?:in\ )?here
-    |(?:like|as)\ i\ (?:said|asked|told\ you)|this\ time|btw)|(?<=,\ )(?:ok|okay|right|no|remember|always|ever|period))$""",
+    |(?:like|as)\ i\ (?:said|asked|told\ you)|this\ time|btw|keep\ that\ in\ mind|remember\ that|ever|for\ me)|(?<=,\ )(?:ok|okay|right|no|remember|always|ever|period))$""",
     _FLAGS,
 )
 _MISSPELT = re.compile(
-    r"\b(do|did|does|is|are|was|have|has|should|would|could|ca|wo)nt\b|\b(you)re\b|\b(let|that|what)s\b", re.I
+    r"\b(do|did|does|is|are|was|have|has|should|would|could|ca|wo)nt\b(?!-)|\b(you)re\b|\b(let|that|what)s\b", re.I
 )
 _SWEARING = re.compile(
     r"\b(?:fucking|fuckin|freaking|damn|goddamn|bloody|stupid|the (?:hell|fuck|heck)|really|just|simply) ", re.I
@@ -37,7 +37,8 @@ _ACRONYMS = frozenset({"GET", "PUT", "POST", "PATCH", "DELETE", "SELECT", "INSER
 _ASIDE = re.compile(
     r"""\s*\((?:[^()]*\b(?:i|you|we|it|this|that)\b[^()]*)\)
     |(?:\s*[,;:—–]|\s-+|\.\.\.)\s*(?:it|it's|that|that's|this|they|they're|i|i'm|i'll|i've|we|we're|you|you're|there|otherwise|like\ i)\b.*
-    |,?\s(?:because|since|as|so(?:\ that)?|cause|but|like)\ (?:it|that|this|they|i|we|you)\b.*""",
+    |,?\s(?:because|since|as|so(?:\ that)?|cause|but|like)\ (?:it|that|this|they|i|we|you)\b(?!\ go\b).*
+    |,?\s(?:because|according\ to|as\ per)\b.*|,\s(?:so|since|which)\b.*""",
     _FLAGS,
 )
 _DANGLING = re.compile(
@@ -46,7 +47,9 @@ _DANGLING = re.compile(
     |line\ \d+|(?:option|step|phase|item|task|issue|pr)\ \#?\d+|etc)\b|\#\d|https?:|\[image|\.\.\.|\?""",
     _FLAGS,
 )
-_POINTER = re.compile(r"\b(?:it|it's|its|them|they|their|that)\b", re.IGNORECASE)
+_REPORTING = frozenset({"sure", "ensure", "check", "verify", "confirm", "mention", "say", "note", "assume"})
+_POINTER = re.compile(r"\b(?:it|it's|its|them|they|their|(?:do|does|like|for|about|of|on|with|to|^\w+) that(?! (?:the|a|an|all|every)\b))\b")
+_EARLIER_PHRASE = re.compile(r"(.+)(?:[,;]| (?:and|or|before|after|when|if|unless|until|instead|without|so|that|where|to) |(?= (?:in|into|on) $))")
 _POINTS_AT = re.compile(
     r"\b(?:all (?:of )?)?(this|that|these|those) (?!repo\b|repository|project|codebase|machine)(?=([a-z][\w-]+))"
 )
@@ -66,7 +69,7 @@ def trim(text: str) -> str:
 
 def _trim_end(text: str) -> str:
     # Only the end is searched, because a pattern that ends in `$` is tried at every position.
-    while (closing := _CLOSING.search(text, max(0, len(text) - 24))) and closing.start():
+    while (closing := _CLOSING.search(text, max(0, len(text) - 20))) and closing.start():
         text = text[: closing.start()]
     return text
 
@@ -98,6 +101,8 @@ def impersonal(text: str) -> str:
         (r"\b(call|calling) it ", r"\1 the work "),
         (r"\bthe (\w+) you (?:changed|touched|edited|modified)\b", r"the changed \1"),
         (r"\b(tells?|asks?) you to\b", r"\1 otherwise" if re.search(r"you to$", text) else r"\g<0>"),
+        (r"\bas you go\b", "along the way"),
+        (r"(?<=\w) (?:in|for) this (?:repo|repository|project|codebase)\b", ""),
         (r"\bme\b", "the user"),
         (r"\bmy\b", "the user's"),
         (r"\bour\b", "the project's"),
@@ -136,7 +141,8 @@ def _as_article(phrase: re.Match[str]) -> str:
     noun, before = phrase[2], phrase.string[: phrase.start()].split()[-1:]
     if noun in STOP_WORDS or noun in ("way", "kind", "first") or noun.endswith("ly"):
         return phrase[0]
-    if phrase[1] == "that" and not (before and (before[0].lower() in STOP_WORDS or before[0].lower() in VERBS)):
+    verb = before[0].lower() if before else ""
+    if phrase[1] == "that" and (verb in _REPORTING or noun.endswith("s") or not (verb in STOP_WORDS or verb in VERBS)):
         return phrase[0]
     return "" if phrase[1] in ("these", "those") else "the "
 
@@ -149,7 +155,8 @@ def stands_alone(sentence: str) -> bool:
     if _DANGLING.search(plain) or re.search(r"\b(?:that|the|a|an|to|of|and|or|but|with|for|like|is|are)$", plain):
         return False
     pointer = _POINTER.search(plain)
-    if pointer is None or re.match(r"that (?:the|a|an|all|every|each|no)\b", plain[pointer.start() :]):
+    if pointer is None:
         return True
-    named = [word for word in re.findall(r"[\w'-]+", plain[: pointer.start()]) if word not in STOP_WORDS]
-    return len(named) >= 2 and named[1:] != ["user"] and not re.search(r"\b(?:do|doing|like) (?:it|that)\b", plain)
+    # A pronoun needs an earlier phrase to point at: "add a route and register it", but not "make a rule for it".
+    earlier = _EARLIER_PHRASE.match(plain, 0, pointer.start())
+    return bool(earlier) and len(terms(earlier[1] if earlier else "")) >= 2 and not re.search(r"\bdo(?:ing)? (?:it|that)\b", plain)
