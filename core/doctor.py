@@ -81,7 +81,8 @@ def _look(root: Root, config: Config, skipped: list[str], progress: Progress) ->
     files = find_logs([root.path], missing_ok=True)
     sieve = Sieve(ScanRequest(), config)
     times: dict[str, str] = {}
-    recent, old = set(), set()
+    recent: set[str] = set()
+    old: set[str] = set()
     excluded: Counter[str] = Counter()
     for reading in read_logs(files, None, lambda done, total: progress(f"reading {name}", done, total)):
         skipped += map(str, reading.problems)

@@ -1,6 +1,7 @@
 """Keeping the store current: logs become turns, and a distiller's findings become proposals and relapses."""
 
-from .forgetting import Forgotten, forget
+from .erasing import Forgotten
+from .forgetting import forget
 from .handing import propose_turn, submit
 from .report import Place, ScanReport
 from .request import ScanRequest

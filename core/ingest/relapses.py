@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from ..model import Critique, Decision, MemoryLine, Proposal, Relapse, Rule, Verdict, Wordings
+from ..distill.sharpen import sharpened
+from ..model import Critique, Decision, MemoryLine, Proposal, Relapse, Rule, Verdict
 from ..names import digest
 from ..store import Store
 from .evidence import pool
@@ -97,18 +98,6 @@ def reopening(line: MemoryLine, evidence: Sequence[Critique], offered: Proposal 
         evidence=tuple(evidence),
         scope="user" if misplaced else proposal.scope,
     )
-
-
-_URGENT = "IMPORTANT: "
-_EVERY_TIME = " This holds every time, without being asked."
-_CHECK = "Before you finish, check that you kept to this: "
-
-
-def sharpened(text: str) -> Wordings:
-    """The same rule with more force. One that was sharpened before does not pile it up."""
-    plain = text.removeprefix(_URGENT).removeprefix(_CHECK).removesuffix(_EVERY_TIME).strip()
-    sentence = plain if plain.endswith((".", "!", "?", "。")) else f"{plain}."
-    return Wordings(_URGENT + sentence, _URGENT + sentence + _EVERY_TIME, _CHECK + sentence)
 
 
 def line_of(rule: Rule) -> MemoryLine:

@@ -28,7 +28,7 @@ def first_scan(turns):
         seconds, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
     peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     print(
-        f"{report['turns']:,} turns, {report['pending']:,} proposals: {seconds:.1f} s, {cpu:.1f} s of CPU, {peak:.0f} MB"
+        f"{report['turns']:,} turns, {report['pending']:,} proposals: {seconds:.1f} s, {cpu:.1f} s CPU, {peak:.0f} MB"
     )
     return seconds, cpu, peak
 

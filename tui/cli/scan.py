@@ -164,7 +164,7 @@ def forget(
     from saidonce.core.ingest.forgetting import find_forgettable
     from saidonce.core.names import count
 
-    from .scan_report import print_sessions
+    from .scan_report import print_sessions, progress_line
 
     with opened() as review:
         if listing:
@@ -177,7 +177,8 @@ def forget(
         if not confirm(f"Forget all that was said in {name}? This cannot be undone.", yes):
             warn("Nothing was forgotten.")
             return
-        done = ingest.forget(review, project, session)
+        with progress_line() as progress:
+            done = ingest.forget(review, project, session, progress)
     if as_json:
         print_json(done)
         return
