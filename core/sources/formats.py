@@ -13,10 +13,11 @@ from .gemini import GeminiReader
 from .history import ClaudeHistoryReader, CodexHistoryReader
 from .reader import Reader
 from .records import Record, decode_document, decode_line
+from .runs import RunReader
 
 FORMATS: dict[str, type[Reader]] = {
     reader.format: reader
-    for reader in (ClaudeReader, CodexReader, GeminiReader, ClaudeHistoryReader, CodexHistoryReader)
+    for reader in (ClaudeReader, CodexReader, GeminiReader, ClaudeHistoryReader, CodexHistoryReader, RunReader)
 }
 AGENTS = tuple(dict.fromkeys(reader.agent for reader in FORMATS.values()))
 

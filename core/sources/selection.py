@@ -35,7 +35,7 @@ class Selection:
         """A turn with no time cannot be shown to be old, so it passes."""
         if turn.time and turn.time < self.since:
             return False
-        if self.source and self.source != (_CRITIQUES if turn.origin == "evaluator" else turn.agent):
+        if self.source and self.source != turn.agent:
             return False
         return self.project.casefold() in turn.project.casefold()
 

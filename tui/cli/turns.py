@@ -17,7 +17,7 @@ def turns(
     paths: Annotated[list[Path], typer.Argument(help="Logs, critique files or folders; - is standard input.")],
     since: Annotated[str, typer.Option(metavar="DATE|all", help="Only turns from this date on.")] = "all",
     project: Annotated[str, typer.Option(metavar="TEXT", help="Only projects whose path holds this text.")] = "",
-    source: Annotated[str, typer.Option(metavar="AGENT", help="Only claude-code, codex, gemini or critiques.")] = "",
+    source: Annotated[str, typer.Option(metavar="AGENT", help="Only this one, such as claude-code or codex.")] = "",
     as_json: Json = False,
 ) -> None:
     """Print what humans typed in logs, with secrets redacted. Nothing is stored."""
