@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from .. import clock
 from ..config import Config
 from ..errors import InputError
-from ..memory.plan import is_settled
+from ..memory.plan import is_settled, plan_rules
 from ..memory.targets import choose_targets
 from ..model import Form, Kind, MemoryLine, Placement, Proposal, Rule, RuleChange, Target, Verb, Version
 from ..names import digest, slugify
@@ -62,6 +62,9 @@ def added(config: Config, store: Store, draft: Draft, proposal: Proposal | None 
         files = {target.file for target in twin.targets}
         targets = (*twin.targets, *(target for target in rule.targets if target.file not in files))
         rule = _with_status(replace(twin, targets=targets, agents=tuple(dict.fromkeys(twin.agents + rule.agents))))
+        wished = replace(rule, status="approved")
+        if plan_rules(config, [wished]).edits:  # its line was deleted by hand, and is wanted again
+            rule = wished
     return backed(rule, proposal) if proposal else rule
 
 

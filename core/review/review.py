@@ -69,7 +69,8 @@ class Review:
 
     def unwritten(self) -> int:
         """How many approved changes wait for `apply`. Reads no file."""
-        return sum(not is_settled(rule) for rule in self.rules()) + len(unwritten_reverts(self.store, self.history()))
+        waiting = sum(rule.status == "approved" or not is_settled(rule) for rule in self.rules())
+        return waiting + len(unwritten_reverts(self.store, self.history()))
 
     def projects(self) -> list[str]:
         """Every project that a session, a proposal or a rule names."""

@@ -167,3 +167,12 @@ def test_an_agents_own_write_is_kept_reverted_or_rewritten(review, home, gate, l
     assert (note.read_text(), review.unwritten(), review.rules()) == (left, 0, [])
     undo(review)
     assert note.read_text() == "new\n"
+
+
+def test_adding_a_rule_again_brings_back_its_deleted_line(review, project, file):
+    for _ in range(2):
+        file.write_text(OWN)
+        review.add(Draft(text="Run the tests first.", project=str(project)))
+        assert review.unwritten() == 1
+        write(review)
+        assert file.read_text() == OWN + "- Run the tests first.\n"
