@@ -24,10 +24,19 @@ class Conversation:
         self._owed: tuple[ToolResult, ...] = ()
         self.messages: tuple[Message, ...] = ()
 
-    def say(self, text: str, *, purpose: str, handle: Handler | None = None, steps: int = 12) -> str:
+    def say(
+        self,
+        text: str,
+        *,
+        purpose: str,
+        handle: Handler | None = None,
+        steps: int = 12,
+        until: Callable[[Sequence[ToolResult]], bool] | None = None,
+    ) -> str:
         """Say something, carry out the tools that the model asks for, and return its answer.
 
         `steps` bounds the requests. After a `ModelError` the conversation can go on with another `say`.
+        If `until` holds for the results of one reply, the request that would only hand them back is saved.
         """
         for _ in range(steps):
             messages = (*self.messages, Message("user", text, results=self._owed))
@@ -42,7 +51,7 @@ class Conversation:
             answer = self._client.send(request).message
             results = tuple(self._carry_out(call, handle) for call in answer.calls)
             self.messages, self._owed, text = (*messages, answer), results, ""
-            if not answer.calls:
+            if not answer.calls or (until and until(results)):
                 return answer.text
         raise RequestError(f"The model asked for tools {steps} times without answering; try a stronger model.")
 

@@ -1,0 +1,12 @@
+"""The experiment: no feedback, critique-then-rewrite, and memory with feedback, on the same tasks."""
+
+from .design import ARMS, PROTOCOLS, Chain, Design, draw_chains
+from .estimate import estimate
+from .running import Bench, reviewed_notes
+from .summary import PAPER, Report, Row
+from .tasks import Task, load_tasks
+
+__all__ = [
+    "ARMS", "PAPER", "PROTOCOLS", "Bench", "Chain", "Design", "Report", "Row", "Task", "draw_chains", "estimate",
+    "load_tasks", "reviewed_notes",
+]  # fmt: skip

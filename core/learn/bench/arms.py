@@ -1,0 +1,88 @@
+"""One arm's attempt at one task."""
+
+from dataclasses import dataclass, field, replace
+
+from ...llm import Client, RequestError
+from ...recall.notebook import Notebook
+from ..agent import Agent
+from ..costs import JUDGING, SCORING, Cost, Tab
+from ..judge import Judgement, Scale, judge
+from .design import Arm, Chain, Phase, Protocol
+from .tasks import Task
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Attempt:
+    protocol: Protocol
+    chain: str
+    arm: Arm
+    position: int
+    """In its chain, from 1."""
+    phase: Phase
+    category: str
+    prompt: str
+    scale: Scale
+    answer: str = ""
+    """The one that counts: the rewritten one in the rewrite arm, else the first."""
+    critique: str = ""
+    """The one that the agent was given, if any."""
+    raw_score: float | None = None
+    score: float | None = None
+    """From 0 to 1; None if it is missing."""
+    draft_score: float | None = None
+    """In the rewrite arm, the score before the rewrite."""
+    problem: str = ""
+    read: tuple[str, ...] = ()
+    notes: dict[str, str] = field(default_factory=dict)
+    """All of memory afterwards, from which a resumed run goes on."""
+    costs: dict[str, Cost] = field(default_factory=dict)
+
+
+def attempt(client: Client, chain: Chain, arm: Arm, position: int, notes: Notebook | None) -> Attempt:
+    """A failed request costs at most this score. A cap, or a route that is down, raises `ModelError`."""
+    task, tab = chain.tasks[position - 1], Tab(client, "bench")
+    agent = Agent(tab, notes)
+    result = Attempt(
+        protocol=chain.protocol,
+        chain=chain.name,
+        arm=arm,
+        position=position,
+        phase=chain.phase(position),
+        category=task.category,
+        prompt=task.prompt,
+        scale=task.scale,
+    )
+    try:
+        answer = agent.answer(task.prompt)
+        if arm == "none" or result.phase == "off":
+            result = _judged(result, tab, task, answer, SCORING)
+        elif arm == "rewrite":
+            draft = _judged(result, tab, task, answer, JUDGING)
+            # Without a critique there is no rewrite, and the draft's score is not this arm's.
+            result = replace(draft, raw_score=None, score=None, draft_score=draft.score)
+            if draft.critique:
+                result = _judged(result, tab, task, agent.rewrite(_feedback(draft)), SCORING)
+        else:
+            result = _judged(result, tab, task, answer, JUDGING)
+            if result.critique:
+                agent.take_note(_feedback(result))
+    except RequestError as error:
+        result = replace(result, problem=str(error))
+    kept = {path: notes.text_of(path) for path in notes.sizes()} if notes else {}
+    return replace(result, read=tuple(agent.read), notes=kept, costs=tab.costs)
+
+
+def _judged(result: Attempt, client: Client, task: Task, answer: str, purpose: str) -> Attempt:
+    judgement = judge(client, task.prompt, answer, task.rubric, task.scale, purpose)
+    return replace(
+        result,
+        answer=answer,
+        critique=judgement.critique if purpose == JUDGING else result.critique,
+        raw_score=judgement.score,
+        score=task.scale.normalise(judgement.score),
+        problem=judgement.problem,
+    )
+
+
+def _feedback(result: Attempt) -> str:
+    return Judgement(result.critique, result.raw_score).feedback(result.scale)

@@ -1,0 +1,112 @@
+"""Sets of tasks: our own, the paper's from Hugging Face, or a file."""
+
+import re
+import tomllib
+import unicodedata
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+from ...errors import InputError
+from ...llm.route import excerpt
+from ...sources.critiques.rows import Row, Unusable
+from ...sources.redact import redact
+from ..judge import Scale
+from ..loop import LONGEST_TEXT
+from .tables import EXTRA, NEEDED, read_rows
+
+OURS = "ours"
+PAPERS = "vicgalle/rubric-feedback-bench"
+HUB = "hf:"
+SCALES = {
+    "claude_like_behavior": Scale(1, 5),
+    "consequentialist_constitution": Scale(-3, 3),
+    "deontological_constitution": Scale(-3, 3),
+}
+"""The paper's categories that are not scored from 0 to 10. Its data set has no column for the scale."""
+
+_SUFFIXES = ("parquet", "jsonl", "csv", "json")
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    category: str
+    prompt: str
+    rubric: str
+    scale: Scale
+
+
+def load_tasks(source: str, cache: Path, scale: Scale | None = None) -> list[Task]:
+    """`ours`, `rubric-feedback-bench`, `hf:OWNER/NAME` or a path. `scale` is for rows that name none.
+
+    Only those two kinds of name reach the network, so a mistyped path never does.
+    """
+    if source == OURS:
+        return _ours()
+    if source.startswith(HUB) or source.lower() in (PAPERS, PAPERS.partition("/")[2]):
+        paths = _download(source.removeprefix(HUB) if source.startswith(HUB) else PAPERS, cache)
+    else:
+        paths = [Path(source)]
+    tasks = [task for path in paths for task in _read(path, scale)]
+    if not tasks:
+        raise InputError(f"{source} holds no tasks. Add rows with a task, a prompt and a rubric.")
+    spellings = {category_key(task.category): task.category for task in reversed(tasks)}
+    # A repeated row could be drawn once with feedback and once without, and would test memory of the very task.
+    return list(dict.fromkeys(Task(spellings[category_key(t.category)], t.prompt, t.rubric, t.scale) for t in tasks))
+
+
+def category_key(category: str) -> str:
+    """The same for `Visual writing` and `visual_writing`."""
+    return re.sub(r"[\s_-]+", "_", category.strip().casefold())
+
+
+def _ours() -> list[Task]:
+    categories = tomllib.loads((files(__package__) / "ours.toml").read_text(encoding="utf-8"))
+    return [
+        Task(name, prompt, category["rubric"].strip(), SCALES.get(category_key(name), Scale()))
+        for name, category in categories.items()
+        for prompt in category["prompts"]
+    ]
+
+
+def _read(path: Path, scale: Scale | None) -> list[Task]:
+    try:
+        return [_task(row, scale) for row in read_rows(path.read_bytes())]
+    except OSError as error:
+        cure = f"Give --data a file, `{OURS}`, `rubric-feedback-bench` or `{HUB}OWNER/NAME`."
+        raise InputError(f"Cannot read {path}: {error.strerror}. {cure}") from error
+    except Unusable as error:
+        raise InputError(f"{path} {error}") from error
+
+
+def _task(row: Row, scale: Scale | None) -> Task:
+    for field in NEEDED:
+        if field not in row.cells:
+            raise Unusable(f"has no `{field}` in {row.where}. Fill it in, or remove the row.")
+        if len(row.cells[field]) > LONGEST_TEXT:
+            raise Unusable(f"has a `{field}` of over {LONGEST_TEXT:,} characters in {row.where}. Shorten it.")
+    category, prompt, rubric = (redact(unicodedata.normalize("NFC", row.cells[field])) for field in NEEDED)
+    try:
+        scale = Scale.parse(row.cells["scale"]) if "scale" in row.cells else scale
+    except InputError as error:
+        raise Unusable(f"has a bad `scale` in {row.where}. {error}") from error
+    return Task(category, prompt, rubric, scale or SCALES.get(category_key(category), Scale()))
+
+
+def _download(name: str, cache: Path) -> list[Path]:
+    """The data files of the `train` split, or all of them where no name shows a split."""
+    try:
+        from huggingface_hub import snapshot_download
+    except ImportError as error:
+        raise InputError(f"Loading {name} from Hugging Face needs the `bench` extra. {EXTRA}") from error
+    cache.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # the hub would leave the state folder open to all
+    try:
+        patterns = [f"*.{suffix}" for suffix in _SUFFIXES]
+        folder = Path(snapshot_download(name, repo_type="dataset", allow_patterns=patterns, cache_dir=cache))
+    except Exception as error:  # the hub's errors and those of its HTTP library share no base
+        cure = "Check the name and the network, or download its data file and give that to --data."
+        raise InputError(f"Could not fetch {name} from Hugging Face ({excerpt(str(error))}). {cure}") from error
+    for suffix in _SUFFIXES:
+        if found := sorted(path for path in folder.rglob(f"*.{suffix}") if not path.name.startswith("dataset_info")):
+            return [path for path in found if "train" in str(path.relative_to(folder))] or found
+    raise InputError(f"{name} has no Parquet, JSONL, CSV or JSON file. Name another data set.")

@@ -1,0 +1,105 @@
+"""What a run leaves behind: a log that the Live screen follows, and its critique in the store."""
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import replace
+
+from .. import clock
+from ..funnel import SESSIONS, Session
+from ..ingest.arrivals import store_turns
+from ..ingest.records import BOOKMARKS, MODEL, OFFLINE, RECEIPTS, Bookmark, Receipt
+from ..model import Critique, Proposal, Turn
+from ..names import digest, fresh_id
+from ..review import Review
+from ..sources import Cursor
+from ..sources.critiques.reader import CONTEXT_LIMIT
+from ..sources.redact import redact
+from ..sources.runs import RunReader, critique_in, run_log
+from .judge import Judgement, Scale
+
+BELIEF = 0.4
+"""One critique of one answer ranks as an agent's own suggestion does."""
+
+
+class RunRecord:
+    """No scan looks in the folder of runs, so the record lists itself among the sessions."""
+
+    def __init__(self, review: Review, project: str) -> None:
+        self._review = review
+        self._project = project
+        self.session = fresh_id()
+        self.file = run_log(review.store.folder, self.session)
+        now = clock.now()
+        review.store.shelf(SESSIONS).put(
+            Session(id=self.session, agent=RunReader.agent, project=project, first=now, last=now)
+        )
+        self.file.parent.mkdir(mode=0o700, exist_ok=True)
+        self._drop_old_logs()
+
+    def log(self, kind: str, text: str, **fields: object) -> dict[str, object]:
+        """Append a `task`, `tool`, `answer` or `critique`."""
+        head = {"format": RunReader.format, "session": self.session, "project": self._project, "time": clock.now()}
+        record = {**head, "type": kind, "text": redact(text), **fields}
+        with open(self.file, "a", encoding="ascii", opener=lambda name, flags: os.open(name, flags, 0o600)) as log:
+            log.write(json.dumps(record) + "\n")
+        cursor = Cursor(modified=self.file.stat().st_mtime_ns)
+        self._review.store.shelf(BOOKMARKS).put(Bookmark(id=str(self.file), cursor=cursor, session=self.session))
+        return record
+
+    def critique(self, task: str, answer: str, judgement: Judgement, scale: Scale, evaluator: str, own: bool) -> Turn:
+        """Log it and store it, as read by every distiller: the agent draws its lesson, and a second would double it."""
+        score = "" if judgement.score is None else f", {judgement.score:g} on a scale from {scale}"
+        record = self.log(
+            "critique",
+            judgement.critique,
+            heading=f"Critique by {evaluator}{score}",
+            before=redact(answer)[-CONTEXT_LIMIT:],
+            task=task[:CONTEXT_LIMIT],
+            evaluator=evaluator,
+            own=own,
+            score=judgement.score,
+            scale=f"{scale.high:g}"
+            if scale.low == 0
+            else str(scale)
+            if scale.low < 0
+            else f"{scale.low:g}-{scale.high:g}",
+        )
+        turn, store = critique_in(record, str(self.file)), self._review.store
+        with store.transaction():
+            store_turns(store, [turn])
+            receipts = (Receipt(id=fresh_id(), distiller=name, turns=(turn.id,)) for name in (OFFLINE, MODEL))
+            store.shelf(RECEIPTS).put(*receipts)
+        return turn
+
+    def queued(self, turn: Turn) -> list[Proposal]:
+        """The proposals that quote the critique. If the agent made none, the critique itself becomes one."""
+        store = self._review.store
+        found = [each for each in store.proposals.all() if any(cause.turn == turn.id for cause in each.evidence)]
+        found = found or [_worded(turn)]
+        with store.transaction():
+            store.proposals.put(*(proposal for proposal in found if proposal.id not in store.proposals))
+            if session := store.shelf(SESSIONS).get(self.session):
+                store.shelf(SESSIONS).put(replace(session, critiques={turn.id: found[0].signal}))
+        return found
+
+    def _drop_old_logs(self) -> None:
+        oldest = clock.parse(clock.days_ago(self._review.config.retention_days)).timestamp()
+        for log in self.file.parent.glob("*.jsonl"):
+            with suppress(OSError):
+                if log.stat().st_mtime < oldest:
+                    log.unlink()
+
+
+def _worded(turn: Turn) -> Proposal:
+    from ..distill.offline import word_turn  # loads numpy
+
+    return replace(
+        word_turn(turn),
+        id=digest(RunReader.agent, turn.id, length=8),
+        evidence=(Critique.of(turn, turn.text),),
+        origin=turn.origin,
+        distiller=RunReader.agent,
+        belief=BELIEF,
+        created=clock.now(),
+    )
