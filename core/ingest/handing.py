@@ -49,11 +49,12 @@ def propose_turn(review: Review, turn: Turn) -> Proposal:
             return entry.proposal
     store_turns(store, [turn])
     worded = word_turn(store.turns.get(turn.id) or turn)
+    belief = 1.0 if turn.origin == "human" else 0.5  # what an agent hands in must not jump the queue
     name = digest(REVIEWER, turn.id, length=8)
     with store.transaction():
         decided = review.history().latest()
         while name in decided:  # the reviewer has thought again
             name = digest(name, length=8)
-        proposal = replace(worded, id=name, distiller=REVIEWER, belief=1.0, created=clock.now())
+        proposal = replace(worded, id=name, distiller=REVIEWER, belief=belief, created=clock.now())
         store.proposals.put(proposal)
     return proposal

@@ -12,6 +12,7 @@ from ..ingest import propose_turn
 from ..ingest.records import BOOKMARKS
 from ..model import Proposal, Signal, Turn
 from ..review import Review
+from ..review.queue import state_of
 from ..sources import Cursor, Event, follow
 from ..sources.reading import Role
 
@@ -164,21 +165,23 @@ class Live:
                 rule = store.rules.get(relapse.line)
                 joined = f"relapse of rule {rule.id}: {rule.text}" if rule else "relapse of a line in your memory files"
                 mark(critique.turn, critique.signal, joined, critique.quote, rule=rule.id if rule else "")
+        latest = self._review.history().latest()
         relapsed = {turn for turn, line in marks.items() if line.quote}
         for proposal in store.proposals.all():
             for critique in proposal.evidence:
                 rule = rules.get(proposal.id)
                 if critique.turn in shown and not (rule and critique.turn in relapsed):
-                    joined = f"rule {rule.id}: {rule.text}" if rule else self._label(proposal)
+                    state = state_of(proposal, latest.get(proposal.id))
+                    joined = f"rule {rule.id}: {rule.text}" if rule else _label(proposal, state)
                     mark(critique.turn, critique.signal, joined, critique.quote, proposal.id, rule.id if rule else "")
         return marks
 
-    def _label(self, proposal: Proposal) -> str:
-        state = self._review.entry(proposal.id).state
-        name = f"proposal {proposal.id}" if state == "pending" else f"{state} proposal {proposal.id}"
-        if proposal.relation == "ignored" and proposal.subjects:
-            return f"relapse, in {name}: {proposal.subjects[0].text}"
-        return f"{name}: {proposal.wordings[proposal.suggested]}"
+
+def _label(proposal: Proposal, state: str) -> str:
+    name = f"proposal {proposal.id}" if state == "pending" else f"{state} proposal {proposal.id}"
+    if proposal.relation == "ignored" and proposal.subjects:
+        return f"relapse, in {name}: {proposal.subjects[0].text}"
+    return f"{name}: {proposal.wordings[proposal.suggested]}"
 
 
 class _Tail:

@@ -1,12 +1,10 @@
 """Scanning once, and then again for whatever changes."""
 
-import math
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 from ..config import Config, load_config
 from ..errors import InputError, SaidonceError
@@ -14,37 +12,14 @@ from ..govern import agent_writes
 from ..ingest import ScanReport, ScanRequest
 from ..ingest.distilling import quietly
 from ..ingest.reading import roots_of
-from ..ingest.records import BOOKMARKS, OFFLINE
+from ..ingest.records import BOOKMARKS
 from ..ingest.scanning import Scan
 from ..review import Review
 from ..sources import STDIN
+from .batching import Batcher, Pace
 from .events import Event, Notice, Progress, WatchState
 from .lookout import Lookout
 from .pulse import signature
-
-if TYPE_CHECKING:
-    from ..llm import Client
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Pace:
-    """In seconds, but for `batch_turns` and `thrift`."""
-
-    tick: float = 0.5
-    """Between looks at the roots and at the most recent logs."""
-    gather: float = 0.05
-    """After a hint, for the rest of the same write to arrive."""
-    sweep: float = 30
-    """Between looks at every log."""
-    polling_sweep: float = 3
-    thrift: float = 300
-    """However many logs there are, a sweep is followed by this many times its own length of rest."""
-    batch_turns: int = 20
-    """A model is asked once this many turns wait,"""
-    batch_wait: float = 60
-    """or once the first has waited this long."""
-    retry: float = 300
-    """After a model has failed or a cap was reached."""
 
 
 class Watcher:
@@ -60,48 +35,49 @@ class Watcher:
         self._emit = emit
         self._pace = pace or Pace()
         self._wake = threading.Event()
+        self._guard = threading.Lock()
         self._stopped = False
         self._orders = [(review.config, request, False)]
         self._ordered = review.config
-        self._client: Client | None = None
+        self._batcher = Batcher(review.config, review.store, self._pace)
         self._settings = signature(review.config.places.config_file)
         self._exclude: tuple[str, ...] | None = None
         self._told: set[str] = set()
         self._state = WatchState("stopped")
-        self._waiting = 0
-        self._ask_at = math.inf
-        self._resting_until = 0.0
 
     @property
     def uses_model(self) -> bool:
-        return self._review.config.distiller != OFFLINE
+        return self._batcher.uses_model
 
     def stop(self) -> None:
         self._stopped = True
-        self._interrupt()
+        self._batcher.stop()
+        self._wake.set()
 
     def redirect(self, config: Config, request: ScanRequest, *, consented: bool = False) -> None:
         """Scan afresh with other settings. With `consented`, that one scan is free of the daily caps."""
-        self._orders.append((config, request, consented))
-        if config != self._ordered:
-            self._interrupt()
+        with self._guard:
+            self._orders.append((config, request, consented))
+            if config != self._ordered:
+                self._batcher.stop()  # consent may have been taken back
         self._wake.set()
 
     def run(self) -> None:
         try:
             while not self._stopped:
-                orders = [self._orders.pop(0) for _ in range(len(self._orders))]
-                config, self._request, _ = orders[-1]
-                if any(each != self._ordered for each, _, _ in orders):
-                    self._review, self._ordered, self._client = Review(config, self._review.store), config, None
-                self._follow(consented=any(consented for _, _, consented in orders))
+                self._follow(consented=self._take_orders())
         finally:
             self._announce(WatchState("stopped"))
 
-    def _interrupt(self) -> None:
-        if client := self._client:
-            client.stop()
-        self._wake.set()
+    def _take_orders(self) -> bool:
+        """Go over to the latest settings. Returns whether the user has just agreed to a run."""
+        with self._guard:
+            orders, self._orders = self._orders, []
+            config, self._request, _ = orders[-1]
+            if any(each != self._ordered for each, _, _ in orders):
+                self._review, self._ordered = Review(config, self._review.store), config
+                self._batcher = Batcher(config, self._review.store, self._pace)
+        return any(consented for _, _, consented in orders)
 
     def _follow(self, *, consented: bool) -> None:
         """Scan, then watch until there are new orders."""
@@ -133,12 +109,8 @@ class Watcher:
         report = scan.read_all(missing_ok=True)
         self._told.clear()
         try:
-            if consented:
-                self._client = scan.open_client()
-            report = scan.finish(self._distil(scan, report))
+            report = scan.finish(self._batcher.distil(scan, report, consented=consented))
         finally:
-            if consented:
-                self._client = None
             self._tell(report, always=True)
 
     def _pause(self) -> bool:
@@ -149,14 +121,14 @@ class Watcher:
 
     def _tick(self, lookout: Lookout) -> None:
         changes = lookout.changes()
-        if not changes.logs and not changes.memory and time.monotonic() < self._ask_at:
+        if not changes.logs and not changes.memory and not self._batcher.is_due:
             return
         scan = self._scan()
         report = scan.read(changes.logs)
         if changes.memory:
             report = scan.notice_agents(report)
         self._focus(lookout)
-        self._tell(self._distil_if_due(scan, report))
+        self._tell(self._batcher.distil_if_due(scan, report))
 
     def _sweep(self, lookout: Lookout) -> float:
         """Look at everything. Returns the processor time that finding nothing took, or else 0."""
@@ -166,39 +138,12 @@ class Watcher:
         self._focus(lookout)
         lookout.mind(agent_writes.folders(self._review.config))
         cost = 0 if report.changed else time.process_time() - started
-        self._tell(self._distil_if_due(scan, report))
+        self._tell(self._batcher.distil_if_due(scan, report))
         return cost
 
     def _rest(self, lookout: Lookout, cost: float) -> float:
         pace = self._pace
         return max(pace.polling_sweep if lookout.state.mode == "polling" else pace.sweep, min(cost, 1) * pace.thrift)
-
-    def _distil_if_due(self, scan: Scan, report: ScanReport) -> ScanReport:
-        """The offline distiller runs at once. A model waits for a batch, as each request has a fixed cost."""
-        now = time.monotonic()
-        if not scan.is_behind():
-            self._waiting, self._ask_at = 0, math.inf
-            return report
-        if not self.uses_model:
-            return self._distil(scan, report)
-        self._waiting += report.turns
-        wait = 0 if self._waiting >= self._pace.batch_turns else self._pace.batch_wait
-        self._ask_at = max(min(self._ask_at, now + wait), self._resting_until)
-        return self._distil(scan, report) if now >= self._ask_at else report
-
-    def _distil(self, scan: Scan, report: ScanReport) -> ScanReport:
-        self._waiting, self._ask_at = 0, math.inf
-        self._resting_until = time.monotonic() + self._pace.retry  # stands unless this succeeds
-        # One client for the whole watch, so that `--max-cost` bounds all of it.
-        self._client = self._client or scan.open_client(watching=True)
-        if self._stopped or any(config != self._ordered for config, _, _ in self._orders):
-            return report  # consent may just have been taken back
-        report = scan.distil(report, self._client)
-        if report.failure:
-            self._ask_at = self._resting_until = time.monotonic() + self._pace.retry
-        else:
-            self._resting_until = 0
-        return report
 
     def _scan(self, *, loud: bool = False) -> Scan:
         self._reread_exclusions()

@@ -10,7 +10,7 @@ from saidonce.core.ingest import ScanReport, ScanRequest
 from saidonce.core.ingest.records import BOOKMARKS
 from saidonce.core.review import Review
 from saidonce.core.watch import Notice, Watcher, WatchState
-from saidonce.core.watch.watcher import Pace
+from saidonce.core.watch.batching import Pace
 from support.logs import append, history, jsonl
 from support.models import answer, lesson
 from support.scanning import UV, exchange, log_of, stored_texts, tell, tell_often, until, with_model
@@ -172,3 +172,16 @@ def test_the_daily_cap_holds_until_the_user_agrees_to_a_run(watch, config, proje
     assert "daily cap" in watching.of(Notice)[0].message and route.requests == []
     watching.watcher.redirect(review.config, ScanRequest(), consented=True)
     until(watching.store.proposals.all)
+
+
+def test_the_cap_of_a_run_bounds_the_whole_watch(watch, config, project, monkeypatch):
+    review, _ = with_model(config, monkeypatch, max_tokens=30_000)
+    watching = watch(review, batch_turns=1)
+    for number in range(100):
+        tell(config, f"s{number}", project, lesson(UV))
+        watching.watcher.redirect(review.config, ScanRequest(), consented=number % 2 == 0)
+        until(lambda number=number: sum(each.turns for each in watching.of(ScanReport)) > number)
+        if any(report.failure for report in watching.of(ScanReport)):
+            break
+    assert 1 < number < 99
+    assert sum(each.input_tokens + each.output_tokens for each in watching.store.spending.all()) <= 30_000
