@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 
@@ -22,13 +22,22 @@ MOST_RULES = 1000
 
 _MOST_QUOTES = 5
 _ESCAPING_GLOB = re.compile(r"^[/\\~]|^\w:|\.\.")
+_FENCE = re.compile(r"^```\w*", re.MULTILINE)
+"""Left by a paste from a chat. No line of JSON starts so."""
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _AGAIN = "Ask for a fresh `saidonce export --format json`."
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SharedQuote:
     quote: str
-    signal: Signal = "correction"
+    signal: str = ""
+
+    @property
+    def known_signal(self) -> Signal:
+        """A tag that we do not know is no reason to lose the rule."""
+        known: tuple[Signal, ...] = get_args(Signal)
+        return next((each for each in known if each == self.signal.strip().lower()), "correction")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -64,7 +73,7 @@ def _entries(content: bytes, name: str) -> list[Any]:
     if len(content) > LARGEST:
         raise InputError(f"{name} is over {LARGEST >> 20} MB. Ask for an export with --project or --no-quotes.")
     try:
-        document = json.loads(decode(content).text.rstrip("\x1a"))
+        document = json.loads(_FENCE.sub("", decode(content).text.rstrip("\x1a")))
     except json.JSONDecodeError as error:
         raise InputError(f"{name} is not JSON: {error.msg} (line {error.lineno}). {_AGAIN}") from error
     except (WriteError, ValueError, RecursionError) as error:
@@ -107,5 +116,5 @@ def _tamed(rule: SharedRule) -> SharedRule:
 
 def _clean(text: str, limit: int) -> str:
     """Redacted before it is cut, so that a cut cannot disguise a secret."""
-    text = unicodedata.normalize("NFC", printable(text[: 2 * LONGEST_RULE]))
+    text = unicodedata.normalize("NFC", _COLOUR.sub("", printable(text[: 2 * LONGEST_RULE])))
     return shorten(redact(one_line(text)), limit)

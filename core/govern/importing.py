@@ -84,7 +84,11 @@ def _proposal(rule: SharedRule, project: str) -> Proposal:
     # Quotes that cannot be checked count as hints, so an import is never ready and never accepted in bulk.
     evidence = (
         Critique(
-            turn=f"import-{proposal_id}-{number}", quote=each.quote, signal=each.signal, strength=0.5, origin="import"
+            turn=f"import-{proposal_id}-{number}",
+            quote=each.quote,
+            signal=each.known_signal,
+            strength=0.5,
+            origin="import",
         )
         for number, each in enumerate(rule.quotes)
     )

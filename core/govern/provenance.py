@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import NotFoundError
@@ -11,6 +11,7 @@ from ..memory.agents import INDEX
 from ..memory.content import read_text
 from ..memory.forms import WHOLE_FILE, text_for
 from ..memory.links import exists, identity
+from ..memory.matching import locate
 from ..memory.outline import parse
 from ..memory.whole_files import linked_entries
 from ..model import Choice, Critique, Decision, MemoryLine, Proposal, Rule, Verb, Version
@@ -122,17 +123,36 @@ def why(review: Review, name: str, also: Iterable[str] = ()) -> Provenance:
         file = review.config.places.expand(place[1]).absolute()
         if not exists(file):
             raise NotFoundError(f"There is no file {place[1]}. Give a memory file and a line, such as CLAUDE.md:12.")
-        rows = memory_rows(review, [*also, project_of(file.parent)])
+        rows = _reunited(memory_rows(review, [*also, project_of(file.parent)]))
         row = _row_at(rows, file, int(place[2]))
     elif not re.fullmatch(r"\w*", name):
         raise NotFoundError(f"`{name}` is no id. To ask about a file, add the line's number, such as CLAUDE.md:12.")
     else:
-        rows = memory_rows(review, also)
+        rows = _reunited(memory_rows(review, also))
         named = {proposal: row for row in reversed(rows) if row.rule for proposal in row.rule.proposals}
         own = {row.line.id: row for row in reversed(rows)}
         named = own if any(key.startswith(name) for key in own) else named
         row = named[resolve_id(name, named, "rule", "rules --all")]
     return Tracer(review, rows).trace(row)
+
+
+def _reunited(rows: Sequence[Row]) -> list[Row]:
+    """The rows, with each rule that has left its files traced to the line in another file that it has become."""
+    lost = [
+        (row, row.rule.placements[0]) for row in rows if row.rule and row.rule.placements and row.status == "missing"
+    ]
+    by_hand = {(row.line.file, row.line.line): row for row in rows if not row.rule} if lost else {}
+    moved: dict[str, Row] = {}
+    for file, project in dict.fromkeys((row.line.file, row.line.project) for row in by_hand.values()):
+        near = [(row, place) for row, place in lost if not project or row.line.project in ("", project)]
+        items = locate(parse(read_text(Path(file))), [place for _, place in near])
+        for (row, _), item in zip(near, items, strict=True):
+            if item and (stray := by_hand.get((file, item.start + 1))):
+                moved[stray.key] = replace(
+                    row, line=replace(stray.line, id=row.line.id, rule=row.line.id), status="applied"
+                )
+    found = {row.line.id for row in moved.values()}
+    return [moved.get(row.key, row) for row in rows if row.line.id not in found]
 
 
 def _row_at(rows: Sequence[Row], file: Path, number: int) -> Row:

@@ -94,7 +94,7 @@ def _item(rule: Rule, proposals: Sequence[Proposal]) -> Item:
     pooled = replace(proposals[0], evidence=quotes) if quotes else None
     return Item(
         id=rule.id,
-        slug=slugify(rule.slug or rule.text),
+        slug=slugify(rule.text),  # the stored one may be of an earlier wording, even of the opposite
         text=rule.text,
         status=rule.status,
         kind=rule.kind,

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from ...config import Places
 from ...memory.escaping import escape
-from ...memory.forms import render_auto_memory, render_skill, title_of
+from ...memory.forms import render_auto_memory, render_skill, shorten
 from ...names import count
 from ..story import describe_step, source_of
 from .items import Item
@@ -24,7 +24,7 @@ def staged_page(item: Item, name: str, places: Places) -> str:
     elif item.kind == "skill":
         parts = [render_skill(name, text, why, how).rstrip()]
     else:
-        parts = [f"# {title_of(name)}", "## Insertion point", _where(item, places)]
+        parts = [f"# {name}", "## Insertion point", _where(item, places)]
         parts += ["## Proposed text", f"- {_plain(item.text)}", *_reasons(item)]
     parts += [_DRAFT] * (item.status == "draft")
     return _page([*parts, "## Evidence", _summary(item), *_quotes(item)])
@@ -51,10 +51,16 @@ def document(items: Sequence[Item], places: Places) -> str:
     for (name, _), members in groupby(sorted(items, key=project), project):
         parts.append(f"## {_plain(name) or 'Every project'}")
         for item in members:
-            parts += [f"### {title_of(item.slug)}", *[_DRAFT] * (item.status == "draft"), _plain(item.text)]
+            parts += [*_titled(item.text), *[_DRAFT] * (item.status == "draft")]
             parts += [*_reasons(item), f"{_where(item, places)} {_summary(item)}", *_quotes(item)]
             parts += ["\n".join(f"- {_plain(describe_step(step))}" for step in item.decisions)]
     return _page(parts)
+
+
+def _titled(text: str) -> list[str]:
+    """A short rule is its own heading. Markdown would drop a `#` from the end of one."""
+    title = shorten(text, 100).rstrip("# ")
+    return [f"### {_plain(title)}", "" if title == text else _plain(text)]
 
 
 def _page(parts: Sequence[str]) -> str:

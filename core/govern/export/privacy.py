@@ -28,7 +28,7 @@ def without_quotes(item: Item, places: Places) -> Item:
     return replace(
         item,
         text=text,
-        slug=slugify(text),  # the stored one may spell out a path or an earlier wording
+        slug=slugify(text),
         scope=shared(item.scope),
         project="" if item.project_path == str(places.home) else item.project,
         project_path="",

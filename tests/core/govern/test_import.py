@@ -71,6 +71,12 @@ def test_a_bad_rule_is_named_and_the_others_come_in(review):
     assert list(queued(review)) == ["Be \ufffd brief."]
 
 
+def test_an_export_that_was_pasted_from_a_chat_is_read(review):
+    content = sent({"text": "\x1b[31mBe brief.\x1b[0m", "quotes": [{"quote": "Too long!", "signal": "Format-Edict"}]})
+    run("import", "-", stdin=f"```json\n{content}\n```\n")
+    assert queued(review)["Be brief."].signal == "format-edict"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_an_export_that_was_saved_again_on_windows_is_read(review, encoding):
     content = sent({"text": "Say café."}).replace("\\u00e9", "é") + "\r\n"

@@ -22,6 +22,15 @@ def test_why_follows_a_line_that_was_moved_wrapped_and_edited_by_hand(review, pr
     assert all(part in told for part in [*wanted, "the offline distiller", "accepted by dev, wording B"])
 
 
+def test_why_follows_a_line_into_another_file(review, project):
+    rule = approve(review, project, RULE)
+    write(review)
+    (project / "CLAUDE.md").write_text("- Be brief.\n")
+    (project / "CLAUDE.local.md").write_text(f"- Use uv.\n- {RULE}\n")
+    assert run_json("why", "CLAUDE.local.md:2")["id"] == rule.id
+    assert "CLAUDE.local.md:2" in run("why", rule.id)
+
+
 def test_why_shows_versions_and_marks_what_was_undone(review, project):
     rule = approve(review, project, RULE)
     run("edit", rule.id, "--text", "Test first.")
