@@ -1,6 +1,6 @@
 """Storing turns, each once."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -25,11 +25,13 @@ def store_turns(store: Store, turns: Sequence[Turn]) -> list[Turn]:
         arrived = _not_forgotten(store, {turn.id: turn for turn in reversed(turns) if turn.id not in seen}.values())
         now = clock.now()
         arrived = [turn if turn.time else replace(turn, time=now) for turn in arrived]
-        new, enriched = _without_twins(store, arrived)
+        near = _neighbours(store, turns)
+        new, enriched = _without_twins(arrived, near)
         store.turns.put(*enriched, *new)
         _note_intake(store, arrived, now)
-        _count_sessions(store, new)
-        # Even when all were known: a crash may have kept the turns and lost this flag.
+        # The rest is done even if all were known: a crash may have kept the turns, and lost this other journal's share.
+        _count_sessions(store, near, new)
+        set_flag(store, OLDEST, get_flag(store, OLDEST) or now)
         set_flag(store, ARRIVAL, fresh_id())
     return new
 
@@ -52,9 +54,8 @@ def _not_forgotten(store: Store, turns: Iterable[Turn]) -> list[Turn]:
     return [turn for turn in turns if not (until and forgotten(turn))]
 
 
-def _without_twins(store: Store, arrived: list[Turn]) -> tuple[list[Turn], list[Turn]]:
+def _without_twins(arrived: list[Turn], near: list[Turn]) -> tuple[list[Turn], list[Turn]]:
     """The turns that say something for the first time, and stored ones whose fuller twin has now come."""
-    near = _neighbours(store, arrived)
     seen = Seen(near)
     said = {_place(turn): turn for turn in near}
     new, enriched = [], {}
@@ -69,10 +70,8 @@ def _without_twins(store: Store, arrived: list[Turn]) -> tuple[list[Turn], list[
     return oldest_first(new), list(enriched.values())
 
 
-def _neighbours(store: Store, arrived: list[Turn]) -> list[Turn]:
+def _neighbours(store: Store, arrived: Sequence[Turn]) -> list[Turn]:
     """The stored turns that could be twins of these. Indexing all of them would slow each live turn."""
-    if not arrived:
-        return []
     texts, sessions = {turn.text for turn in arrived}, {turn.session for turn in arrived}
     hours = {turn.time[:13] for turn in arrived}
     return [
@@ -104,21 +103,20 @@ def _note_intake(store: Store, arrived: list[Turn], now: str) -> None:
     store.shelf(INTAKES).put(
         *(Intake(id=fresh_id(), time=now, turns=tuple(ids), project=project) for project, ids in by_project.items())
     )
-    if arrived and not get_flag(store, OLDEST):
-        set_flag(store, OLDEST, now)
 
 
-def _count_sessions(store: Store, new: list[Turn]) -> None:
+def _count_sessions(store: Store, near: list[Turn], new: list[Turn]) -> None:
     shelf = store.shelf(SESSIONS)
     by_session = defaultdict(list)
-    for turn in new:
+    for turn in oldest_first((*near, *new)):
         by_session[turn.session].append(turn)
+    added = Counter(turn.session for turn in new)
     known = {session.id: session for session in shelf.many(by_session)}
     counted = []
     for name, turns in by_session.items():
         first, last = turns[0], turns[-1]
         old = known.get(name) or Session(id=name, agent=first.agent, project=first.project, first=first.time)
-        counted.append(
-            replace(old, first=min(old.first, first.time), last=max(old.last, last.time), turns=old.turns + len(turns))
-        )
+        total = max(old.turns + added[name], len(turns))
+        if total != old.turns:
+            counted.append(replace(old, first=min(old.first, first.time), last=max(old.last, last.time), turns=total))
     shelf.put(*counted)

@@ -20,7 +20,7 @@ SURE = 0.5
 
 
 class Keeper:
-    """Stores the findings of one run, a transaction each, and counts what they added."""
+    """Stores the findings of one run, step by step, and counts what they added."""
 
     def __init__(self, store: Store, distiller: str, memory: Sequence[MemoryLine]) -> None:
         self._store = store
@@ -39,22 +39,21 @@ class Keeper:
         self.relapses = 0
 
     def keep(self, findings: Findings) -> None:
-        with self._store.transaction():
-            if findings.proposals or findings.relapses or findings.withdrawn:
-                self._keep_proposals(findings)
-            self._store.shelf(NOTED).put(
-                *(replace(note, group=self._names.get(note.group, note.group)) for note in findings.noted)
-            )
-            self._count(
-                [
-                    *(critique for proposal in findings.proposals for critique in proposal.evidence),
-                    *(critique for _, critique in findings.relapses),
-                    *(note.critique for note in findings.noted if note.score >= SURE),
-                ]
-            )
-            if findings.read:
-                self._store.shelf(RECEIPTS).put(Receipt(id=fresh_id(), distiller=self._distiller, turns=findings.read))
+        # One transaction would commit the receipt's journal first, and a crash just then would lose the proposals.
+        with self._store.locked():
+            with self._store.transaction():
+                if findings.proposals or findings.relapses or findings.withdrawn:
+                    self._keep_proposals(findings)
+                self._count(findings)
+            with self._store.transaction():
+                self._keep_receipt(findings)
         self.read.update(findings.read)
+
+    def _keep_receipt(self, findings: Findings) -> None:
+        notes = (replace(note, group=self._names.get(note.group, note.group)) for note in findings.noted)
+        self._store.shelf(NOTED).put(*notes)
+        if findings.read:
+            self._store.shelf(RECEIPTS).put(Receipt(id=fresh_id(), distiller=self._distiller, turns=findings.read))
 
     def _keep_proposals(self, findings: Findings) -> None:
         latest = history_of(self._store).latest()
@@ -168,7 +167,10 @@ class Keeper:
             self.new.pop(name, None)
             self.grown.pop(name, None)
 
-    def _count(self, critiques: Sequence[Critique]) -> None:
+    def _count(self, findings: Findings) -> None:
+        critiques = [critique for proposal in findings.proposals for critique in proposal.evidence]
+        critiques += (critique for _, critique in findings.relapses)
+        critiques += (note.critique for note in findings.noted if note.score >= SURE)
         by_session = defaultdict(list)
         for critique in critiques:
             by_session[critique.session].append(critique)

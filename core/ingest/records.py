@@ -48,7 +48,7 @@ class Tombstone:
     """A project or session whose turns up to a time are not to be stored again."""
 
     id: str
-    """A digest, so that even the name is gone."""
+    """A digest of its name."""
     time: str
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ..distill.sharpen import sharpened
 from ..model import Critique, Decision, MemoryLine, Proposal, Relapse, Rule, Verdict
 from ..names import digest
+from ..review.history import history_of
 from ..store import Store
 from .evidence import pool
 from .records import OFFLINE
@@ -68,6 +69,23 @@ class Relapses:
         new = [relapse for relapse in relapses if relapse.id not in self._store.relapses]
         self._store.relapses.put(*new)
         return new
+
+
+def drop_answered(store: Store) -> None:
+    """Take back the unjudged proposals about an ignored rule that the user has since reworded or retired."""
+
+    def answered() -> list[str]:
+        return [
+            proposal.id
+            for proposal in store.proposals.all()
+            for line in (proposal.subjects if proposal.relation == "ignored" else ())
+            if (rule := store.rules.get(line.id)) and proposal.id not in rule.proposals
+            if rule.status == "retired" or any(version.time > proposal.created for version in rule.versions)
+        ]
+
+    if answered():
+        with store.transaction():
+            store.proposals.remove(*set(answered()).difference(history_of(store).latest()))
 
 
 def reaches(line: MemoryLine, critique: Critique) -> bool:

@@ -14,6 +14,7 @@ from .distilling import distil, quietly, receipt_name, unread_by, warm_up
 from .forgetting import honour_exclusions
 from .reading import Progress, drop_vanished, read_new, roots_of, survey
 from .records import ARRIVAL, BOOKMARKS, MODEL, OFFLINE, get_flag, set_flag
+from .relapses import drop_answered
 from .report import ScanReport
 from .request import ScanRequest, Sieve
 from .retention import expire
@@ -116,7 +117,8 @@ class Scan:
         return report
 
     def finish(self, report: ScanReport) -> ScanReport:
-        """Look at what agents wrote for themselves, and drop the turns whose time is up."""
+        """Look at what agents wrote for themselves, and drop the turns and proposals whose time is up."""
+        drop_answered(self._store)
         expire(self._store, self._review.config.retention_days)
         return self.notice_agents(report)
 

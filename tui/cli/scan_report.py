@@ -60,6 +60,8 @@ def print_report(review: Review, report: ScanReport, *, as_json: bool) -> None:
         say("There are older logs. To read them too, pass `--since all`.")
     if pending:
         say(f"{count(pending, 'proposal')} to review: run `saidonce`, or `saidonce list`.")
+    elif report.distilled:
+        say("Nothing to review yet. A correction becomes a proposal once it has been given twice.")
     elif not report.logs:
         say("If your logs are elsewhere, pass their folder, or add it to `folders` in the config.")
     if report.distiller == "offline" and report.logs:
@@ -155,7 +157,7 @@ def _funnel(report: ScanReport) -> str:
     beside = [
         f"{count(len(report.grown), 'proposal')} with more evidence" if report.grown else "",
         count(report.relapses, "relapse") if report.relapses else "",
-        f"{count(report.repeats, 'repeated turn')} left out" if report.repeats else "",
+        f"{count(report.repeats, 'turn')} known already" if report.repeats else "",
     ]
     return "; ".join(filter(None, [" -> ".join(steps), *beside])) + "."
 

@@ -4,6 +4,7 @@ import pytest
 
 from saidonce.core import clock
 from saidonce.core.distill.protocol import Findings, Noted
+from saidonce.core.ingest import scan
 from saidonce.core.ingest.keeping import Keeper
 from saidonce.core.ingest.records import NOTED
 from saidonce.core.model import Critique, Proposal, Wordings
@@ -151,3 +152,13 @@ def test_a_waiting_proposal_turns_into_the_replacement_of_a_line_that_was_then_w
     keep(review, proposal("p2", said(1), said(2), said(3), relation="ignored", subjects=(line,)))
     assert [(each.id, each.action, each.occurrences) for each in review.store.proposals.all()] == [("p1", "replace", 3)]
     assert len(review.store.relapses) == 3
+
+
+def test_a_rule_that_came_back_leaves_the_queue_when_it_is_retired_instead(review, said):
+    line = written(review, said)
+    keep(review, relapses=tuple((line.id, said(number, now=True)) for number in (3, 4)))
+    scan(review)
+    assert len(review.queue()) == 1
+    review.commit(review.retiring(line))
+    scan(review)
+    assert (review.queue(), len(review.store.relapses)) == ([], 2)

@@ -1,3 +1,4 @@
+import itertools
 import subprocess
 import sys
 import threading
@@ -11,6 +12,7 @@ from saidonce.core.funnel import Funnel, count_funnel
 from saidonce.core.ingest import ScanRequest, propose_turn, rehearse, scan, submit, unread
 from saidonce.core.review import Review
 from saidonce.core.store import Store
+from saidonce.core.store.journal import Journal
 from support.models import answer, lesson
 from support.records import make_turn
 from support.scanning import UV, on_disk, stored_texts, tell, tell_often, until, with_model
@@ -164,3 +166,21 @@ def test_submitted_turns_alone_are_distilled_with_secrets_redacted(config, store
     assert submit(review, [turn]).distilled == 1
     assert submit(review, [turn]).repeats == 1
     assert "waits" not in sent(route) and secret[:40] not in sent(route) + on_disk(config)
+
+
+@pytest.mark.parametrize("fatal", range(1, 7))
+def test_a_scan_that_dies_at_any_write_is_made_whole_by_the_next(config, store, project, monkeypatch, fatal):
+    tell_often(config, project, UV, 3)
+    writes, append = itertools.count(1), Journal._append
+
+    def dying(journal, line):
+        if next(writes) == fatal:
+            raise KeyboardInterrupt
+        append(journal, line)
+
+    monkeypatch.setattr(Journal, "_append", dying)
+    with pytest.raises(KeyboardInterrupt):
+        scan(Review(config))
+    scan(Review(config))
+    assert count_funnel(store) == Funnel(sessions=3, turns=3, critiques=3, proposals=1)
+    assert store.proposals.all()[0].occurrences == 3
