@@ -18,7 +18,7 @@ from ..store import Store
 from .arrivals import oldest_first
 from .keeping import Keeper
 from .reading import Progress
-from .records import MODEL, NOTED, OFFLINE, RECEIPTS
+from .records import MODEL, NOTED, OFFLINE, turns_read_by
 from .report import ScanReport
 from .request import Sieve
 
@@ -41,7 +41,7 @@ def receipt_name(distiller: str) -> str:
 
 
 def unread_by(store: Store, name: str, wanted: Wanted) -> list[Turn]:
-    read = {turn for receipt in store.shelf(RECEIPTS).all() if receipt.distiller == name for turn in receipt.turns}
+    read = turns_read_by(store, name)
     return oldest_first(filter(wanted, store.turns.many(turn for turn in store.turns.ids() if turn not in read)))
 
 

@@ -12,7 +12,7 @@ from ..names import fresh_id
 from ..review.history import history_of
 from ..store import Store
 from .evidence import EvidenceIndex, pool
-from .records import NOTED, OFFLINE, RECEIPTS, Receipt
+from .records import MODEL, NOTED, OFFLINE, RECEIPTS, Receipt, turns_read_by
 from .relapses import REOPEN_AFTER, Relapses, line_of, reopening
 
 SURE = 0.5
@@ -29,6 +29,7 @@ class Keeper:
         self._names: dict[str, str] = {}
         """The stored id of each proposal of this run, by the id that the distiller gave it."""
         self._index: EvidenceIndex | None = None
+        self._read_by_model: set[str] | None = None
         self._decided: set[str] = set()
         self._accepted: dict[str, tuple[Decision, Verdict]] = {}
         self._complaints: defaultdict[str, list[Critique]] = defaultdict(list)
@@ -59,7 +60,7 @@ class Keeper:
         latest = history_of(self._store).latest()
         self._decided = set(latest)
         self._accepted = {name: word for name, word in latest.items() if word[0].verb == "accept"}
-        self._index = None
+        self._index = self._read_by_model = None
         self._complaints.clear()
         self._names |= {each.id: each.id for each in findings.proposals if each.id in self._store.proposals}
         offered = {}
@@ -101,7 +102,8 @@ class Keeper:
             self._gather(stored, proposal.evidence)
             return
         else:
-            kept = _continued(stored, proposal)
+            judged = stored.id in self._decided
+            kept = _continued(stored if judged else self._vetted(stored, proposal), self._vetted(proposal, stored))
         if kept.distiller != OFFLINE:
             kept = self._absorb(kept)
         if stored and kept.occurrences > stored.occurrences and kept.id not in self.new:
@@ -120,7 +122,18 @@ class Keeper:
             and 2 * sum(critique.turn in quoted for critique in other.evidence) > other.occurrences
         ]
         self._store.proposals.remove(*(other.id for other in doubles))
-        return replace(proposal, evidence=pool(proposal.evidence, *(other.evidence for other in doubles)))
+        return replace(
+            proposal, evidence=pool(proposal.evidence, *(self._vetted(each, proposal).evidence for each in doubles))
+        )
+
+    def _vetted(self, proposal: Proposal, joining: Proposal) -> Proposal:
+        """An offline proposal that joins a model's, without the quotes from turns that the model has read."""
+        if proposal.distiller != OFFLINE or joining.distiller != MODEL:
+            return proposal
+        if self._read_by_model is None:
+            self._read_by_model = turns_read_by(self._store, MODEL)
+        unread = (critique for critique in proposal.evidence if critique.turn not in self._read_by_model)
+        return replace(proposal, evidence=tuple(unread))
 
     def _gather(self, accepted: Proposal, evidence: Iterable[Critique]) -> None:
         """New evidence for an accepted proposal is a complaint about its rule, which `_hear` adds to it."""

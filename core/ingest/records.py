@@ -79,6 +79,10 @@ EXCLUDED = "excluded"
 """The flag that holds a digest of the exclusions that the store is known to honour."""
 
 
+def turns_read_by(store: Store, distiller: str) -> set[str]:
+    return {turn for each in store.shelf(RECEIPTS).all() if each.distiller == distiller for turn in each.turns}
+
+
 def get_flag(store: Store, name: str) -> str:
     flag = store.shelf(FLAGS).get(name)
     return flag.value if flag else ""

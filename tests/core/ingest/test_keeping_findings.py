@@ -162,3 +162,15 @@ def test_a_rule_that_came_back_leaves_the_queue_when_it_is_retired_instead(revie
     review.commit(review.retiring(line))
     scan(review)
     assert (review.queue(), len(review.store.relapses)) == ([], 2)
+
+
+@pytest.mark.parametrize(("judged", "expected"), [(False, [1, 2, 4]), (True, [1, 2, 3, 4])])
+def test_offline_quotes_that_a_model_read_and_left_out_go_unless_they_were_judged(review, said, judged, expected):
+    offline = proposal("p1", *map(said, (1, 2, 3, 4)))
+    keep(review, offline)
+    if judged:
+        review.skip(offline)
+    keep(review, distiller="model", read=tuple(said(number).turn for number in (1, 2, 3)))
+    keep(review, proposal("m1", said(1), said(2), distiller="model"), distiller="model")
+    keep(review, offline)
+    assert stored(review) == {"p1": expected}
