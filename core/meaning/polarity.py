@@ -13,7 +13,7 @@ _CUE = re.compile(
         |why\ (?:did|do|are|have|has|is|was|were|ca|wo)n'?t|why\ not|why\ (?:did|do|are|have)\ (?:you|we)\ not
         |you(?:'ve|'re|\ are|\ have)?\ (?:still\ |keep\ |always\ )?
             (?:did\s?n'?t|did\ not|have\s?n'?t|are\s?n'?t|never|not|forg[eo]t\w*|skipp\w+|missed|failed\ to)
-        |(?:is|are)\ missing
+        |(?:is|are)\ missing|why\ (?:is|are|was|were)\ (?:\w+\ ){1,3}not
     )\b)
     |(?P<blame>\b(?:
         why\ (?:did|do|are|would|have)\ (?:you|u|we)|why\ (?:is|are)\ there
@@ -62,7 +62,7 @@ class Stance:
         if any(self._picks(rivals) and other._picks(rivals) and not self._picks(rivals) & other._picks(rivals)
                for rivals in _RIVALS):  # fmt: skip
             return True
-        if not flipped or len(flipped) <= len(self.unwanted & other.unwanted):
+        if not flipped or self.unwanted & other.unwanted:
             return False
         # "Never push to main" does not oppose "push to a branch": most of what is ruled out must be asked for.
         return any(

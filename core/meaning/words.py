@@ -11,6 +11,7 @@ UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]{{1,40}}(?:'[a-z]{{1,2}}\b)?")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
+_ANY_AS_A_TYPE = re.compile(r"`any`|\bany types?\b|\b(?:as|use|using) any(?:[,.!;]|$| (?:in|as|here|again)\b)")
 _IRREGULAR = {
     "ran": "run", "wrote": "write", "written": "write", "made": "make", "built": "build", "broke": "break",
     "broken": "break", "kept": "keep", "left": "leave", "sent": "send", "threw": "throw", "forgot": "forget",
@@ -50,6 +51,7 @@ FOREIGN_STOP_WORDS = word_set(
     """
 )
 """Function words of Spanish, Portuguese, German, French, Italian and Russian that English does not use."""
+_AMBIGUOUS = word_set("a as do me no use so an in am was also will on or i u")
 _NO_CONTENT = STOP_WORDS | FOREIGN_STOP_WORDS
 
 _stemmer = EnglishStemmer()
@@ -74,12 +76,14 @@ def is_unspaced(text: str) -> bool:
 def is_english(text: str) -> bool:
     """A guess from the script and the function words. A text with no sign of another language counts as English."""
     said = words(text)
-    english = sum(word in STOP_WORDS for word in said if len(word) > 2 or word in ("i", "is", "it", "to", "we", "of"))
-    return english >= sum(word in FOREIGN_STOP_WORDS or not word.isascii() for word in said)
+    foreign = sum(word in FOREIGN_STOP_WORDS or not word.isascii() for word in said)
+    english = sum(word in STOP_WORDS and word not in _AMBIGUOUS for word in said)
+    return english >= foreign or 5 * foreign < len(said) - 1
 
 
 def content_words(text: str) -> list[str]:
-    return [word for word in words(text) if word not in _NO_CONTENT]
+    found = [word for word in words(text) if word not in _NO_CONTENT]
+    return [*found, "any"] if "any" in text and _ANY_AS_A_TYPE.search(text) else found
 
 
 def terms(text: str) -> tuple[str, ...]:

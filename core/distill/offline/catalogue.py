@@ -20,6 +20,7 @@ from ...meaning.vectors import Vectors, unit
 
 NAMING_NEARNESS = 0.3
 """Keywords count only in a clause that is also this near, since a word such as "generic" has other uses."""
+_MANNER = ("Code style", "Writing", "Communication", "Investigation", "Architecture", "Dependencies")
 _TRIED = 4
 """How many of a clause's nearest themes have their keywords looked for."""
 
@@ -73,6 +74,11 @@ class Kinship:
     nearness: float
     named: bool
     """The clause holds the theme's keywords."""
+
+    @property
+    def is_about_manner(self) -> bool:
+        """Tests, commits and docs are also named in plain tasks. Matters of manner seldom are."""
+        return self.named and self.theme.section in _MANNER
 
 
 @cache

@@ -26,13 +26,14 @@ _SENTENCE_END = re.compile(
 _JOINT = re.compile(
     r"""[,;]\s+(?=(?:and|but|then|also|plus|btw|mak(?:e|ing)\ sure|be\ sure|ensure|remember)\b)
     |\s+(?=(?:and|but)\ (?:also|then|please|make\ sure|be\ sure|ensure|remember)\b)
+    |(?P<subject>,?\s+(?=and\ (?:it|you)\ (?:also\ )?(?:\w+ed|did|does|never)\b))
     |(?P<weak>[,;]\s+(?=(?:please|always|never|do\ ?n[o'’]?t|why|did\ you|you|we|i|let'?s|can\ you)\b)|;\s+
         |\s+(?=(?:and|but)\ (?:always|never|do\ ?n[o'’]?t)\b))""",
     re.VERBOSE | re.IGNORECASE,
 )
 _POINTS_BACK = re.compile(r"\b(?:it|them|that|those|these|this|ones?|instead)\b", re.IGNORECASE)
 _OBJECTS = re.compile(r"\b(?:no|not|never|stop|why|avoid|you|again)\b|n['’]?t\b", re.IGNORECASE)
-_OFFERS = re.compile(r"(?:(?:please|just|always|we|only|and|but) )*(?:use|prefer)\b", re.IGNORECASE)
+_OFFERS = re.compile(r"(?:(?:please|just|always|we|only) )*(?:use|prefer)\b", re.IGNORECASE)
 _LEADS_ON = re.compile(
     r"\W*(?:(?:and|also|but|so|ok|no)\W+)?(?:when|whenever|if|before|after|once|while|for|in|from now|going|next time|as)\b",
     re.IGNORECASE,
@@ -97,6 +98,8 @@ def _split(line: str) -> Iterator[str]:
 
 def _parts(left: str, right: str, joint: str) -> bool:
     """Whether two stretches say two things. "Stop using npm. We use pnpm." says one, and so does "Run it first."."""
+    if joint == "subject":
+        return True
     short = left.count(" ") < 18 and right.count(" ") < 9
     if short and _OFFERS.match(right) and _OBJECTS.search(left):
         return False

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from functools import cache, lru_cache
+from functools import cache
 from importlib.resources import files
 
 from ...meaning.words import word_set
@@ -42,7 +42,6 @@ def _phrases() -> dict[str, list[str]]:
     return table
 
 
-@lru_cache(maxsize=4096)
 def cues_of(text: str) -> frozenset[str]:
     tokens = _TOKEN.findall(text.lower().replace("'", "").replace("’", ""))
     found = {name for name, pattern in _SHAPES.items() if pattern.search(text)}

@@ -6,7 +6,7 @@ from ...errors import SaidonceError
 from ...model import Critique, Proposal, Turn
 from ..protocol import Findings, Job, Noted
 from .lessons import Sorter
-from .noting import NAME, note, odds_of, remarks_in, signal_of
+from .noting import NAME, note, odds_of, remarks_in
 from .pool import Pool
 from .proposing import new_proposal, propose, word_lesson
 from .remembered import Remembered, in_scope
@@ -16,7 +16,7 @@ from .wording import word
 
 _BATCH = 2000
 _RELAPSE_SCORE = 0.3
-"""A fainter clause that sounds like a rule is more often a task than a complaint: "run the tests"."""
+"""A fainter clause that sounds like a rule is more often a task than a complaint."""
 
 
 class OfflineDistiller:
@@ -70,6 +70,7 @@ class OfflineDistiller:
 
     def _relapses(self, notes: Sequence[Noted]) -> list[tuple[str, Critique]]:
         critiques = [noted.critique for noted in notes if noted.score >= _RELAPSE_SCORE]
+        critiques = [each for each in critiques if each.origin != "human" or not self._pool.saying(each.quote).sense.manner.is_task]
         quotes = list({critique.quote: None for critique in critiques})
         echoes = dict(
             zip(quotes, self._memory.echoes([self._pool.saying(quote).sense for quote in quotes]), strict=True)
@@ -90,7 +91,7 @@ def word_turn(turn: Turn) -> Proposal:
     remarks = sorted(remarks_in([turn.text])[0], key=lambda remark: -odds_of(remark, weights))
     for remark in remarks:
         if worded := word([remark.sense]):
-            return new_proposal(worded, [Critique.of(turn, remark.clause.text, signal_of(remark.clause.text))], 1.0)
+            return new_proposal(worded, [Critique.of(turn, remark.clause.text, remark.signal)], 1.0)
     quote = remarks[0].clause.text if remarks else turn.text.strip()[:200]
     worded = word(senses_of([quote]), insist=True) if quote else None
     if worded is None:

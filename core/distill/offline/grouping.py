@@ -5,17 +5,16 @@ first, and each then gathers the sayings that plainly say the same. Tight beats 
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
 from ...meaning.vectors import Vectors
 from ...model import Critique
-from .noting import form_of
 from .pool import Pool, Saying
-from .senses import Sense, likeness
+from .senses import LIGHT_TERMS, Sense, likeness
 from .weights import Features, probability, weigh
 
 ALIKE = 0.34
@@ -82,20 +81,21 @@ def _grow(near: Sequence[Saying], alike: Vectors) -> Iterator[list[int]]:
 
 def features_of(sayings: Sequence[Saying], alike: Vectors) -> Features:
     size = len(sayings)
-    critiques = [note.critique for saying in sayings for note in islice(saying.notes, 8)]
-    odds = sorted(min(saying.odds, 2.5) for saying in sayings)
-    themes = [saying.sense.theme for saying in sayings]
-    forms = [form_of(saying.sense.text) for saying in sayings]
+    critiques = [note.critique for saying in sayings for note in saying.notes[:8]]
+    odds = [min(saying.odds, 2.5) for saying in sayings]
+    spread = Counter(term for saying in sayings for term in saying.sense.terms - LIGHT_TERMS)
+    cohesion = float(alike.sum() - alike.trace()) / (size * (size - 1)) if size > 1 else 1
     return {
         "bias": 1.0,
         "mean_odds": sum(odds) / size,
-        "best_odds": odds[-1],
-        "likeness": 4 * min(0.8, float(alike.sum() - alike.trace()) / (size * (size - 1)) if size > 1 else 1) - 2,
-        "wordings": math.log(size),
+        "best_odds": max(odds),
+        "likeness": 4 * min(0.8, cohesion) - 2,
+        "shared_terms": min(3, sum(count >= max(min(2, size), 0.6 * size) for count in spread.values())),
         "sessions": math.log(min(8, len({critique.session for critique in critiques}))),
-        "one_theme": max((themes.count(theme) for theme in themes if theme >= 0), default=0) / size,
-        "pointed": sum(form in ("order", "ban", "blame", "reminder") for form in forms) / size,
-        "plain": forms.count("plain") / size,
+        "only_twice": len({critique.turn for critique in critiques}) <= 2,
+        "tasks": sum(saying.sense.manner.is_task for saying in sayings) / size,
+        "orders": sum(saying.sense.order is not None for saying in sayings) / size,
+        "about_manner": sum(saying.sense.kinship.is_about_manner for saying in sayings) / size,
     }
 
 

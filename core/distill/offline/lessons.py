@@ -4,17 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ...meaning.words import is_english
 from ...model import Proposal
 from .grouping import PLAINLY_ALIKE, Core, closeness, cores, features_of, opposes, weighed
-from .noting import is_task
-from .orders import order_of
 from .pool import Pool, Saying
 from .senses import LIGHT_TERMS, Index, Sense, likeness
 
-WORTH_PROPOSING = 0.2
+WORTH_PROPOSING = 0.18
 """The belief below which a group waits for more evidence."""
-A_DOUBLE = 0.34
+A_DOUBLE = 0.38
 """The closeness from which a new group is taken for another side of a lesson that is already known."""
 JOINING_ODDS = -1.5
 
@@ -113,7 +110,7 @@ class Sorter:
     def _found(self, core: Core, can_word: Callable[[Lesson], bool]) -> bool:
         """Make a lesson of the core, unless it is a task, a double of another lesson, or cannot be worded."""
         handed_in = core.sayings[0].is_handed_in
-        if not handed_in and all(is_task(sense.text) for sense in core.senses):
+        if not handed_in and all(sense.manner.is_task for sense in core.senses):
             return False
         rows = [row for rows in self._faces.nearest(core.senses, 4, 0.3) for row in rows]
         close, twin = self._closest(core.senses, rows)
@@ -131,7 +128,9 @@ class Sorter:
 
     def _is_aside(self, core: Core) -> bool:
         """Whether it is the complaint or the reason that came with another lesson's order, in the same turns."""
-        if any(_gives_an_order(sense.text) for sense in core.senses):
+        if any(_gives_an_order(sense) for sense in core.senses):
+            return False
+        if core.sayings[0].is_handed_in and any(each.theme >= 0 or each.manner.cues & {"fault", "excess"} for each in core.senses):
             return False
         return all(saying.turns <= self._quoted for saying in core.sayings)
 
@@ -152,9 +151,8 @@ class Sorter:
         return weighed(Core(tuple(best), features_of(best, likeness(senses, senses))), self._weights).belief
 
 
-def _gives_an_order(text: str) -> bool:
-    order = order_of(text)
-    return not is_english(text) or (order is not None and bool(order.text) and order.form not in ("fact", "blame"))
+def _gives_an_order(sense: Sense) -> bool:
+    return sense.manner.form == "foreign" or (sense.order is not None and sense.order.form not in ("fact", "blame"))
 
 
 def _theme_of(senses: Sequence[Sense]) -> int:
@@ -169,7 +167,7 @@ def _is_double(core: Core, twin: Lesson, close: float) -> bool:
         return True
     common = frozenset.intersection(*(sense.terms for sense in core.senses)) - LIGHT_TERMS
     own = common.difference(*(face.terms for face in twin.faces))
-    deliberate = 2 * sum(saying.odds >= 0 and _gives_an_order(saying.sense.text) for saying in core.sayings)
+    deliberate = 2 * sum(saying.odds >= 0 and _gives_an_order(saying.sense) for saying in core.sayings)
     return close >= A_DOUBLE and not (own and deliberate > len(core.sayings))
 
 
@@ -178,5 +176,5 @@ def _alone(saying: Saying) -> Core | None:
     standing = saying.odds >= 1 and any(note.critique.strength == 2 for note in saying.notes)
     if not standing and not saying.is_handed_in:
         return None
-    bonus = 0.05 * standing + 0.03 * _gives_an_order(saying.sense.text)
+    bonus = 0.05 * standing + 0.03 * _gives_an_order(saying.sense)
     return Core((saying,), {}, WORTH_PROPOSING + 0.01 * min(saying.odds, 4) + bonus)

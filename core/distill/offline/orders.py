@@ -7,11 +7,10 @@ afterwards, gives no order: a missing wording is better than a broken one.
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
-from ...meaning.words import STOP_WORDS, terms, words
+from ...meaning.words import STOP_WORDS, terms, word_set, words
 from .tidy import impersonal, stands_alone, trim
 from .verbs import VERBS, base_of
 
@@ -35,6 +34,7 @@ _SETTING = re.compile(
     r"(?:, (?:then )?| (?=(?:always|never|please|don't|do not|make sure)\b))(.+)",
     re.IGNORECASE,
 )
+_OF_THE_MIND = word_set("know think see understand care worry mind remember recall believe get feel love agree seem")
 _NOT_A_SUBJECT = STOP_WORDS - {"all", "the", "a", "an", "every", "each", "any", "our", "only", "no", "anything"}
 
 
@@ -54,6 +54,14 @@ def _do(rest: str) -> str:
 def _dont(rest: str) -> str:
     order = _do(rest)
     return order and f"do not {order}"
+
+
+def _surely_dont(rest: str) -> str:
+    """After "don't" comes a verb, known or not. "Don't know" is the speaker's own doing."""
+    first = (words(rest) or ["know"])[0]
+    if first in _OF_THE_MIND:
+        return ""
+    return _dont(rest) or ("" if first in STOP_WORDS else f"do not {rest}")
 
 
 def _never(rest: str) -> str:
@@ -77,7 +85,7 @@ def _undo(rest: str) -> str:
     verb, wrong, right = contrast.groups()
     if right.split()[0].endswith("ing") and (better := _do(right)):
         return f"{better}; do not {verb} {wrong}"
-    if place := re.fullmatch(rf"(.*?)\b({_PREPOSITION}) ((?:(?! {_PREPOSITION} ).)+)", wrong):
+    if verb != "use" and (place := re.fullmatch(rf"(.*?)\b({_PREPOSITION}) ((?:(?! {_PREPOSITION} ).)+)", wrong)):
         right = right if re.match(rf"{_PREPOSITION} ", right) else f"{place[2]} {right}"
         return f"{verb} {place[1]}{right}, not {place[2]} {place[3]}"
     return f"{verb} {right}, not {wrong}"
@@ -92,6 +100,11 @@ def _with(frame: str) -> Callable[[str], str]:
         return "" if clause or first in _NOT_A_SUBJECT else frame.format(re.sub(r"^any ", "", rest))
 
     return fill
+
+
+def _naming(rest: str) -> str:
+    names = re.fullmatch(r'"?([^,"]{1,30}?)"?,? (?:not|never) (?:an? )?"?([^,"]{1,30})"?', rest)
+    return f'say "{names[1]}", not "{names[2]}"' if names else ""
 
 
 def _as_said(rest: str) -> str:
@@ -118,7 +131,7 @@ _PATTERNS: list[tuple[Form, str, Callable[[str], str]]] = [
     ("ban", r"(?:we|i) (?:don't|do not|never) want (?:you )?to |(?:there's |there is )?no need to |(?:(?:can|could) we|let's|try) not (?:to )?", _dont),
     ("ban", r"(?:(?:we|i) )?(?:don't|do not|never) (?:want|need|like) (?!to |you )|i hate |no need for |no more |(?:stop|enough) with (?:the )?", _with("avoid {}")),
     ("ban", rf"{_DOER}?(?:should not|shouldn't|must not|mustn't|can't|cannot|(?:don't|do not) (?:need|have) to) (?:be |have |ever )?", _dont),
-    ("ban", r"(?:you're|you are) not (?:allowed|supposed) to |(?:we )?(?:don't|do not) (?:ever )?(?:keep (?=\w+ing ))?", _dont),
+    ("ban", r"(?:you're|you are) not (?:allowed|supposed) to |(?:we )?(?:don't|do not) (?:ever )?(?:keep (?=\w+ing ))?", _surely_dont),
     ("ban", r"(?:(?:can|could|will|would) you (?:please )?)?(?:stop|quit|avoid|refrain from) (?=\S+ing\b)", _dont),
     ("ban", r"avoid ", _with("avoid {}")),
     ("order", r"(?:(?:i|we)(?:'d| would)? )?(?:always |much |strongly )?prefer (?!to |that |you |if |it )", _with("prefer {}")),
@@ -130,22 +143,24 @@ _PATTERNS: list[tuple[Form, str, Callable[[str], str]]] = [
     ("reminder", rf"{_AGENT}(?: {_STILL}(?:never|haven't|have not|aren't|are not)|'re {_STILL}not) ", _always),
     ("reminder", rf"why (?:(?:did|do|are|have)n't (?:you|we)|(?:did|do|are|have) (?:you|we) not|not) {_STILL}|(?:did|have) you {_STILL}", _always),
     ("reminder", r"you (?:forgot|left out|omitted) (?!to |about )", _with("always include {}")),
-    ("reminder", rf"(?:{_AGENT} )?(?:lacks|lacked|omits|omitted|is missing|missing|has no|had no) ", _with("include {}")),
+    ("reminder", rf"(?:{_AGENT} )?(?:lacks|lacked|omits|omitted|is missing|missing|has no|had no) |the (?:\w+ ){{1,2}}(?:lacks|omits) ", _with("always include {}")),
     ("blame", rf"why (?:did|do|are|would|have|were) (?:you|u) {_STILL}(?:keep )?|{_AGENT} {_STILL}(?:keeps?|kept) (?=\w+ing)", _undo),
     ("blame", rf"(?:you're|you are|you seem to be) {_STILL}(?=\w+ing )|(?:{_AGENT}|you've) {_STILL}(?=(?:\S+(?:ed|[^s]s)|ran|wrote|rewrote|put|made|left|broke) )", _undo),
     ("order", r"(?:this|the|our) (?:repo|repository|project|codebase|team) (?=uses )|we(?:'re| are) (?=using )", _do),
     ("order", r"we(?:'re| are) on |this is an? (?=\S+ (?:repo|project|workspace|monorepo)$)", lambda rest: f"use {rest.split()[0]}" if rest.count(" ") < 2 else ""),
+    ("order", r"(?:we call (?:them|it|these|those|that)|(?:it's|it is|they're|they are) called) (?:an? )?", _naming),
     ("order", r"we (?=only |use |keep |call |store |put |write |run |name |follow |deploy |pin |squash |rebase |indent |log )", _do),
     ("plain", r"(?:can|could|would|will) (?:you|we) (?:please )?|let's |we want to |i want to ", _do),
     ("plain", r"", _imperative),
     ("order", r"(?:it's |it is |it should be )?(?=(?:\S+ ){0,2}\S+,? (?:not|instead of|rather than) \S+(?: \S+){0,2}$)", _with("use {}")),
     ("ban", r"no (?!\w+ (?:yet|needed|found)|idea|problem|worries|luck|change|error|on\b)(?=\S+(?: \S+)?(?:$|,| in | on ))", _with("avoid {}")),
     ("norm", r"(?=(?:\S+ ){1,7}(?:should|shouldn't|must|mustn't|needs? to|ha(?:s|ve) to|always|never|belongs?|go(?:es)? (?:in|under|at))\b)", _as_said),
-    ("fact", r"(?=(?:\S+ ){1,5}(?:is|are|lives?|uses?|runs?|means|stands for|requires?|expects?|comes? from) \S+)", _as_said),
+    ("fact", r"(?=(?:\S+ ){1,5}(?:is|are|lives?|uses?|runs?|means|stands for|requires?|expects?|returns|takes|stores|holds|accepts|listens|deploys|comes? from) \S+)", _as_said),
 ]  # fmt: skip
 _COMPILED = [(form, re.compile(pattern, re.IGNORECASE), rewrite) for form, pattern, rewrite in _PATTERNS]
 _REPORTED = re.compile(
     r"(?:how many times (?:do|must|have) i (?:have to |need to )?(?:tell|told|say|said)(?: you| it| this)?(?: that| to)?"
+    r"|(?:you|that|this|wrong)\b[^:]{0,40}(?=: )"
     r"|i(?:'ve| have)? (?:already )?(?:said|told you|meant)(?: this| before| already| that)*(?! (?:to|not|never) ))[,:]? ",
     re.IGNORECASE,
 )
@@ -161,14 +176,13 @@ _RULE_FILE = re.compile(
 
 
 _STRETCH = re.compile(
-    r"(?<!e\.g)(?<!i\.e)[.!?]+\s+|;\s+|\s[—–-]\s|,\s+(?:(?:but|so) )?(?=(?:please|just|always|use|we|don't|do not|never use|you|i|it's|why)\b)",
+    r"(?<!e\.g)(?<!i\.e)[.!?]+\s+|;\s+|\s[—–-]\s|,\s+(?:(?:but|so) )?(?=(?:please|just|always|use|we|don't|do not|never use|stop|you|i|it's|why|look|be|check|run|fix)\b)",
     re.IGNORECASE,
 )
 _BAN_ON_USE = re.compile(r"(?:Do not|Never) use ([^,;]+?)((?: (?:for|in|to|when) [^,;]+)?)\.")
 _USE = re.compile(r"(?:Always use|Use|Only use|Prefer) ([^,;]+?)((?: (?:for|in|to|when) [^,;]+)?)\.")
 
 
-@lru_cache(maxsize=20_000)
 def order_of(clause: str) -> Order | None:
     """The order that a clause gives or implies, or None if it is put in no way that we know."""
     clause = clause.replace("’", "'")

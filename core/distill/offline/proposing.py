@@ -11,11 +11,11 @@ from ...names import count, digest
 from ..sharpen import sharpened
 from .grouping import evidence_of
 from .lessons import Lesson
-from .noting import NAME, signals_fitting
-from .orders import order_of
+from .manner import manner_of, signals_fitting
+from .noting import NAME
 from .pool import key_of
 from .remembered import Echo, Remembered, in_scope
-from .senses import Sense, senses_of
+from .senses import LIGHT_TERMS, Sense, senses_of
 from .wording import Worded, word
 
 
@@ -45,7 +45,7 @@ def propose(lesson: Lesson, decided: bool, memory: Remembered) -> Proposal | Non
 
 def _with_one_signal(evidence: Sequence[Critique], fixed: Proposal | None) -> tuple[Critique, ...]:
     """Keywords are weak evidence of a signal, so a clause takes the group's unless it can only be read otherwise."""
-    fitting = {quote: signals_fitting(quote) for quote in {critique.quote for critique in evidence}}
+    fitting = {quote: signals_fitting(quote, manner_of(quote)) for quote in {critique.quote for critique in evidence}}
     votes: Counter[Signal] = Counter()
     for critique in evidence:
         votes.update(dict.fromkeys(fitting[critique.quote], 10) | dict.fromkeys(fitting[critique.quote][:1], 11))
@@ -159,7 +159,5 @@ def _echo_of(senses: Sequence[Sense], proposal: Proposal, memory: Remembered) ->
 
 def _detail(proposal: Proposal, line: str) -> str:
     """An order from the complaints that says something which the line does not."""
-    orders = (order_of(critique.quote) for critique in proposal.evidence)
-    offered = {proposal.wordings.a, proposal.wordings.b}
-    said = set(terms(line))
-    return next((o.text for o in orders if o and o.text in offered and len(set(terms(o.text)) - said) >= 2), "")
+    own = proposal.wordings.a
+    return own if proposal.suggested == "a" and len(set(terms(own)) - set(terms(line)) - LIGHT_TERMS) >= 2 else ""

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...model import MemoryLine
-from .orders import order_of
 from .senses import Index, Sense, likeness, senses_of
 
 REPEATS = 0.58
@@ -52,8 +51,7 @@ class Remembered:
 
 def _contradicts(sense: Sense, line: Sense) -> bool:
     """Rivals share few words: "indent with spaces" is not much like "use tabs for indentation"."""
-    order = order_of(sense.text)
-    return order is not None and len(sense.terms & line.terms) >= len(sense.terms) / 2 and sense.opposes(line)
+    return sense.order is not None and len(sense.terms & line.terms) >= len(sense.terms) / 2 and sense.opposes(line)
 
 
 def in_scope(line: MemoryLine, project: str) -> bool:

@@ -10,7 +10,8 @@ from ...meaning import Stance, stance, terms
 from ...meaning.matching import embed_content
 from ...meaning.vectors import WIDTH, Vectors, unit
 from .catalogue import Kinship, kinships
-from .orders import order_of
+from .manner import Manner, manner_of
+from .orders import Order
 
 COSINE_SHARE = 0.55
 """The part of likeness that comes from embeddings. The rest is the share of terms in common."""
@@ -37,17 +38,19 @@ class Sense:
     vector: Vectors
     terms: frozenset[str]
     kinship: Kinship
+    theme: int
+    """The number of the theme that it names, or -1."""
+    manner: Manner
 
     @property
-    def theme(self) -> int:
-        """The number of the theme that it names, or -1."""
-        return self.kinship.theme.number if self.kinship.named else -1
+    def order(self) -> Order | None:
+        """The rule that can be made of it, if any."""
+        return self.manner.order
 
     @property
     def stance(self) -> Stance:
         """That of its order if it has one, which is plainer than the complaint."""
-        order = order_of(self.text)
-        return stance(order.text if order and order.text else self.text)
+        return stance(self.order.text if self.order else self.text)
 
     def opposes(self, other: "Sense") -> bool:
         return self.stance.opposes(other.stance)
@@ -56,8 +59,8 @@ class Sense:
 def senses_of(texts: Sequence[str]) -> list[Sense]:
     vectors = embed_content(texts)
     return [
-        Sense(text, vector.copy(), frozenset(terms(text)), kinship)
-        for text, vector, kinship in zip(texts, vectors, kinships(texts, vectors), strict=True)
+        Sense(text, vector.copy(), frozenset(terms(text)), kin, kin.theme.number if kin.named else -1, manner_of(text))
+        for text, vector, kin in zip(texts, vectors, kinships(texts, vectors), strict=True)
     ]
 
 

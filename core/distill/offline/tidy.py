@@ -106,6 +106,7 @@ def impersonal(text: str) -> str:
         (r"\bme\b", "the user"),
         (r"\bmy\b", "the user's"),
         (r"\bour\b", "the project's"),
+        (r"\byour (?=\w+[^s\W]s\b)", ""),
         (r"\byour(?: own)?\b", "the"),
         (r"(?<!\bit)(?<!\bthis)(?<!\bthat) yourself\b", " directly"),
         (r"(?<=\w) here\b", ""),

@@ -6,19 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...meaning import stance, terms
-from ...meaning.words import is_english, is_unspaced, words
+from ...meaning.words import is_unspaced, words
 from ...model import Choice, Wordings
 from ..safeguards import weakens_safeguard
 from .catalogue import Theme
 from .frames import broadened, habit_behind, in_every_task, tool_choice
-from .noting import is_task
 from .orders import Order, order_of, sentence
 from .senses import LIGHT_TERMS, Sense, likeness, senses_of
 from .tidy import trim
 
 _FORM_MERIT = {"order": 0.15, "ban": 0.12, "norm": 0.08, "plain": 0.08, "reminder": 0.03, "blame": 0.03, "fact": 0.03}
 _NEAR_THEME = 0.42
-_UNMISTAKABLY_NEAR = 0.7
+_A_MATTER_OF_DEGREE = re.compile(r"\b(?:everywhere|too|so (?:many|much)|wrong|more|another|entire)\b")
 _TRIED = 24
 
 
@@ -33,7 +32,7 @@ class Worded:
 def word(senses: Sequence[Sense], *, insist: bool = False) -> Worded | None:
     """None if nothing decent can be made of it. To `insist` is to take a framed quotation over nothing."""
     senses = senses[:_TRIED]
-    if 2 * sum(is_english(sense.text) for sense in senses) < len(senses):
+    if 2 * sum(sense.manner.form != "foreign" for sense in senses) < len(senses):
         return _untranslated(_most_central(senses))
     theme = _theme_of(senses)
     shared = _shared_terms(senses)
@@ -49,14 +48,14 @@ def word(senses: Sequence[Sense], *, insist: bool = False) -> Worded | None:
 
 def _theme_of(senses: Sequence[Sense]) -> Theme | None:
     """The theme that most of the sayings name and come near to, and that they do not oppose."""
-    kin = [sense for sense in senses if sense.kinship.named or sense.kinship.nearness >= _UNMISTAKABLY_NEAR]
+    kin = [sense for sense in senses if sense.kinship.named]
     if not kin:
         return None
     theme = Counter(sense.kinship.theme for sense in kin).most_common(1)[0][0]
     kin = [sense for sense in kin if sense.kinship.theme is theme]
     if len(kin) < 0.45 * len(senses) or max(sense.kinship.nearness for sense in kin) < _NEAR_THEME:
         return None
-    orders = [order.text for sense in kin if (order := order_of(sense.text)) and order.text]
+    orders = [order.text for sense in kin if (order := sense.order)]
     against = sum(theme.opposes(order) or bool(weakens_safeguard(order)) for order in orders)
     return None if against and 3 * against >= len(orders) else theme
 
@@ -69,9 +68,9 @@ def _shared_terms(senses: Sequence[Sense]) -> set[str]:
 
 def _best_order(senses: Sequence[Sense], shared: set[str], *, themed: bool) -> Order | None:
     """Of the orders that can be made of the sayings, the one that best speaks for them all."""
-    made = {order: sense for sense in senses if (order := order_of(sense.text)) and order.text}
+    made = {order: sense for sense in senses if (order := sense.order)}
     if themed:  # the theme's own narrow wording beats "update the docs"
-        made = {order: sense for order, sense in made.items() if not is_task(sense.text)}
+        made = {order: sense for order, sense in made.items() if not sense.manner.is_task}
     if not made:
         return None
     central = likeness(senses_of([order.text for order in made]), senses).mean(axis=1).tolist()
@@ -80,7 +79,7 @@ def _best_order(senses: Sequence[Sense], shared: set[str], *, themed: bool) -> O
         own, side = set(terms(order.text)), stance(order.text)
         covered = len(own & shared) / max(len(shared), 1)
         gains = centrality + 0.3 * covered + _FORM_MERIT[order.form] + 0.12 * bool(side.wanted and side.unwanted)
-        return gains - 0.025 * len(own - shared - LIGHT_TERMS) - 0.1 * (len(own) < 3) - 0.15 * is_task(made[order].text)
+        return gains - 0.025 * len(own - shared - LIGHT_TERMS) - 0.1 * (len(own) < 3) - 0.15 * made[order].manner.is_task
 
     return max(zip(made, central, strict=True), key=lambda pair: merit(*pair))[0]
 
@@ -92,6 +91,7 @@ def _themed(theme: Theme, best: Order | None, shared: set[str]) -> Worded:
     own = set(terms(best.text))
     particular = bool((own & shared) - theme.vocabulary - LIGHT_TERMS)
     deliberate = best.form in ("order", "ban", "norm") and len(own - LIGHT_TERMS) >= 2 and len(own - shared) <= 2
+    deliberate = deliberate and not _A_MATTER_OF_DEGREE.search(best.text)
     wordings = Wordings(best.text, theme.rule, theme.habit)
     return Worded(wordings=wordings, suggested="a" if particular or deliberate else "b", section=theme.section)
 
@@ -103,7 +103,7 @@ def _most_central(senses: Sequence[Sense]) -> str:
 def _untranslated(said: str) -> Worded:
     """Nothing offline can translate an order, and agents read any language."""
     said = (trim(said) or said).rstrip("。！？")
-    rule = f"{said}。" if is_unspaced(said[-1]) else sentence(said)
+    rule = f"{said}。" if is_unspaced(said) and " " not in said else sentence(said)
     habit = "Treat each correction as a standing rule, in whatever language it was given."
     return Worded(wordings=Wordings(rule, f"In every task, however small, keep to this rule: {rule}", habit))
 

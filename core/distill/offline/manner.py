@@ -1,0 +1,83 @@
+"""How a clause is put: as a task, a complaint or a standing order, and with which signals."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from ...meaning.words import is_english
+from ...model import Signal
+from ..safeguards import weakens_safeguard
+from ..signals import signals_of
+from .cues import cues_of
+from .orders import Form, Order, order_of
+
+_STANDING = frozenset({"standing", "opens_absolute"})
+_POINTED = frozenset({"contrast", "opens_dont", "opens_no", "told", "why_you", "why_not", "you_failed", "prefer"})
+_GENERAL = _STANDING | _POINTED | {"always", "never", "order", "make_sure", "negation", "opens_use", "custom", "each"}
+_SAYS_HOW = ("Use", "Keep", "Put", "Name", "Prefix", "Follow", "Store", "Indent", "Ask", "Avoid", "Only", "Be ", "Pin")
+
+
+@dataclass(frozen=True, slots=True)
+class Manner:
+    cues: frozenset[str]
+    form: Form | Literal["none", "foreign"]
+    order: Order | None
+    is_task: bool
+    """It only asks for something to be done, with no word on how, as "run the tests" does."""
+
+    @property
+    def is_pointed(self) -> bool:
+        """It objects, insists or contrasts."""
+        return self.form in ("order", "ban", "blame", "reminder", "norm") or not self.cues.isdisjoint(_POINTED)
+
+    @property
+    def is_standing_order(self) -> bool:
+        """It is plainly meant for more than this once."""
+        cues = self.cues
+        if "standing" not in cues and cues & {"passing", "hedges", "product"}:
+            return False
+        if self.form in ("norm", "fact"):  # "it always crashes" describes the product
+            return "standing" in cues or (bool(cues & {"always", "never"}) and not cues & {"breaks", "fault", "points"})
+        if self.form == "plain":
+            return bool(cues & _STANDING) or "never" in cues
+        return self.form in ("order", "ban", "foreign") and bool(cues & {"standing", "always", "never"})
+
+    @property
+    def finds_fault(self) -> bool:
+        """For an evaluator's clause: it does more than praise or describe."""
+        if "no_fault" in self.cues:
+            return False
+        if "praise" in self.cues and "negation" not in self.cues and self.form in ("none", "fact", "blame"):
+            return False
+        return self.form not in ("none", "fact") or bool(self.cues & {"fault", "negation", "excess", "contrast"})
+
+
+def manner_of(text: str) -> Manner:
+    cues = _shared(cues_of(text))
+    if not is_english(text):
+        return Manner(cues, "foreign", None, is_task=False)
+    order = order_of(text)
+    if order is None:
+        return Manner(cues, "none", None, is_task=False)
+    is_task = order.form == "plain" and cues.isdisjoint(_GENERAL) and not order.text.startswith(_SAYS_HOW)
+    is_task = is_task and not weakens_safeguard(text)
+    return Manner(cues, order.form, order if order.text else None, is_task)
+
+
+@cache
+def _shared(cues: frozenset[str]) -> frozenset[str]:
+    """One copy of each set, which tens of thousands of clauses would otherwise repeat."""
+    return cues
+
+
+def signals_fitting(text: str, manner: Manner) -> tuple[Signal, ...]:
+    """The signals that a clause can be read as, the likeliest first. What it is about counts for more than its tone."""
+    tags, form = signals_of(text), manner.form
+    catches = form in ("reminder", "none", "fact") and bool(manner.cues & {"did_you", "fault"})
+    readings: dict[Signal, bool] = {
+        "format-edict": "format-edict" in tags,
+        "error-catch": "error-catch" in tags or catches,
+        "domain-injection": form in ("fact", "norm") or ("domain-injection" in tags and form in ("none", "foreign")),
+        "correction": "correction" in tags or form not in ("fact", "none", "foreign"),
+    }
+    return tuple(signal for signal, fits in readings.items() if fits)
