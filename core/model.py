@@ -34,6 +34,12 @@ class Evaluation:
     score: float | None = None
     scale: str = ""
 
+    @property
+    def label(self) -> str:
+        """`judge, score 7/10` or `score 3 on 1-5`."""
+        scale = f"/{self.scale}" if self.scale.isdigit() else self.scale and f" on {self.scale}"
+        return ", ".join(filter(None, [self.evaluator, "" if self.score is None else f"score {self.score:g}{scale}"]))
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Turn:

@@ -201,7 +201,7 @@ def _proposal(change: FileChange, project: str) -> Proposal:
         kind="memory",
         project=project,
         change=change,
-        belief=0.9 if risk else 0.5,
+        belief=0.65 if risk else 0.45,
         created=now,
     )
 

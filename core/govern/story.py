@@ -55,6 +55,7 @@ def source_of(critique: Critique) -> str:
         critique.session and f"session {critique.session[:8]}",
         f"turn {critique.number}" if critique.number else "",
         day_of(critique.time),
+        critique.evaluation.label if critique.evaluation else "",
     ]
     return ", ".join(filter(None, parts))
 
@@ -89,6 +90,8 @@ def _heading(provenance: Provenance, places: Places) -> Iterator[str]:
 
 def _quoted(critique: Critique) -> Iterator[str]:
     yield source_of(critique)
+    if critique.evaluation and critique.evaluation.task:
+        yield f"  task: {' '.join(critique.evaluation.task.split())}"
     if critique.before:
         yield f"  agent: {' '.join(critique.before.split())}"
     yield f"  {'you' if critique.origin == 'human' else 'said'}: {' '.join(critique.quote.split())}"

@@ -15,6 +15,11 @@ from .rates import Rate, rates_by
 State = Literal["pending", "accepted", "rejected", "skipped"]
 
 _FACETS = ("signal", "kind", "project", "distiller")
+_SOURCES = {
+    "agent": "from an agent, so below what you have said often",
+    "import": "from an import, so below what you have said often",
+    "audit": "from the audit, by the kind of problem",
+}
 
 _weakens = lru_cache(maxsize=16_384)(weakens_safeguard)
 
@@ -74,10 +79,7 @@ def _entry(proposal: Proposal, last_word: tuple[Decision, Verdict] | None, rates
     past = {facet: rates[facet].get(getattr(proposal, facet), Rate()) for facet in _FACETS}
     taste = 0.5 + sum(rate.smoothed for rate in past.values()) / len(past)
     state = state_of(proposal, last_word)
-    reasons = []
-    if proposal.evidence:
-        reasons.append(f"said {count(proposal.occurrences, 'time')} in {count(proposal.sessions, 'session')}")
-    reasons.append(f"{proposal.distiller or proposal.origin} puts it at {proposal.belief:.0%}")
+    reasons = [_SOURCES[proposal.origin]] if proposal.origin in _SOURCES else _heard(proposal)
     if past["signal"].decided:
         reasons.append(f"you accepted {past['signal'].accepted} of {past['signal'].decided} with this signal")
     if last_word and state == "pending":
@@ -90,6 +92,11 @@ def _entry(proposal: Proposal, last_word: tuple[Decision, Verdict] | None, rates
         rank=proposal.belief * taste,
         reasons=tuple(reasons),
     )
+
+
+def _heard(proposal: Proposal) -> list[str]:
+    said = f"said {count(proposal.occurrences, 'time')} in {count(proposal.sessions, 'session')}"
+    return [said, f"rated {proposal.belief:.2f} as a lasting rule"]
 
 
 def _flag(proposal: Proposal) -> str:

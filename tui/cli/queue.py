@@ -144,9 +144,13 @@ def _accept_ready(review: "Review", yes: bool) -> None:
 def _print_critique(critique: Critique) -> None:
     place = [PurePath(critique.project).name, critique.session[:8], critique.time[:10], critique.agent]
     say(" | ".join(filter(None, place)), colour="cyan")
+    if judged := critique.evaluation:
+        say(
+            f"  task   {visible(judged.task[:300], one_line=True) or 'not given'}\n  judged {judged.label or 'with no score'}"
+        )
     if critique.before:
         say(f"  agent  {visible(critique.before[-200:], one_line=True)}")
-    speaker = "you" if critique.origin == "human" else critique.origin
+    speaker = "you" if critique.origin == "human" else "said"
     say(f"  {speaker:<6} {visible(critique.quote, one_line=True)}\n")
 
 

@@ -14,7 +14,7 @@ from ...sources.critiques.rows import Row, Unusable, listed
 from ...sources.critiques.tables import DELIMITERS, HEADER_WITHIN, _split
 
 NEEDED = ("task", "prompt", "rubric")
-EXTRA = "Install it with `pip install 'saidonce[bench]'`."
+EXTRA = "In saidonce's folder, run: pip install '.[bench]'"
 
 _BETWEEN = re.compile(r"(?:[\s,\[\]]++|(?://|#)[^\n]*+)*+")
 
