@@ -1,5 +1,6 @@
 """A proposal's evidence, and the belief that follows from it."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -7,7 +8,11 @@ from ...model import Critique, Proposal
 
 SAME_SESSION = 0.35
 """What a repeat inside a session is worth beside one in a new session: it may be a single incident."""
-ALONE = 0.22
+HINT = 0.3
+"""What a hint is worth beside a plain correction. The reader notes one when in doubt, and most are only steering."""
+FIRM_ENOUGH = 3
+"""Plain corrections from which a proposal needs no hints."""
+ALONE = 0.15
 """The recurrence of one critique. Whatever the model thinks of it, it ranks below any lesson that recurs."""
 
 
@@ -17,6 +22,13 @@ def one_a_turn(critiques: Iterable[Critique]) -> tuple[Critique, ...]:
     for critique in critiques:
         kept.setdefault(critique.turn, critique)
     return tuple(sorted(kept.values(), key=lambda critique: (critique.time, critique.number)))
+
+
+def telling(critiques: Iterable[Critique]) -> tuple[Critique, ...]:
+    """One a turn. Hints help a lesson to be noticed; beside enough plain corrections they only blur it."""
+    evidence = one_a_turn(sorted(critiques, key=lambda critique: critique.strength < 1))
+    firm = tuple(critique for critique in evidence if critique.strength >= 1)
+    return firm if len(firm) >= FIRM_ENOUGH else evidence
 
 
 def belief(evidence: Sequence[Critique], lasting: float) -> float:
@@ -34,6 +46,11 @@ def grown(proposal: Proposal, critiques: Iterable[Critique]) -> Proposal:
 def _recurrence(evidence: Sequence[Critique]) -> float:
     if len(evidence) < 2:
         return ALONE
-    sessions = len({critique.session or critique.turn for critique in evidence})
-    weight = sessions + SAME_SESSION * (len(evidence) - sessions)
-    return weight / (weight + 1.5)
+    sessions: set[str] = set()
+    weight = 0.0
+    for critique in sorted(evidence, key=lambda critique: -critique.strength):
+        session = critique.session or critique.turn
+        worth = HINT if critique.strength < 1 else math.sqrt(critique.strength)
+        weight += worth * (SAME_SESSION if session in sessions else 1)
+        sessions.add(session)
+    return max(ALONE, weight / (weight + 1.5))

@@ -14,7 +14,7 @@ from ...sources.redact import redact
 from ..protocol import Findings
 from .batches import ask_writer
 from .board import NAME, WAITING, Board, Draft, applies, mark, together
-from .evidence import belief, grown, one_a_turn
+from .evidence import belief, grown, one_a_turn, telling
 from .prompting import clip, ending, framed, instructions, numbered, shortlist
 
 BATCH_DRAFTS = 20
@@ -135,7 +135,7 @@ def _settle(board: Board, draft: Draft, worded: Worded, line: MemoryLine | None)
     shown = _shown(board, draft)
     dropped = {critique.turn for place, critique in enumerate(shown, 1) if place in worded.drop}
     kept = [note for note in draft.notes if note.critique.turn not in dropped]
-    evidence = one_a_turn(each for each in (*(note.critique for note in kept), *shown) if each.turn not in dropped)
+    evidence = telling(each for each in (*(note.critique for note in kept), *shown) if each.turn not in dropped)
 
     relation = RELATIONS.get(worded.relation.strip().lower(), "new")
     if relation == "new" or line is None or not any(applies(line, note) for note in kept):
