@@ -43,24 +43,30 @@ class Heard(Message):
 
 
 class SaidonceApp(Shell):
-    """With a `request`, it scans and watches in a child process. The `demo` offers no model."""
+    """With a `request`, it scans and watches in a child process. The `demo` offers no model.
+
+    The request is made only after the first paint, since that imports most of core.
+    """
 
     TITLE = "saidonce"
     CSS_PATH = themes.STYLESHEET
 
-    def __init__(self, config: Config, request: "ScanRequest | None" = None, *, demo: bool = False) -> None:
+    def __init__(
+        self, config: Config, request: Callable[[], "ScanRequest"] | None = None, *, demo: bool = False
+    ) -> None:
         if config.theme not in themes.NAMES:
             raise ConfigError(f"There is no theme `{config.theme}`. Use one of: {', '.join(themes.NAMES)}.")
         plain = "NO_COLOR" in os.environ
         super().__init__(config, ansi_color=plain or None)
         self.wear("terminal" if plain else config.theme)
-        self.request = request
+        self._request = request
         self.demo = demo
         self.status.scanning = request is not None
         self.earlier_decisions = 0
         """How many decisions the store held when the app opened."""
+        self.after_opening: Callable[[], object] = lambda: None
         self.after_first_scan: Callable[[], object] = lambda: None
-        self.review_screen = ReviewScreen()
+        self.review_screen = ReviewScreen(self)
         self._background: Background | None = None
         self._revision: int | None = None
         self._looking = asyncio.Lock()
@@ -76,15 +82,22 @@ class SaidonceApp(Shell):
 
     async def _keep_up(self) -> None:
         try:
+            request = await self.work(self._request) if self._request else None
+        except SaidonceError as error:
+            self.status.failure = str(error)
+            self.exit()  # a mistyped flag is mended on the command line
+            return
+        try:
             await self.work(self._open)
             await self.changed()
             self.status.opened = True
         except EXPECTED as error:
             self.status.failure = sentence_for(error)
         self.draw_bars()
+        self.after_opening()
         if self.status.opened:
-            if self.request:
-                await self.work(self._start_watcher, self.request)
+            if request:
+                await self.work(self._start_watcher, request)
             await self._follow_store()
 
     async def _follow_store(self) -> None:
@@ -119,8 +132,7 @@ class SaidonceApp(Shell):
 
         self._background = Background(self.config, request, lambda event: self.post_message(Heard(event)))
         self._background.start()
-        if not self.demo:
-            self.status.route = next((offer.label for offer in available_routes(self.config)), "")
+        self.status.has_route = not self.demo and bool(available_routes(self.config))
 
     def stop_watcher(self) -> None:
         if self._background:
@@ -187,8 +199,8 @@ class SaidonceApp(Shell):
         if self.demo:
             return note("Samples, distilled offline. Nothing here touches your own files.", "faint")
         offer = (
-            f" lets {self.status.route} read every turn, and find more."
-            if self.status.route
+            " lets a model read every turn, and find more."
+            if self.status.has_route
             else " says what a model would add."
         )
         return Row(ink("Distilled offline. ", "faint") + ink(self.keymap.key("use_model"), "key") + ink(offer, "faint"))

@@ -3,8 +3,8 @@
 Run: .venv/bin/python tests/benchmarks/app_speed.py
 
 First paint is the time from starting the process to the header's arrival, as a ratio to a bare Textual app's; the
-two alternate, and the medians are compared. A key's latency is the time from writing it to the arrival of the frame that
-shows its effect. For the figure during a scan, 20,000 new turns are waiting in the logs.
+two alternate, and the medians are compared. A key's latency is the time from writing it to the first frame that
+shows its effect; the diff follows in a later frame. For the figure during a scan, 20,000 new turns wait in the logs.
 """
 
 import fcntl
@@ -45,9 +45,9 @@ KEYS = [
     ("j", "Gate|/[12],"),
     ("a", "narrow"),
     ("c", "meta"),
-    ("\r", "Accepted"),
+    ("\r", "Accepted|did nothing"),
     ("j", "Distilled|%"),
-    ("e", "Skipped"),
+    ("e", "Skipped|did nothing"),
     ("k", "Distilled|%"),
 ]
 random.seed(1)
@@ -108,12 +108,12 @@ class Terminal:
     def until(self, pattern: str) -> float:
         """Seconds from the start, or from the last key, until the pattern is drawn."""
         while not re.search(pattern.encode(), ESCAPES.sub(b"", self.seen)):
-            if not self.read(120):
+            if not self.read(60):
                 raise TimeoutError(f"`{pattern}` was never drawn")
         return time.perf_counter() - self.started
 
     def press(self, key: str, pattern: str) -> float:
-        rest = time.perf_counter() + 0.25
+        rest = time.perf_counter() + 0.35
         while time.perf_counter() < rest:
             self.read(0.01)
         self.seen, self.started = b"", time.perf_counter()

@@ -18,6 +18,7 @@ from saidonce.core.model import Critique, Proposal, Wordings
 from saidonce.core.review import Review, history
 from saidonce.tui.app import SaidonceApp
 from saidonce.tui.screens import view
+from saidonce.tui.screens.review import preview
 from support.records import make_turn
 
 NOW = "2026-03-27T12:00:00.000Z"
@@ -54,6 +55,7 @@ def steady(monkeypatch):
     monkeypatch.setattr(clock, "now", lambda: NOW)
     monkeypatch.setattr(history, "fresh_id", lambda: f"{next(numbers):016x}")
     monkeypatch.setattr(view, "GLANCE", 0)
+    monkeypatch.setattr(preview, "HEAD_START", 0)
     monkeypatch.setattr("textual.pilot.wait_for_idle", _yield)  # it sleeps; `settle` waits for what matters
     monkeypatch.setattr("textual.app.wait_for_idle", _yield)
     time.tzset()
@@ -143,7 +145,9 @@ async def settle(app):
     async with asyncio.timeout(30):
         while not (app.status.opened or app.status.failure):
             await asyncio.sleep(0.002)
-        for _ in range(2):
+        for _ in range(3):
+            while any(worker.group == "preview" for worker in app.workers) and app.return_code is None:
+                await asyncio.sleep(0.002)
             if app.return_code is not None:
                 return
             handled = asyncio.Event()
@@ -197,13 +201,13 @@ class Driver:
     def pane(self, selector):
         """The words in one pane, however they wrap."""
         pane = self.app.screen.query_one(selector)
-        return " ".join(" ".join(pane.line(y).plain for y in range(pane.size.height)).split())
+        return " ".join(" ".join(line.plain for line in pane.lines(*pane.size)).split())
 
 
 @asynccontextmanager
 async def running(world, size=LARGE, *, request=None, demo=False, **settings):
     """The app over a world, with no watcher unless a `request` is given. `settings` change the config."""
-    app = SaidonceApp(replace(world.config, **settings), request, demo=demo)
+    app = SaidonceApp(replace(world.config, **settings), request and (lambda: request), demo=demo)
     try:
         async with app.run_test(size=size) as pilot:
             await settle(app)

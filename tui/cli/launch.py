@@ -1,9 +1,12 @@
 """Open the app, on the user's history or on the samples."""
 
+import gc
 import os
 import sys
 import threading
+from collections.abc import Callable
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,6 +20,9 @@ from .output import say, warn
 from .scan import Command, Distiller, MaxCost, MaxTokens, Model, Paths, Project, Since, Source, configure, requested
 
 if TYPE_CHECKING:
+    from saidonce.core.config import Config
+    from saidonce.core.ingest import ScanRequest
+
     from ..app import SaidonceApp
 
 OWN_OPTIONS = ("--help", "--version", "--install-completion", "--show-completion")
@@ -75,14 +81,11 @@ def review(
 ) -> None:
     """Open the app on your own history, and watch it. This is the default command."""
     config = configure(distiller, command, model, max_cost, max_tokens)
-    request = requested(paths, since, project, source)
-    for path in request.paths:
+    for path in paths or ():
         if not path.exists():
             raise InputError(f"{path} does not exist. Give a log, a critique file or a folder.")
     _require_terminal()
-    from ..app import SaidonceApp
-
-    app = SaidonceApp(config, request)
+    app = _new_app(config, partial(requested, paths, since, project, source))
     _run(app)
     if unwritten := app.status.opened and app.review.unwritten():
         say(f"Not written yet: {count(unwritten, 'approved change')}. `saidonce apply` shows the diff and writes.")
@@ -96,12 +99,10 @@ def demo() -> None:
 
     from saidonce.core import demo as samples
 
-    from ..app import SaidonceApp
-
     with tempfile.TemporaryDirectory(prefix="saidonce-demo-", ignore_cleanup_errors=True) as folder:
         config = samples.prepare(Path(folder))
         stop = threading.Event()
-        app = SaidonceApp(config, requested(None), demo=True)
+        app = _new_app(config, partial(requested, None), demo=True)
         app.after_first_scan = threading.Thread(target=samples.replay, args=(config, stop), daemon=True).start
         try:
             _run(app)
@@ -111,11 +112,30 @@ def demo() -> None:
 
 
 def _require_terminal() -> None:
-    if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout)) or os.environ.get("TERM") == "dumb":
+    streams = sys.stdin, sys.stdout, sys.stderr  # Textual draws on the last
+    if not all(stream and stream.isatty() for stream in streams) or os.environ.get("TERM") == "dumb":
         raise InputError(
             "The app needs a terminal. Without one, use `saidonce scan`, then `list`, `accept` and `apply`; "
             "`saidonce --help` lists them all."
         )
+    if not sys.stderr.encoding.lower().startswith("utf"):
+        raise InputError(f"The app draws in UTF-8, and this locale is {sys.stderr.encoding}. Try LC_ALL=C.UTF-8.")
+
+
+def _new_app(config: "Config", request: Callable[[], "ScanRequest"], *, demo: bool = False) -> "SaidonceApp":
+    """The process is the app's from here on, and is tuned to answer keys."""
+    gc.disable()  # imports and the store make many objects and little garbage
+    sys.setswitchinterval(0.001)  # a thread that reads the store soon gives way to the one that paints
+    os.environ.setdefault("TEXTUAL_FPS", "240")  # a frame waits for the next tick; an idle screen has none
+    from ..app import SaidonceApp
+
+    def resume_collecting() -> None:
+        gc.freeze()  # or a full collection would walk the whole store in the middle of a key press
+        gc.enable()
+
+    app = SaidonceApp(config, request, demo=demo)
+    app.after_opening = resume_collecting
+    return app
 
 
 def _run(app: "SaidonceApp") -> None:

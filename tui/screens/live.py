@@ -12,7 +12,7 @@ from saidonce.core.names import count
 from saidonce.core.watch.live import Live, LiveLine, LiveSession, LiveView
 
 from ..widgets.pane import ListPane, Pane
-from ..widgets.quotes import MARGIN, project_name, said
+from ..widgets.quotes import MARGIN, project_name, said, within
 from ..widgets.rows import BLANK, Row, day, excerpt, ink, joined, note, spread
 from .status import searched_rows
 from .view import Hint, MainScreen
@@ -70,7 +70,7 @@ class LiveScreen(MainScreen):
         held = None
         for line in view.lines:
             start = len(rows)
-            rows += _line_rows(line, line is marked)
+            rows += _line_rows(line, view.current.agent, view.current.project, line is marked)
             held = range(start, len(rows)) if line is marked and self._held else held
         session = view.current
         title = joined([f"{project_name(session.project)} {session.id[-4:]}", session.agent]).plain
@@ -178,9 +178,12 @@ def _session_lines(session: LiveSession, width: int) -> Sequence[Content]:
 
 
 @lru_cache(maxsize=1024)
-def _line_rows(line: LiveLine, marked: bool) -> tuple[Row, ...]:
+def _line_rows(line: LiveLine, agent: str, project: str, marked: bool) -> tuple[Row, ...]:
     """Cached, because a row remembers how it wraps."""
-    row = said(line.role, excerpt(line.text, AGENT_WORDS) if line.role == "agent" else line.text, line.quote)
+    if line.role == "human":
+        row = said("evaluator" if agent == "learn" else "human", line.text, line.quote)  # a judge speaks in its runs
+    else:
+        row = said(line.role, excerpt(within(project, line.text), AGENT_WORDS))
     fill = "cursor" * marked
     rows = [Row(row.body, ink("▸ " if marked else "  ", "key") + row.margin, fill=fill)]
     if line.signal:

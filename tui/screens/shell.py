@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 from textual import events
 from textual.app import App
 from textual.content import Content
+from textual.message import Message
 
 from saidonce import themes
 from saidonce.core.config import Config
@@ -121,7 +122,8 @@ class Shell(App[None], inherit_bindings=False):
     def tell(self, text: str, tone: str = "good", *, hold: float = 0) -> None:
         """Show a sentence until the next key, or for `hold` seconds if that is longer. `tone` is one of `MARKS`."""
         row = note(text, tone, MARKS[tone])
-        self.messages.append(row)
+        if row not in self.messages[-1:]:
+            self.messages.append(row)
         if tone in ("warning", "bad") or monotonic() >= self._message_holds:
             self.message = row
             self._message_holds = monotonic() + hold
@@ -173,6 +175,13 @@ class Shell(App[None], inherit_bindings=False):
                 if self.view:
                     self.view.must_be_seen()  # or a second Enter would fall through to it
 
+    def post_message(self, message: Message) -> bool:
+        """Ctrl-C alone does not wait for its turn, since the action before it may be waiting for the store's lock."""
+        if isinstance(message, events.Key) and WHILE_TYPING.get(message.key) == "interrupt":
+            self._ignore_before = message.time
+            self._waiting.set()
+        return super().post_message(message)
+
     async def on_event(self, event: events.Event) -> None:
         view = self.view
         if not view or not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
@@ -215,7 +224,8 @@ class Shell(App[None], inherit_bindings=False):
             else:
                 self._pressed = monotonic() if pressed is None else pressed
                 await self._run(handler)
-        self.draw_bars()
+        else:
+            self.draw_bars()
 
     def _too_soon(self) -> None:
         self._ignore_before = monotonic()  # the keys that were typed after it counted on it

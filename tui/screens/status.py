@@ -36,8 +36,8 @@ class Status:
     progress: "Progress | None" = None
     report: "ScanReport | None" = None
     """Of the last full scan."""
-    route: str = ""
-    """A way to a model that could be offered."""
+    has_route: bool = False
+    """There is a way to a model that could be offered."""
 
     def facts(self, config: Config, *, demo: bool) -> list[tuple[int, Content]]:
         facts = []
@@ -70,4 +70,4 @@ def searched_rows(report: "ScanReport | None", places: Places) -> Iterator[Row]:
         where = ink(places.shorten(place.path), "" if place.logs else "quiet") + ink(f"  {found}", "faint")
         yield labelled("" if number else "In", where, COLUMN)
     if not any(place.logs for place in report.places):
-        yield from (BLANK, note("Run `saidonce PATH` for logs elsewhere, or `saidonce demo` to look around.", "quiet"))
+        yield from (BLANK, note("`saidonce PATH` reads logs elsewhere; `saidonce demo` opens samples.", "quiet"))

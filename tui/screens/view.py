@@ -13,7 +13,7 @@ from ..actions import ACTIONS, SCREENS
 from ..widgets.bars import Bar, Button, HeaderBar, KeyBar, MessageBar
 from ..widgets.field import TextField
 from ..widgets.pane import Pane
-from ..widgets.rows import ink
+from ..widgets.rows import Row, ink
 
 if TYPE_CHECKING:
     from .shell import Shell
@@ -75,10 +75,13 @@ class View(Screen[Any], inherit_bindings=False):
     def draw_bars(self) -> None:
         """Bring the bars up to date. The shell calls it after every action."""
         self.key_bar.show([button for hint in self.hints() if (button := self._button(hint))])
-        self.message_bar.say(self.shell.message)
+        self.message_bar.say(self.shell.message or self._standing_message())
         panes = self.panes()
         for pane in panes:
             (pane.frame or pane).set_class(len(panes) > 1 and pane is panes[self._pane % len(panes)], "-active")
+
+    def _standing_message(self) -> Row | None:
+        return None
 
     def clear_bars(self) -> None:
         """Under a dialog, these keys do not work."""
@@ -165,8 +168,10 @@ class MainScreen(View):
 
     def draw_bars(self) -> None:
         super().draw_bars()
-        self.message_bar.say(self.shell.message or self.shell.standing_message())
         self.header.show([self._tab(name) for name in SCREENS], [(4, ink(self.position())), *self.shell.facts()])
+
+    def _standing_message(self) -> Row | None:
+        return self.shell.standing_message()
 
     def _tab(self, name: str) -> Button:
         action = f"show_{name.lower()}"

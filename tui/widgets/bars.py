@@ -50,20 +50,20 @@ class HeaderBar(Bar):
     def show(self, tabs: Sequence[Button], facts: Sequence[tuple[int, Content]]) -> None:
         """Each fact comes with its importance. In a narrow terminal the least important go."""
         self._tabs, self._facts = tabs, [fact for fact in facts if fact[1]]
-        self.refresh()
+        self.redraw()
 
-    def line(self, y: int) -> Content:
+    def lines(self, width: int, height: int) -> Sequence[Content]:
         def right() -> Content:
             return joined(text for _, text in facts) + " "
 
         def fits() -> bool:
-            return sum(tab.text.cell_length for tab in self._drawn) + right().cell_length < self.size.width
+            return sum(tab.text.cell_length for tab in self._drawn) + right().cell_length < width
 
         facts = list(self._facts)
-        self._drawn = [Button(ink(" saidonce  " if self.size.width >= ROOMY else " ", "heading"), ""), *self._tabs]
+        self._drawn = [Button(ink(" saidonce  " if width >= ROOMY else " ", "heading"), ""), *self._tabs]
         while facts and not fits():
             facts.remove(min(facts, key=lambda fact: fact[0]))
-        return spread(NOTHING.join(tab.text for tab in self._drawn), right(), self.size.width)
+        return [spread(NOTHING.join(tab.text for tab in self._drawn), right(), width)]
 
 
 class KeyBar(Bar):
@@ -72,16 +72,15 @@ class KeyBar(Bar):
     _hints: Sequence[Button] = ()
 
     def show(self, hints: Sequence[Button]) -> None:
-        if hints != self._hints or [hint.text.spans for hint in hints] != [hint.text.spans for hint in self._hints]:
-            self._hints = hints
-            self.refresh()
+        self._hints = hints
+        self.redraw()
 
-    def line(self, y: int) -> Content:
+    def lines(self, width: int, height: int) -> Sequence[Content]:
         hints = list(self._hints)
-        while len(hints) > 2 and sum(hint.text.cell_length for hint in hints) > self.size.width + 1:
+        while len(hints) > 2 and sum(hint.text.cell_length for hint in hints) > width + 1:
             del hints[-3]
         self._drawn = hints
-        return NOTHING.join(hint.text for hint in hints)
+        return [NOTHING.join(hint.text for hint in hints)]
 
 
 class MessageBar(Pane):

@@ -1,12 +1,13 @@
 """Panes of text. They lay out only what is in view, so a key costs the same whatever they hold."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 from rich.segment import Segment
 from textual import events
-from textual.content import Content
-from textual.geometry import Size
+from textual.content import Content, Span
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
 from textual.style import Style
@@ -17,6 +18,20 @@ from saidonce import themes
 from .rows import NOTHING, Row, ink, joined
 
 T = TypeVar("T")
+INDENT = Content("  ")
+
+
+def entitle(frame: Widget, title: str) -> None:
+    """Put outside text on a border. Setting a title repaints the whole widget, even if it is the same."""
+    if (text := ink(title, one_line=True)).markup != (frame.border_title or ""):
+        frame.border_title = text
+
+
+@lru_cache(maxsize=1024)
+def _strip(text: str, spans: tuple[Span, ...], width: int, base: Style, theme: str) -> Strip:
+    parts = Content(text, list(spans)).render(Style.null(), end="", parse_style=themes.load(theme).ink)
+    strip = Strip([Segment(part, (base + style).rich_style) for part, style in parts])
+    return strip.adjust_cell_length(width, base.rich_style)
 
 
 class Inked(Widget):
@@ -24,14 +39,39 @@ class Inked(Widget):
 
     ALLOW_SELECT = False
 
-    def line(self, y: int) -> Content:
+    def __init__(self, *, id: str | None = None, classes: str = "") -> None:
+        super().__init__(id=id, classes=classes)
+        self._painted: list[Content] = []
+        self._painted_size = Size(0, 0)
+
+    def lines(self, width: int, height: int) -> Sequence[Content]:
+        """What is in view."""
         raise NotImplementedError
 
+    def _repaint(self) -> None:
+        width, height = self._painted_size = self.size
+        self._painted = [*(self.lines(width, height) if width else ()), *[NOTHING] * height][:height]
+
+    def redraw(self) -> None:
+        """Paint the lines that have changed. Painting is most of what a key costs."""
+        before = self._painted
+        self._repaint()
+        changed = [
+            Region(0, y, self._painted_size.width, 1)
+            for y, line in enumerate(self._painted)
+            if y >= len(before) or not line.is_same(before[y])
+        ]
+        if changed:
+            self.refresh(*changed)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self._painted_size != self.size:
+            self._repaint()
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        base = self.visual_style
-        parts = self.line(y).render(Style.null(), end="", parse_style=themes.load(self.app.theme).ink)
-        strip = Strip([Segment(text, (base + style).rich_style) for text, style in parts])
-        return strip.adjust_cell_length(self.size.width, base.rich_style)
+        line = self._painted[y] if y < len(self._painted) else NOTHING
+        return _strip(line.plain, tuple(line.spans), self._painted_size.width, self.visual_style, self.app.theme)
 
 
 class Pane(Inked):
@@ -43,13 +83,14 @@ class Pane(Inked):
         super().__init__(id=id, classes=classes)
         self.frame: Widget | None = None
         self._caption = ""
+        self._top = 0
+        self._asked = 0
         self._load(rows, 0)
 
-    def _load(self, rows: Iterable[Row], reveal: int | range) -> None:
+    def _load(self, rows: Iterable[Row], reveal: int | range | None) -> None:
         self._source: Iterator[Row] = iter(rows)
         self._rows: list[Row] = []
         self._reveal: range | None = range(reveal, reveal + 1) if isinstance(reveal, int) else reveal
-        self._top = 0
         self._restart(0)
 
     def _restart(self, width: int) -> None:
@@ -58,22 +99,25 @@ class Pane(Inked):
         self._starts: list[int] = []
 
     def show(
-        self, rows: Iterable[Row], *, title: str | None = None, caption: str = "", reveal: int | range = 0
+        self, rows: Iterable[Row], *, title: str | None = None, caption: str = "", reveal: int | range | None = 0
     ) -> None:
         """Replace the rows, with those numbered in `reveal` in the middle."""
-        self._load(rows, reveal)
         self._caption = caption
         if title is not None:
-            self._frame.border_title = ink(title, one_line=True)
-        self._place()
-        self.refresh(layout=self.styles.is_auto_height)
+            entitle(self._frame, title)
+        self._load(rows, reveal)
+        self._fit()
+
+    def _fit(self) -> None:
+        self.redraw()
+        if self.styles.is_auto_height and self.is_attached:
+            width = self.size.width
+            if not width or self._asked != self._needed(width):
+                self.refresh(layout=True)
 
     def update(self, rows: Iterable[Row], *, title: str | None = None, caption: str = "") -> None:
         """Replace the rows, and stay where the reader has scrolled to."""
-        top, reveal = self._top, self._reveal
-        self.show(rows, title=title, caption=caption, reveal=reveal or 0)
-        if reveal is None:
-            self.scroll_lines(top)
+        self.show(rows, title=title, caption=caption, reveal=self._reveal)
 
     @property
     def _frame(self) -> Widget:
@@ -91,10 +135,7 @@ class Pane(Inked):
             self._starts.append(len(self._lines))
             self._lines.extend(self._rows[len(self._starts) - 1].lines(width))
 
-    def _place(self) -> None:
-        width, height = self.size
-        if not width:
-            return
+    def lines(self, width: int, height: int) -> Sequence[Content]:
         if self._reveal is not None:
             self._lay_out(width, rows=self._reveal.stop + 1)
             starts = [*self._starts, len(self._lines)]
@@ -107,12 +148,12 @@ class Pane(Inked):
         subtitle = Content(joined([self._caption, more]).plain)
         if (self._frame.border_subtitle or "") != subtitle.markup:
             self._frame.border_subtitle = subtitle
+        return self._lines[self._top : self._top + height]
 
     def scroll_lines(self, lines: int) -> None:
         self._reveal = None
         self._top += lines
-        self._place()
-        self.refresh()
+        self.redraw()
 
     def scroll_pages(self, pages: int) -> None:
         self.scroll_lines(pages * max(self.size.height - 1, 1))
@@ -126,16 +167,15 @@ class Pane(Inked):
         return len(self._lines) <= self._top + self.size.height
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        self._lay_out(width, viewport.height)
-        return min(len(self._lines), viewport.height)
+        self._asked = self._needed(width)
+        return self._asked
 
-    def line(self, y: int) -> Content:
-        if y == 0 or self._width != self.size.width:
-            self._place()
-        return self._lines[self._top + y] if self._top + y < len(self._lines) else NOTHING
+    def _needed(self, width: int) -> int:
+        self._lay_out(width, self.app.size.height)
+        return min(len(self._lines), self.app.size.height)
 
     def on_resize(self) -> None:
-        self._place()
+        self.redraw()
 
     def on_mouse_scroll_down(self) -> None:
         self.scroll_lines(2)
@@ -168,7 +208,9 @@ class ListPane(Inked, Generic[T]):
         resized = len(items) != len(self.items) and self.styles.is_auto_height
         self.items = items
         self.cursor = max(0, min(cursor, len(items) - 1))
-        self.refresh(layout=resized)
+        self.redraw()
+        if resized:
+            self.refresh(layout=True)
 
     def move(self, steps: int) -> None:
         self.show(self.items, self.cursor + steps)
@@ -185,19 +227,22 @@ class ListPane(Inked, Generic[T]):
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self.items) * self._each
 
-    def line(self, y: int) -> Content:
-        above = min(2, (self.page - 1) // 2)  # so that a heading over the cursor stays in view
-        self._top = max(
-            0, min(self._top, self.cursor - above, len(self.items) - self.page), self.cursor - self.page + 1
-        )
-        offset, part = divmod(y, self._each)
-        if (index := self._top + offset) >= len(self.items):
-            return NOTHING
-        width = self.size.width - 3
-        text = self._draw(self.items[index], width)[part].truncate(width, ellipsis=True, pad=True)
-        if index != self.cursor:
-            return Content("  ") + text
-        return (ink("  " if part else "▸ ", "key") + text + " ").stylize_before("cursor")
+    def lines(self, width: int, height: int) -> Sequence[Content]:
+        page = self.page
+        above = min(2, (page - 1) // 2)  # so that a heading over the cursor stays in view
+        self._top = max(0, min(self._top, self.cursor - above, len(self.items) - page), self.cursor - page + 1)
+        return [
+            self._marked(text, width, part)
+            if index == self.cursor
+            else INDENT + text.truncate(width - 3, ellipsis=True)
+            for index in range(self._top, min(self._top + page + 1, len(self.items)))
+            for part, text in enumerate(self._draw(self.items[index], width - 3)[: self._each])
+        ]
+
+    @staticmethod
+    def _marked(text: Content, width: int, part: int) -> Content:
+        text = text.truncate(width - 3, ellipsis=True, pad=True)
+        return ((INDENT if part else ink("▸ ", "key")) + text + " ").stylize_before("cursor")
 
     def on_click(self, event: events.Click) -> None:
         if (spot := event.get_content_offset(self)) and (index := self._top + spot.y // self._each) < len(self.items):

@@ -19,6 +19,11 @@ def project_name(project: str) -> str:
     return PurePath(project).name or project
 
 
+def within(project: str, text: str) -> str:
+    """An agent's words, with the project's own files named from its root."""
+    return text.replace(f"{project}/", "") if len(project) > 1 else text
+
+
 def said(role: str, text: str, quote: str = "") -> Row:
     """Who spoke, and what they said, with the quoted clause marked."""
     if role == "tool":
@@ -40,26 +45,31 @@ def _marked(text: str, quote: str) -> Content:
 def whence(critique: Critique) -> Content:
     """Such as `shop-api 7f3a · turn 14 · 12 Mar`."""
     parts = [f"{project_name(critique.project)} {critique.session[-4:]}".strip()]
-    if judged := critique.evaluation:
-        score = "" if judged.score is None else f"score {judged.score:g}" + f"/{judged.scale}" * bool(judged.scale)
-        parts += [judged.evaluator, score]
+    if critique.evaluation:
+        parts.append(critique.evaluation.label)
     elif critique.number:
         parts.append(f"turn {critique.number}")
     return joined([*parts, day(critique.time), "" if critique.agent == "claude-code" else critique.agent], "faint")
 
 
 def critique_rows(critiques: Iterable[Critique], *, compact: bool = False) -> Iterator[Row]:
-    """Each quote after the agent's last words. `compact` gives the quotes alone, for a small pane."""
+    """Each quote after the agent's last words. `compact` leaves those out, for a small pane."""
     for number, critique in enumerate(critiques):
-        quote = said(critique.origin, critique.quote, critique.quote)
+        quote, judged = said(critique.origin, critique.quote, critique.quote), critique.evaluation
+        task = (
+            [labelled("task", ink(excerpt(judged.task, 160), "quiet", one_line=True), MARGIN)]
+            if judged and judged.task
+            else []
+        )
         if compact:
-            yield Row(
-                quote.body + "  " + joined([project_name(critique.project), day(critique.time)], "faint"), quote.margin
+            source = joined(
+                [judged.label if judged else "", project_name(critique.project), day(critique.time)], "faint"
             )
+            yield from (Row(quote.body + "  " + source, quote.margin), *task)
             continue
         if number:
             yield BLANK
-        yield Row(whence(critique))
+        yield from (Row(whence(critique)), *task)
         if critique.before:
-            yield said("agent", excerpt(" ".join(critique.before.split()), 160, end=True))
+            yield said("agent", excerpt(" ".join(within(critique.project, critique.before).split()), 160, end=True))
         yield quote

@@ -44,7 +44,6 @@ def test_version():
         ((), "needs a terminal"),
         (("demo",), "needs a terminal"),
         ((".", "--since", "all"), "needs a terminal"),
-        (("--since", "soon"), "soon"),
         (("--since", "all", "gone"), "gone does not exist"),
         (("lst",), "Did you mean `list`?"),
     ],
@@ -52,6 +51,18 @@ def test_version():
 def test_what_cannot_open_says_why(args, words):
     result = attempt(*args)
     assert result.code == 1 and words in result.err
+
+
+def test_a_mistyped_date_ends_the_app_with_a_sentence():
+    with terminal("--since", "soon") as (process, expect, _):
+        expect("`soon` is not a date")
+        assert process.wait(30) == 1
+
+
+def test_a_terminal_that_is_not_utf_8_is_told_so():
+    with terminal(PYTHONIOENCODING="latin-1") as (process, expect, _):
+        expect("Try LC_ALL=C.UTF-8")
+        assert process.wait(30) == 1
 
 
 def test_leaving_prints_a_summary_and_names_what_is_not_written(world):

@@ -19,9 +19,13 @@ SHOWN = "[/bold] list[int] ␛[31m <U+202E> [@click=app.quit]x"
 @pytest.mark.parametrize("size", [SMALL, LARGE])
 async def test_outside_text_is_shown_literally_everywhere(empty_world, size):
     world = empty_world
-    world.file.write_text(f"## {HOSTILE}\n\n- {HOSTILE}\n")
+    world.file.write_text(f"## {HOSTILE}\n\n- Old: {HOSTILE}\n")
     proposal = world.propose(
-        "bad", (HOSTILE,) * 3, [(HOSTILE, HOSTILE + "y" * 1_000_000)], why=HOSTILE, section=HOSTILE
+        "bad",
+        (f"Mind {HOSTILE} and every other thing that is said here.",) * 3,
+        [(HOSTILE, HOSTILE + "y" * 1_000_000)],
+        why=HOSTILE,
+        section=HOSTILE,
     )
     critique = replace(
         proposal.evidence[0], project="/[/b]\x1b", session="[/]", evaluation=Evaluation(evaluator="[/i]")
@@ -121,3 +125,11 @@ async def test_an_empty_queue_says_where_it_looked_and_one_key_widens_the_window
         await user.press("W")
         await user.until("Looked for turns of any age")
     assert [turn.text for turn in world.review.store.turns.all()] == ["Add a cart."]
+
+
+async def test_a_tiny_terminal_breaks_nothing_and_a_larger_one_gets_its_layout_back(world):
+    async with running(world, (12, 4)) as user:
+        await user.press("j", "s", "e", "escape", "escape", "r", "escape", "?", "escape")
+        await user.pilot.resize_terminal(*LARGE)
+        await user.until("Queue")
+        await user.until("agent pip install httpx")

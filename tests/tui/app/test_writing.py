@@ -1,3 +1,9 @@
+import asyncio
+import threading
+
+from textual import events
+
+from saidonce.core.review import Review
 from support.app import AGENTS_MD, RUN_TESTS, SMALL, USE_UV, running
 
 
@@ -72,3 +78,14 @@ async def test_ctrl_c_leaves_from_anywhere_and_decides_nothing(world):
         await user.press("s", "e", "ctrl+c")
         assert user.app.return_code == 0
     assert world.verdicts() == []
+
+
+async def test_ctrl_c_does_not_wait_for_an_action_that_hangs(world, monkeypatch):
+    started, released = threading.Event(), threading.Event()
+    monkeypatch.setattr(Review, "skip", lambda *_: (started.set(), released.wait(60)))
+    async with running(world, SMALL) as user:
+        user.app.post_message(events.Key("e", "e"))
+        await asyncio.to_thread(started.wait, 30)
+        await user.press("ctrl+c")
+        assert user.app.return_code == 0
+    released.set()

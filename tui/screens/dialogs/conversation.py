@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from saidonce.core.model import Critique
 
-from ...widgets.quotes import said, whence
+from ...widgets.quotes import said, whence, within
 from ...widgets.rows import BLANK, Row, note
 from ..view import Hint
 from .dialog import Reader
@@ -42,7 +42,8 @@ class Conversation(Reader):
                 rows.append(BLANK)
             if event.turn == critique.turn:
                 quoted = len(rows)
-            rows.append(said(event.role, event.text, critique.quote if event.turn == critique.turn else ""))
+            text = event.text if event.role == "human" else within(critique.project, event.text)
+            rows.append(said(event.role, text, critique.quote if event.turn == critique.turn else ""))
         if events:
             return rows, quoted
         if critique.origin == "human":

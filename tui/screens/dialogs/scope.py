@@ -72,7 +72,7 @@ class ScopeDialog(Dialog["Draft"]):
         except SaidonceError as error:
             self._problem = str(error)
             self.pane.show([note(self._problem, "bad", "✗")], title="Diff")
-        self._fields.refresh()
+        self._fields.redraw()
 
     def _label(self, field: str, draft: "Draft") -> str:
         if field == "Scope":
@@ -133,7 +133,7 @@ class ScopeDialog(Dialog["Draft"]):
         field = self._fields.current or ""
         if field == "Agents":
             self._agent = (self._agent + step) % len(AGENTS)
-            self._fields.refresh()
+            self._fields.redraw()
             return
         values = self._values(field)
         labels = [self._label(field, value) for value in values]

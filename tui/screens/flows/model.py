@@ -90,7 +90,9 @@ class Consent(Dialog["Offer"]):
     async def do_show_sent(self) -> None:
         from saidonce.core.distill.model import what_is_sent
 
-        text = await self.shell.work(what_is_sent, self._turns, self._offers[self._index][0].applied_to(self._config))
+        config = self._offers[self._index][0].applied_to(self._config)
+        with self.shell.busy("Putting the requests together"):
+            text = await self.shell.work(what_is_sent, self._turns, config)
         await self.shell.ask(Reader("What would be sent", map(note, text.split("\n")), wide=True))
 
     def do_confirm(self) -> None:

@@ -1,6 +1,7 @@
 """A proposal as rows: its place in the queue, the case for it, and the gate."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from textual.content import Content
@@ -38,6 +39,7 @@ def mark_of(entry: "Entry") -> tuple[str, str, str]:
     return ("*", "good", "ready") if entry.ready else (" ", "", "")
 
 
+@lru_cache(maxsize=256)
 def queue_lines(entry: "Entry", width: int, *, arrived: bool) -> Sequence[Content]:
     proposal = entry.proposal
     mark, role, word = mark_of(entry)

@@ -42,7 +42,7 @@ def _steps(shell: Shell) -> Iterator[Row]:
     if status.report and status.report.older:
         yield _step(shell, "widen", "Older logs exist: read them too")
     if not shell.why_not("use_model"):
-        yield _step(shell, "use_model", "Let a model read your turns; it finds lessons that offline reading misses")
+        yield _step(shell, "use_model", "Let a model read your turns, for lessons that are missed offline")
     yield _step(shell, "show_live", "Follow running sessions, and make any turn a proposal")
     yield _step(shell, "show_memory", "See what memory says now, or add a rule")
 

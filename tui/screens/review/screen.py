@@ -2,29 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
 
-from saidonce.core.errors import SaidonceError
 from saidonce.core.model import Choice, Proposal
 
-from ...widgets.diff import DiffPane
 from ...widgets.filter import FilterBar
 from ...widgets.gate import Gate
-from ...widgets.pane import ListPane, Pane
-from ...widgets.rows import ink, note
+from ...widgets.pane import ListPane, Pane, entitle
+from ...widgets.rows import note
 from ..dialogs.conversation import Conversation
 from ..dialogs.prompt import Prompt
 from ..dialogs.scope import ScopeDialog
 from ..flows import editor, model
 from ..flows.ready import accept_ready
+from ..shell import Shell
 from ..view import NARROW, Hint, MainScreen
 from . import drawing
 from .cursor import QueueCursor
 from .empty import empty_rows
+from .preview import Preview
 
 if TYPE_CHECKING:
     from saidonce.core.review import Draft, Entry
@@ -38,7 +39,7 @@ ON_A_PROPOSAL = frozenset({
 class ReviewScreen(MainScreen):
     PLACE = "Review"
 
-    def __init__(self) -> None:
+    def __init__(self, shell: Shell) -> None:
         super().__init__()
         self.add_class("-empty")
         self.cursor = QueueCursor()
@@ -46,11 +47,12 @@ class ReviewScreen(MainScreen):
         """A proposal to open at the next load."""
         self._drafts: dict[str, Draft] = {}
         self._drawn: Entry | None = None
+        self._diffed: Entry | None = None
         self._before_typing: Draft | None = None
         self._verdicts = 0
         self._queue: ListPane[Entry] = ListPane(self._queue_lines, 2, id="queue", classes="framed")
         self._case = Pane(id="critique", classes="framed")
-        self._diff = DiffPane(id="diff", classes="framed")
+        self._diff = Preview(shell, self._diff_shown)
         self._gate = Gate()
         self._empty = Pane(id="empty", classes="framed")
         self._filter = FilterBar("words of a rule or a quote, a project, a signal, or `ready`")
@@ -90,9 +92,7 @@ class ReviewScreen(MainScreen):
         cursor, entry = self.cursor, self.cursor.open
         self.set_class(entry is None, "-empty")
         self._queue.show(cursor.shown, cursor.index)
-        self._queue.border_title = ink(
-            f"Queue: {len(cursor.shown):,} of {len(cursor.entries):,}" if cursor.query else "Queue"
-        )
+        entitle(self._queue, f"Queue: {len(cursor.shown):,} of {len(cursor.entries):,}" if cursor.query else "Queue")
         if entry is not self._drawn:
             self._drawn = entry
             self.must_be_seen()
@@ -111,14 +111,12 @@ class ReviewScreen(MainScreen):
         draft = self.draft
         rows, chosen = drawing.gate_rows(self.cursor.open, draft, self.shell.keymap, typing=self._typing)
         self._gate.pane.show(rows, title="Gate", caption=drawing.gate_caption(draft, self.proposal), reveal=chosen)
-        try:
-            self._diff.show_plan(self.shell.review.preview(self.proposal, draft), self.shell.config.places)
-        except SaidonceError as error:
-            blank = self._typing and not draft.text
-            self._diff.show(
-                [note("The diff follows as you type.", "quiet") if blank else note(str(error), "bad", "✗")],
-                title="Diff",
-            )
+        self._diff.follow(partial(self.shell.review.preview, self.proposal, draft) if draft.text else None)
+
+    def _diff_shown(self) -> None:
+        if self._diffed is not self.cursor.open:
+            self._diffed = self.cursor.open
+            self.must_be_seen()
 
     def _queue_lines(self, entry: "Entry", width: int) -> Sequence[Content]:
         return drawing.queue_lines(entry, width, arrived=entry.proposal.id in self.cursor.arrivals)
@@ -172,6 +170,9 @@ class ReviewScreen(MainScreen):
         if action == "open_editor" and not editor.editor_command():
             return f"Set $VISUAL or $EDITOR to use your editor. {self.shell.keymap.key('rewrite')} rewrites it here."
         return ""
+
+    def was_seen(self, pressed: float) -> bool:
+        return super().was_seen(pressed) and self._diffed is self.cursor.open
 
     def decides(self, action: str) -> bool:
         return super().decides(action) or (action == "submit" and self._typing)
@@ -339,4 +340,4 @@ class ReviewScreen(MainScreen):
         self.cursor.remove(proposal.id)
         self._draw()
         self.shell.tell(f"{outcome} {self.shell.keymap.key('undo')} undoes it.")
-        self.shell.look_soon()
+        self.call_after_refresh(self.shell.look_soon)

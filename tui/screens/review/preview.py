@@ -1,0 +1,46 @@
+"""The diff beside the gate. A long file is slow to plan, so the diff follows the keys and never holds them up."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ...widgets.diff import DiffPane
+from ...widgets.rows import note
+from ..shell import EXPECTED, Shell, sentence_for
+
+if TYPE_CHECKING:
+    from saidonce.core.memory.plan import Plan
+
+HEAD_START = 0.02
+"""Seconds in which the rest of the screen is painted, before planning competes for the processor."""
+
+
+class Preview(DiffPane):
+    def __init__(self, shell: Shell, shown: Callable[[], None]) -> None:
+        super().__init__(id="diff", classes="framed")
+        self._shell = shell
+        self._shown = shown
+        self._wanted: Callable[[], Plan] | None = None
+        self._following = False
+
+    def follow(self, plan: Callable[[], "Plan"] | None) -> None:
+        """Show this plan soon, unless another is wanted by then. None stands for a wording that is still empty."""
+        self._wanted = plan
+        if not self._following:
+            self._following = True
+            self.run_worker(self._catch_up(), group="preview")
+
+    async def _catch_up(self) -> None:
+        while self._following:
+            await asyncio.sleep(HEAD_START)
+            wanted, plan, remark = self._wanted, None, note("The diff follows as you type.", "quiet")
+            try:
+                plan = await self._shell.work(wanted) if wanted else None
+            except EXPECTED as error:
+                remark = note(sentence_for(error), "bad", "✗")
+            self._following = wanted is not self._wanted
+        if plan:
+            self.show_plan(plan, self._shell.config.places)
+        else:
+            self.show([remark], title="Diff")
+        self._shown()
