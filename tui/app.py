@@ -159,6 +159,7 @@ class SaidonceApp(Shell):
         from saidonce.core.watch import Notice, Progress, WatchState
 
         event, status = heard.event, self.status
+        self.fade_message()
         if isinstance(event, Progress):
             status.progress = event if event.done < event.total or status.scanning else None
         elif isinstance(event, WatchState):

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import math
 import threading
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import Future
@@ -32,6 +33,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 MARKS = {"good": "✓", "quiet": "·", "warning": "!", "bad": "✗"}
+FADES = 2
 WHILE_TYPING = {
     "enter": "submit",
     "escape": "cancel",
@@ -73,6 +75,7 @@ class Shell(App[None], inherit_bindings=False):
         self.message: Row | None = None
         self.messages: list[Row] = []
         self._message_holds = 0.0
+        self._message_fades = math.inf
         self._ignore_before = 0.0
         self._pressed = 0.0
         self._flows: set[asyncio.Task[None]] = set()
@@ -127,7 +130,13 @@ class Shell(App[None], inherit_bindings=False):
         if tone in ("warning", "bad") or monotonic() >= self._message_holds:
             self.message = row
             self._message_holds = monotonic() + hold
+            self._message_fades = math.inf if tone in ("warning", "bad") else monotonic() + FADES
         self.draw_bars()
+
+    def fade_message(self) -> None:
+        """Let good news that has had its time give way to the progress of a scan."""
+        if self.idle and monotonic() >= self._message_fades:
+            self.message = None
 
     async def work(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Call core off the thread that paints."""

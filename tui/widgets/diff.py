@@ -21,7 +21,7 @@ def edit_rows(edits: Sequence["FileEdit"], places: Places, context: int = 3) -> 
     """Each file under its name, with word-level changes and what is known about its loading."""
     rows: list[Row] = []
     for edit in edits:
-        name = joined([ink(places.shorten(edit.path), "heading"), edit.section, _fate(edit)])
+        name = joined([ink(places.shorten(edit.path), "heading"), _fate(edit)])
         rows += [*[BLANK] * bool(rows), Row(name), *file_rows(edit, context)]
     return rows
 

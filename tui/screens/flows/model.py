@@ -121,7 +121,7 @@ async def offer_model(shell: Shell, request: "ScanRequest | None") -> Config | N
     if offer.command:
         await shell.work(save_setting, config.places, "model.command", offer.command)
     await shell.work(save_setting, config.places, "distiller", offer.distiller)
-    shell.tell(f"Sending {count(len(turns), 'turn')} to {offer.label}. Review goes on meanwhile.")
+    shell.tell(f"Sending {count(len(turns), 'turn')} to {offer.label}.")
     return offer.applied_to(config)
 
 

@@ -89,7 +89,7 @@ def _relation(entry: "Entry", places: Places, *, quote_lines: bool) -> Iterator[
     proposal = entry.proposal
     heading = {
         "ignored": "Memory says this already, yet it was said again.",
-        "conflicts": "This contradicts a line of memory, and would replace it.",
+        "conflicts": "This contradicts a line of memory.",
     }.get(proposal.relation) or {
         "merge": "Several lines of memory would become one.",
         "retire": "A line of memory would be removed.",
