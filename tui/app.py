@@ -106,6 +106,7 @@ class SaidonceApp(Shell):
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._nudge.wait(), POLL)
             self._nudge.clear()
+            await self.after_last_key()
             try:
                 if await self.work(lambda: self.review.revision) != self._revision and self.idle:
                     await self.changed()

@@ -34,6 +34,7 @@ T = TypeVar("T")
 
 MARKS = {"good": "✓", "quiet": "·", "warning": "!", "bad": "✗"}
 FADES = 2
+ANSWER_TAKES = 0.1
 WHILE_TYPING = {
     "enter": "submit",
     "escape": "cancel",
@@ -141,6 +142,10 @@ class Shell(App[None], inherit_bindings=False):
     async def work(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Call core off the thread that paints."""
         return await asyncio.to_thread(function, *args, **kwargs)
+
+    async def after_last_key(self) -> None:
+        """Let the answer to a key be painted before background work competes with it."""
+        await asyncio.sleep(max(self._pressed + ANSWER_TAKES - monotonic(), 0))
 
     async def abandonable(self, function: Callable[[], T]) -> T:
         """Like `work`, for a call that may hang: quitting does not wait for it."""

@@ -340,4 +340,4 @@ class ReviewScreen(MainScreen):
         self.cursor.remove(proposal.id)
         self._draw()
         self.shell.tell(f"{outcome} {self.shell.keymap.key('undo')} undoes it.")
-        self.call_after_refresh(self.shell.look_soon)
+        self.shell.look_soon()
