@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from difflib import get_close_matches
 from fnmatch import fnmatch
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,7 +14,7 @@ import msgspec
 import platformdirs
 
 from .errors import ConfigError
-from .files import replace_file
+from .files import regular_status, replace_file
 
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 Limit = Annotated[float, msgspec.Meta(ge=0)]
@@ -119,13 +120,20 @@ class Config:
         """Whether the user has ruled out this project, or a folder that holds it."""
         if not project or not self.exclude:
             return False
-        patterns = [str(self.places.expand(pattern)) for pattern in self.exclude]
+        patterns = _patterns(self.places, self.exclude)
         folders = (Path(project), *Path(project).parents)
         return any(
             str(folder) == pattern or fnmatch(str(folder), pattern) or fnmatch(folder.name, pattern)
             for folder in folders
             for pattern in patterns
         )
+
+
+@lru_cache(maxsize=8)
+def _patterns(places: Places, exclude: tuple[str, ...]) -> set[str]:
+    """Each as it was written, and behind its symlinks: a project goes by its real path."""
+    written = {str(places.expand(pattern)) for pattern in exclude}
+    return written | {os.path.realpath(each) for each in written if Path(each).is_absolute() and "\0" not in each}
 
 
 def load_config(places: Places | None = None, env: Mapping[str, str] = os.environ) -> Config:
@@ -164,6 +172,9 @@ def save_setting(places: Places, name: str, value: object) -> None:
 
 def _read(path: Path) -> str:
     try:
+        if path.is_char_device():  # a link to /dev/null
+            return ""
+        regular_status(path)
         content = path.read_bytes()
         return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
     except (FileNotFoundError, NotADirectoryError):
@@ -171,7 +182,7 @@ def _read(path: Path) -> str:
     except UnicodeDecodeError as error:
         raise ConfigError(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from error
     except OSError as error:
-        raise ConfigError(f"Cannot read {path}: {error.strerror}. Mend its permissions or move it away.") from error
+        raise ConfigError(f"Cannot read {path}: {error.strerror}. Mend that, or move it away.") from error
 
 
 def _check_names(settings: dict[str, Any], shape: Any, path: Path, prefix: str = "") -> None:

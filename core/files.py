@@ -1,5 +1,6 @@
 """Replacing a file so that a crash leaves the old content or the new, never a part of either."""
 
+import errno
 import os
 import stat
 from contextlib import suppress
@@ -34,6 +35,14 @@ def replace_file(path: Path, content: bytes, mode: int = 0o666) -> None:
         temporary.unlink(missing_ok=True)
         raise
     sync_folder(path.parent)
+
+
+def regular_status(path: Path) -> os.stat_result:
+    """`stat`, but an `OSError` for anything else than a file: to open a named pipe would wait for ever."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError(errno.EINVAL, "It is not a regular file", str(path))
+    return status
 
 
 def remove_leftovers(path: Path) -> None:

@@ -226,6 +226,8 @@ class Placement:
     """Digests of similar lines that stood there already, which are never taken for this one."""
     fingerprint: str = ""
     """For a file that is one rule: a digest of what else was written there (why, how, scope)."""
+    started_with: str = ""
+    """For a file of items that saidonce made: a digest of its front matter or imports, which go with its last rule."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -29,8 +29,11 @@ class ImportReport:
     @property
     def summary(self) -> str:
         parts = [f"Queued {count(len(self.proposals), 'proposal')} for review."]
-        parts += [f"Memory already says {count(self.known, 'rule')}."] * bool(self.known)
-        return " ".join(parts + [f"{count(self.repeats, 'rule')} came in before."] * bool(self.repeats))
+        if self.known:
+            parts.append(f"Memory already says {count(self.known, 'rule')}.")
+        if self.repeats:
+            parts.append(f"{count(self.repeats, 'rule')} came in before.")
+        return " ".join(parts)
 
 
 def import_rules(review: Review, content: bytes, name: str, working: str, project: str = "") -> ImportReport:

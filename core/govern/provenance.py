@@ -3,18 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import NotFoundError
 from ..memory.agents import INDEX
-from ..memory.content import read_text
+from ..memory.content import read_text, why_unreadable
 from ..memory.forms import WHOLE_FILE, text_for
 from ..memory.links import exists, identity
-from ..memory.matching import locate
 from ..memory.outline import parse
 from ..memory.whole_files import linked_entries
 from ..model import Choice, Critique, Decision, MemoryLine, Proposal, Rule, Verb, Version
+from ..names import count
 from ..projects import project_of
 from ..review import Review
 from ..review.lookup import resolve_id
@@ -119,47 +119,47 @@ class Tracer:
 
 def why(review: Review, name: str, also: Iterable[str] = ()) -> Provenance:
     """Trace `FILE:LINE`, or the start of the id of a rule, a hand-written line or an accepted proposal."""
-    if place := _PLACE.fullmatch(name):
-        file = review.config.places.expand(place[1]).absolute()
-        if not exists(file):
-            raise NotFoundError(f"There is no file {place[1]}. Give a memory file and a line, such as CLAUDE.md:12.")
-        rows = _reunited(memory_rows(review, [*also, project_of(file.parent)]))
-        row = _row_at(rows, file, int(place[2]))
-    elif not re.fullmatch(r"\w*", name):
-        raise NotFoundError(f"`{name}` is no id. To ask about a file, add the line's number, such as CLAUDE.md:12.")
-    else:
-        rows = _reunited(memory_rows(review, also))
+    rows = _rows_for(review, name, also)
+    return Tracer(review, rows).trace(_named_row(review, rows, name))
+
+
+def line_named(review: Review, name: str, also: Iterable[str] = ()) -> MemoryLine:
+    """The line that `why` would trace."""
+    return _named_row(review, _rows_for(review, name, also), name).line
+
+
+def _rows_for(review: Review, name: str, also: Iterable[str]) -> list[Row]:
+    place = _file_and_line(review, name)
+    return memory_rows(review, [*also, project_of(place[0].parent)] if place else also)
+
+
+def _file_and_line(review: Review, name: str) -> tuple[Path, int] | None:
+    if not (place := _PLACE.fullmatch(name)):
+        return None
+    file = review.config.places.expand(place[1]).absolute()
+    if not exists(file):
+        raise NotFoundError(f"There is no file {place[1]}. Give a memory file and a line, such as CLAUDE.md:12.")
+    return file, int(place[2])
+
+
+def _named_row(review: Review, rows: Sequence[Row], name: str) -> Row:
+    if place := _file_and_line(review, name):
+        return _row_at(rows, *place)
+    if not re.fullmatch(r"\w*", name):
+        raise NotFoundError(f"`{name}` is no id. To name a line of a file, add its number, such as CLAUDE.md:12.")
+    named = {row.line.id: row for row in reversed(rows)}
+    if not any(key.startswith(name) for key in named):
         named = {proposal: row for row in reversed(rows) if row.rule for proposal in row.rule.proposals}
-        own = {row.line.id: row for row in reversed(rows)}
-        named = own if any(key.startswith(name) for key in own) else named
-        row = named[resolve_id(name, named, "rule", "rules --all")]
-    return Tracer(review, rows).trace(row)
-
-
-def _reunited(rows: Sequence[Row]) -> list[Row]:
-    """The rows, with each rule that has left its files traced to the line in another file that it has become."""
-    lost = [
-        (row, row.rule.placements[0]) for row in rows if row.rule and row.rule.placements and row.status == "missing"
-    ]
-    by_hand = {(row.line.file, row.line.line): row for row in rows if not row.rule} if lost else {}
-    moved: dict[str, Row] = {}
-    for file, project in dict.fromkeys((row.line.file, row.line.project) for row in by_hand.values()):
-        near = [(row, place) for row, place in lost if not project or row.line.project in ("", project)]
-        items = locate(parse(read_text(Path(file))), [place for _, place in near])
-        for (row, _), item in zip(near, items, strict=True):
-            if item and (stray := by_hand.get((file, item.start + 1))):
-                moved[stray.key] = replace(
-                    row, line=replace(stray.line, id=row.line.id, rule=row.line.id), status="applied"
-                )
-    found = {row.line.id for row in moved.values()}
-    return [moved.get(row.key, row) for row in rows if row.line.id not in found]
+    return named[resolve_id(name, named, "rule", "rules --all")]
 
 
 def _row_at(rows: Sequence[Row], file: Path, number: int) -> Row:
+    if reason := why_unreadable(file):
+        raise NotFoundError(f"{file} {reason}")
     held = _rows_in(rows, file)
     outline = parse(read_text(file))
     if not 1 <= number <= len(outline.lines):
-        raise NotFoundError(f"{file} has no line {number}: its lines are 1 to {len(outline.lines)}.")
+        raise NotFoundError(f"{file} has no line {number}: it has {count(len(outline.lines), 'line')}.")
     if held and held[0].line.form in WHOLE_FILE:
         return held[0]
     item = next((item for item in outline.items if item.start < number <= item.end), None)
@@ -181,9 +181,7 @@ def _rows_in(rows: Sequence[Row], file: Path) -> list[Row]:
 
 
 def _place(line: MemoryLine, rule: Rule | None) -> Place:
-    ours = (
-        [rule.text, *(each.text for each in rule.placements), *(text_for(rule, each) for each in rule.targets)]
-        if rule
-        else [line.text]
-    )
+    ours = [line.text]
+    if rule:
+        ours = [rule.text, *(each.text for each in rule.placements), *(text_for(rule, each) for each in rule.targets)]
     return Place(file=line.file, line=line.line, section=line.section, text=line.text, edited=line.text not in ours)

@@ -96,7 +96,7 @@ def search(rows: Iterable[Row], query: str) -> list[Row]:
     def words(row: Row) -> str:
         line = row.line
         labels = [line.id, line.section, line.scope, row.place, row.status, row.effect.outcome]
-        labels += ["relapsed" * bool(row.relapses), "unwritten" * row.unwritten]
+        labels += ["relapsed" if row.relapses else "", "unwritten" if row.unwritten else ""]
         return " ".join([line.text, row.text, *labels]).casefold()
 
     return [row for row in rows if all(map(words(row).__contains__, wanted))]

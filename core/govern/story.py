@@ -63,10 +63,10 @@ def source_of(critique: Critique) -> str:
 def describe_step(step: Step) -> str:
     parts = [f"{_local(step.time, '%Y-%m-%d %H:%M')} {_DONE[step.verb]}" + (step.by and f" by {step.by}")]
     if step.choice:
-        parts.append(f"wording {step.choice.upper()}{', rewritten' * step.rewritten}")
+        parts.append(f"wording {step.choice.upper()}" + (", rewritten" if step.rewritten else ""))
     elif step.verb == "accept":
         parts.append("in their own words")
-    return ", ".join(parts) + (step.reason and f": {step.reason}") + " (undone)" * step.undone
+    return ", ".join(parts) + (step.reason and f": {step.reason}") + (" (undone)" if step.undone else "")
 
 
 def day_of(time: str) -> str:

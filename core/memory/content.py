@@ -67,6 +67,15 @@ def read_text(path: Path) -> str:
         return ""
 
 
+def why_unreadable(path: Path) -> str:
+    """What keeps `read_text` from a file that is there, in words that go on from its name; "" if nothing does."""
+    try:
+        decode(read_bytes(path))
+    except WriteError as error:
+        return str(error)
+    return ""
+
+
 def printable(text: str) -> str:
     """Text with a replacement character for each stray byte."""
     return _STRAY.sub("\ufffd", text)

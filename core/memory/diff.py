@@ -78,7 +78,9 @@ def unified(edit: FileEdit, label: str) -> str:
 
 def _patch_name(name: str) -> str:
     escaped = re.sub(r'["\\\0-\x1f]', lambda match: f"\\{ord(match[0]):03o}", name)
-    return f'"{escaped}"' if escaped != name else name + "\t" * (" " in name)
+    if escaped != name:
+        return f'"{escaped}"'
+    return f"{name}\t" if " " in name else name
 
 
 def _extent(numbers: Sequence[int | None]) -> str:

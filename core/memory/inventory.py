@@ -16,10 +16,11 @@ from .forms import WHOLE_FILE, form_of, globs_in
 from .links import exists, find_files, identity, imported_files, real_file, resolved
 from .matching import key_at, locate
 from .outline import Item, parse
+from .strays import text_at, with_strays
 from .targets import NOTES, project_files, user_files
 from .whole_files import linked_entries, statement
 
-_NO_STATEMENT = re.compile(r"(?:@\S+ ?)+|(?:!?\[[^\]]*\]\(#[^)]*\))|\[?!\[.*|[\W\d]*")
+_NO_STATEMENT = re.compile(r"@\S+(?: @\S+)*|(?:!?\[[^\]]*\]\(#[^)]*\))|\[?!\[.*|[\W\d]*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +51,7 @@ def memory_files(config: Config, projects: Iterable[str], rules: Iterable[Rule] 
 def read_memory(config: Config, projects: Iterable[str], rules: Iterable[Rule]) -> list[MemoryLine]:
     """Every line of every memory file, then the approved rules that no file holds yet.
 
-    A line of ours carries its rule's id, also after it was moved or lightly edited by hand.
+    A line of ours carries its rule's id, also after it was lightly edited by hand, or moved, even to another file.
     """
     rules = list(rules)
     by_name: dict[str, list[tuple[Rule, Placement]]] = {}
@@ -66,6 +67,7 @@ def read_memory(config: Config, projects: Iterable[str], rules: Iterable[Rule]) 
         for file in memory_files(config, projects, rules)
         for line in _lines(file, held.get(identity(file.path), []))
     ]
+    lines = with_strays(lines, rules)
     written = {line.rule for line in lines}
     return lines + [_unwritten(rule) for rule in rules if rule.status == "approved" and rule.id not in written]
 
@@ -101,9 +103,10 @@ def _lines(file: MemoryFile, held: Sequence[tuple[Rule, Placement]]) -> Iterator
     for item in _statements(file, text, ours):
         rule, placement = ours.get(item, (None, None))
         seen[item.text] += 1
+        copy = [str(seen[item.text])] if seen[item.text] > 1 else []
         yield MemoryLine(
-            id=rule.id if rule else digest(name, item.text, *[str(seen[item.text])] * (seen[item.text] > 1)),
-            text=_as_said(item, rule, placement) if rule and placement else item.text,
+            id=rule.id if rule else digest(name, item.text, *copy),
+            text=text_at(rule, placement) if rule and placement and item.key == key_at(placement) else item.text,
             file=name,
             line=item.start + 1,
             section=item.section,
@@ -112,13 +115,6 @@ def _lines(file: MemoryFile, held: Sequence[tuple[Rule, Placement]]) -> Iterator
             project=rule.project if rule else file.project,
             rule=rule.id if rule else "",
         )
-
-
-def _as_said(item: Item, rule: Rule, placement: Placement) -> str:
-    """The rule's own words, free of our escapes and of what leads up to them, unless they were edited by hand."""
-    if item.key != key_at(placement):
-        return item.text
-    return rule.text if rule.status == "applied" else placement.text
 
 
 def _statements(file: MemoryFile, text: str, ours: Iterable[Item]) -> list[Item]:

@@ -50,8 +50,8 @@ class _ItemFile:
         self._is_new = draft.after is None
         self._outline = parse(header if self._is_new else draft.text)
         known = [*staying, *(placement for job in jobs for placement in job.old)]
-        made = (placement.fingerprint for placement in known if placement.created)
-        self._start = _print(header) if self._is_new else next(made, None)
+        made = (placement.started_with for placement in known if placement.created)
+        self._start = _digest_of(header) if self._is_new else next(made, None)
         """A digest of what the file started with, if we made it."""
         self._changes: dict[Item, str | None] = {}
         self._copies = Counter(item.key for item in self._outline.items)
@@ -163,7 +163,7 @@ class _ItemFile:
 
     def _is_emptied(self, text: str) -> bool:
         """Whether we made the file, and nothing is left in it but what it started with."""
-        return self._start is not None and _print(text) in (self._start, _print(""))
+        return self._start is not None and _digest_of(text) in (self._start, _digest_of(""))
 
     def _placement(self, wish: _Wish, others: Sequence[str]) -> Placement:
         similar = lookalikes(key_of(wish.text), others)
@@ -179,11 +179,12 @@ class _ItemFile:
             section=section,
             time=(first and first.time) or clock.now(),
             created=self._start is not None,
-            fingerprint=self._start or "",
+            started_with=self._start or "",
             created_section=section == wish.section and (wish.created_section or section in self._our_sections),
             lookalikes=tuple(map(mark_of, similar)),
         )
 
 
-def _print(text: str) -> str:
+def _digest_of(text: str) -> str:
+    """Blind to line ends and blank lines."""
     return digest(*(bare(line) for line in split_lines(text) if not is_blank(line)))

@@ -10,6 +10,7 @@ from pathlib import Path
 from ..config import Config
 from ..errors import WriteError
 from ..model import Form, Rule
+from ..names import count
 from . import front_matter
 from .agents import CLAUDE_FILES, INDEX, auto_memory_is_on, claude_files_over, working_folder
 from .content import decode, read_bytes, read_text, split_lines
@@ -34,7 +35,7 @@ class Budget:
         """`42 of 200 lines`."""
         if self.line_cap:
             return f"{self.lines:,} of {self.line_cap} lines"
-        return f"{self.lines:,} line{'s' * (self.lines != 1)}"
+        return count(self.lines, "line")
 
     @property
     def over(self) -> bool:
@@ -70,6 +71,8 @@ def loading_notes(config: Config, path: Path, content: bytes, form: Form, rules:
         notes.append("Auto memory is turned off in Claude Code's settings, so this will not load.")
     if path.name == "copilot-instructions.md" and any(rule.scope == "user" for rule in rules):
         notes.append("Copilot keeps personal instructions in its settings, so there this holds for one project only.")
+    unserved = (name for rule in rules if rule.scope == "user" for name in _unserved(rule))
+    notes += [f"{name} keeps personal rules in its settings, so add this there by hand." for name in unserved]
     if path.name == "CLAUDE.local.md" and not exists(path):
         notes.append("This file is meant for you alone: add it to .gitignore.")
     if _GENERATED.search(content[:500]):
@@ -77,6 +80,14 @@ def loading_notes(config: Config, path: Path, content: bytes, form: Form, rules:
     if (encoding := decode(content).encoding) != "utf-8":
         notes.append(f"The file stays in {encoding}. Agents read UTF-8 and may garble it.")
     return notes
+
+
+def _unserved(rule: Rule) -> Iterator[str]:
+    """The rule's agents that have no file outside a project, and were given none."""
+    if "cursor" in rule.agents and not any(target.form == "cursor" for target in rule.targets):
+        yield "Cursor"
+    if "copilot" in rule.agents and not any(".github" in Path(target.file).parts for target in rule.targets):
+        yield "Copilot"
 
 
 def _size_notes(path: Path, content: bytes) -> Iterator[str]:

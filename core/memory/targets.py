@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import get_args
 
-from ..config import Config, Places
+from ..config import AgentName, Config, Places
 from ..errors import InputError
-from ..model import Form, Kind, Target
+from ..model import Form, Kind, Placement, Target
 from ..names import digest, slugify
 from .agents import (
     AGENTS_FILES,
@@ -34,7 +35,7 @@ _RULE_FOLDERS: dict[str, tuple[str, str, Form]] = {
     "cursor": (".cursor/rules", ".mdc", "cursor"),
     "copilot": (".github/instructions", ".instructions.md", "copilot-path"),
 }
-_AGENTS = ("claude-code", "codex", "gemini", "cursor", "copilot")
+_AGENTS = get_args(AgentName)
 
 
 def choose_targets(
@@ -72,6 +73,11 @@ def choose_targets(
     if not targets:
         raise InputError("Cursor and Copilot load rules only from a project. Run this inside one, or name a file.")
     return targets
+
+
+def target_of(placement: Placement) -> Target:
+    """The wish that a rule stay where it stands."""
+    return Target(file=placement.file, form=placement.form, section=placement.section)
 
 
 def candidate_files(config: Config, project: str) -> list[Target]:
@@ -115,6 +121,8 @@ def _named_target(config: Config, kind: Kind, project: str, file: str, section: 
     if "\0" in file:
         raise InputError("A file's name cannot hold a null character. Name another file.")
     path = Path(project, config.places.expand(file)).absolute()
+    if os.path.isdir(path):  # noqa: PTH112
+        raise InputError(f"{config.places.shorten(path)} is a folder. Name a file in it, such as CLAUDE.md.")
     if not exists(path):
         if kind == "skill" and path.name == "SKILL.md":
             return Target(file=str(path), form="skill")

@@ -4,11 +4,10 @@ The order is: a marker that names the write, the write's record with every file 
 caller's decision, and the marker's removal. So a marker with no decision behind it means "roll back".
 """
 
-import hashlib
 import os
 import stat
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +23,9 @@ from .links import exists, resolved
 from .reversal import reverse
 from .workspace import FileEdit, check_writable
 
+KEPT_WRITES = 500
+"""How many writes keep their files' contents. The undo of an older one is worked out from its rules."""
+
 _MARKER = "write.pending"
 
 
@@ -34,8 +36,6 @@ class WrittenFile:
     path: str
     before: bytes | None
     after: bytes | None
-    digest: str
-    """Of the content after."""
     section: str = ""
     mode: int | None = None
     """Of the file before, so that one which is removed can come back as it was."""
@@ -71,7 +71,7 @@ def write_files(store: Store, edits: Iterable[FileEdit], record: Callable[[str],
         write = _describe(changing)
         try:
             _mark(store, write.id)
-            store.shelf(WRITES).put(write)
+            _remember(store, write)
             for edit in changing:
                 _check_fresh(edit)  # again, since editors do not take our lock
                 _put(store, Path(edit.path), edit.after)
@@ -116,20 +116,10 @@ def plan_reversal(store: Store, write_id: str) -> tuple[FileEdit, ...]:
     return tuple(edits)
 
 
-def written_by_us(store: Store, file: Path | str, content: bytes | None) -> bool:
-    """Whether our latest write to this file left it with this content; None stands for no file."""
-    last = next(_history(store, resolved(file)), None)
-    return last is not None and last.digest == _digest(content)
-
-
-def _history(store: Store, path: Path) -> Iterator[WrittenFile]:
-    """Our writes to a file, the latest first."""
-    name = str(path)
-    return (file for write in reversed(store.shelf(WRITES).all()) for file in write.files if file.path == name)
-
-
-def _digest(content: bytes | None) -> str:
-    return "" if content is None else hashlib.sha256(content).hexdigest()[:32]
+def _last_mode(store: Store, path: Path) -> int | None:
+    """The mode that a file had before our latest write to it."""
+    files = (file for write in reversed(store.shelf(WRITES).all()) for file in write.files)
+    return next((file.mode for file in files if file.path == str(path) and file.mode), None)
 
 
 def _read(path: Path) -> bytes | None:
@@ -149,12 +139,16 @@ def _describe(edits: Sequence[FileEdit]) -> Write:
     for edit in edits:
         before, after = (None if side is None else zlib.compress(side) for side in (edit.before, edit.after))
         mode = None if before is None else stat.S_IMODE(Path(edit.path).stat().st_mode)
-        digest = _digest(edit.after)
-        files.append(
-            WrittenFile(path=edit.path, before=before, after=after, digest=digest, section=edit.section, mode=mode)
-        )
+        files.append(WrittenFile(path=edit.path, before=before, after=after, section=edit.section, mode=mode))
     missing = {str(folder) for edit in edits for folder in Path(edit.path).parents if not exists(folder)}
     return Write(id=fresh_id(), files=tuple(files), folders=tuple(sorted(missing)))
+
+
+def _remember(store: Store, write: Write) -> None:
+    shelf = store.shelf(WRITES)
+    with store.transaction():
+        shelf.put(write)
+        shelf.remove(*shelf.ids()[:-KEPT_WRITES])
 
 
 def _mark(store: Store, write_id: str) -> None:
@@ -178,7 +172,7 @@ def _put(store: Store, path: Path, content: bytes | None) -> None:
             sync_folder(path.parent)
         elif not exists(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            mode = next((file.mode for file in _history(store, path) if file.mode), None)
+            mode = _last_mode(store, path)
             replace_file(path, content, mode or 0o666)
             if mode:
                 path.chmod(mode)  # the umask may have taken bits away

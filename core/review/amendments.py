@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from .. import clock
 from ..config import Config
 from ..errors import InputError
+from ..memory.forms import WHOLE_FILE
 from ..memory.plan import is_settled, plan_rules
-from ..memory.targets import choose_targets
+from ..memory.strays import placement_of, relocated
+from ..memory.targets import choose_targets, target_of
 from ..model import Form, Kind, MemoryLine, Placement, Proposal, Rule, RuleChange, Target, Verb, Version
 from ..names import digest, slugify
 from ..store import Store
@@ -28,11 +30,14 @@ def adopt(store: Store, line: MemoryLine) -> Rule:
     """The rule behind a line. A hand-written line gets a new one, with the line's id and so its relapses."""
     stored = store.rules.get(line.rule or line.id)
     if stored and (line.rule or stored.status != "retired"):
-        return stored
-    return replace(rule_of_line(line), id=_unused_id(store, line.id))
+        return relocated(stored, line)
+    placements = (placement_of(line),) if line.file else ()
+    return replace(rule_of_line(line), id=_unused_id(store, line.id), placements=placements)
 
 
 def rule_of_line(line: MemoryLine) -> Rule:
+    """A hand-written line as a rule that stands where it is."""
+    placement = Placement(file=line.file, text=line.text, form=line.form, section=line.section)
     return Rule(
         id=line.id,
         text=line.text,
@@ -40,10 +45,8 @@ def rule_of_line(line: MemoryLine) -> Rule:
         kind=_KIND_OF.get(line.form, "claude-md"),
         scope=line.scope,
         project=line.project,
-        targets=(Target(file=line.file, form=line.form, section=line.section),) if line.file else (),
-        placements=(Placement(file=line.file, text=line.text, form=line.form, section=line.section),)
-        if line.file
-        else (),
+        targets=(target_of(placement),) if line.file else (),
+        placements=(placement,) if line.file else (),
         status="applied",
         versions=(Version(text=line.text, time=""),),
         created=clock.now(),
@@ -62,9 +65,7 @@ def added(config: Config, store: Store, draft: Draft, proposal: Proposal | None 
         files = {target.file for target in twin.targets}
         targets = (*twin.targets, *(target for target in rule.targets if target.file not in files))
         rule = _with_status(replace(twin, targets=targets, agents=tuple(dict.fromkeys(twin.agents + rule.agents))))
-        wished = replace(rule, status="approved")
-        if plan_rules(config, [wished]).edits:  # its line was deleted by hand, and is wanted again
-            rule = wished
+        rule = wanted_again(config, rule)
     return backed(rule, proposal) if proposal else rule
 
 
@@ -72,7 +73,8 @@ def revised(config: Config, rule: Rule, draft: Draft) -> Rule:
     """The rule with the draft's text, wished to the draft's place."""
     draft = checked(config, draft)
     project = "" if draft.scope == "user" else draft.project
-    slug = rule.slug if rule.placements else slugify(draft.text)  # a file that exists keeps its name
+    has_own_file = draft.kind == rule.kind and any(each.form in WHOLE_FILE for each in rule.placements)
+    slug = rule.slug if has_own_file else slugify(draft.text)  # a file that exists keeps its name
     old = draft_of_rule(config, rule)
     stays = (draft.kind, draft.scope, project, draft.agents) == (old.kind, old.scope, old.project, old.agents)
     if stays and rule.targets and not draft.file:
@@ -88,11 +90,17 @@ def revised(config: Config, rule: Rule, draft: Draft) -> Rule:
             file=draft.file,
             section=draft.section,
         )
-    versions = (
-        rule.versions if draft.text == rule.text else (*rule.versions, Version(text=draft.text, time=clock.now()))
-    )
+    versions = rule.versions
+    if draft.text != rule.text:
+        versions += (Version(text=draft.text, time=clock.now()),)
     wished = replace(rule, text=draft.text, slug=slug, kind=draft.kind, scope=draft.scope, project=project)
     return _with_status(replace(wished, agents=draft.agents, targets=targets, versions=versions))
+
+
+def wanted_again(config: Config, rule: Rule) -> Rule:
+    """The rule as waiting to be written, if a line of it was deleted by hand."""
+    waiting = replace(rule, status="approved")
+    return waiting if plan_rules(config, [waiting]).edits else rule
 
 
 def retired(rule: Rule) -> Rule:
@@ -134,7 +142,7 @@ def accepted(config: Config, store: Store, proposal: Proposal, draft: Draft) -> 
 
 def targets_of(rule: Rule) -> tuple[Target, ...]:
     """Where a rule is meant to stand or, if it is retired, where it still does."""
-    return rule.targets or tuple(Target(file=at.file, form=at.form, section=at.section) for at in rule.placements)
+    return rule.targets or tuple(map(target_of, rule.placements))
 
 
 def changes_to(store: Store, rules: Sequence[Rule]) -> tuple[RuleChange, ...]:
@@ -143,7 +151,7 @@ def changes_to(store: Store, rules: Sequence[Rule]) -> tuple[RuleChange, ...]:
 
 
 def _with_status(rule: Rule) -> Rule:
-    rule = replace(rule, status="approved")
+    rule = replace(rule, status="approved")  # or a retired one would count as wanting no file
     return replace(rule, status="applied") if rule.placements and is_settled(rule) else rule
 
 

@@ -1,5 +1,6 @@
 """What is on the gate: a text and where it would go."""
 
+import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
@@ -61,7 +62,7 @@ def draft_of_proposal(config: Config, proposal: Proposal, choice: Choice, subjec
 def checked(config: Config, draft: Draft) -> Draft:
     """The draft as a rule will hold it, or an `InputError` that says what is wrong."""
     text = draft.text.strip() if draft.kind == "skill" else " ".join(draft.text.split())
-    if not text:
+    if all(unicodedata.category(character)[0] in "CZ" for character in text):  # controls, invisibles and spaces
         raise InputError("The rule is empty. Write a sentence, or skip the proposal.")
     if len(text) > LONGEST_RULE:
         raise InputError(f"The rule has {len(text):,} characters, and the limit is {LONGEST_RULE:,}. Shorten it.")

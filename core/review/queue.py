@@ -41,9 +41,9 @@ class Entry:
         """Whether each word of a filter occurs in its wordings, its quotes or its labels."""
         proposal = self.proposal
         words = [proposal.id, proposal.signal, proposal.kind, proposal.scope, proposal.relation, proposal.action]
-        words += [proposal.wordings.a, proposal.wordings.b, proposal.wordings.c, "ready" * self.ready]
+        words += [proposal.wordings.a, proposal.wordings.b, proposal.wordings.c, "ready" if self.ready else ""]
         words += [f"{each.quote} {each.agent} {PurePath(each.project).name}" for each in proposal.evidence]
-        text = " ".join([*words, PurePath(proposal.project).name, "flagged" * bool(self.flag)]).casefold()
+        text = " ".join([*words, PurePath(proposal.project).name, "flagged" if self.flag else ""]).casefold()
         return all(word in text for word in query.casefold().split())
 
 

@@ -181,7 +181,7 @@ class Review:
         return self._amendment("retire", [amendments.retired(adopt(self.store, line))])
 
     def restoring(self, line: MemoryLine, version: int | None = None) -> Amendment:
-        """Bring back a version, counted from 1. A retired rule returns to where it stood."""
+        """Bring back a version, counted from 1. A rule that was retired or deleted returns to where it stood."""
         rule = adopt(self.store, line)
         if version is not None and not 1 <= version <= len(rule.versions):
             raise NotFoundError(
@@ -191,23 +191,20 @@ class Review:
         stood = [each for each in (*past, rule) if each and each.id == rule.id and (each.targets or each.placements)]
         draft = replace(draft_of_rule(self.config, rule), text=rule.versions[(version or 0) - 1].text)
         placed = replace(rule, targets=amendments.targets_of(stood[-1])) if stood else rule
-        return self._amendment("restore", [amendments.revised(self.config, placed, draft)])
+        restored = amendments.revised(self.config, placed, draft)
+        return self._amendment("restore", [amendments.wanted_again(self.config, restored)])
 
     def preview_amendment(self, amendment: Amendment) -> Plan:
         return plan_rules(self.config, [change.after for change in amendment.changes if change.after])
 
     def commit(self, amendment: Amendment) -> Decision | None:
         """None if it changes nothing."""
+        if not amendment.changes:
+            return None
         with self.store.transaction():
-            if any(
-                change.after and self.store.rules.get(change.after.id) != change.before for change in amendment.changes
-            ):
+            if any(each.after and self.store.rules.get(each.after.id) != each.before for each in amendment.changes):
                 raise StaleError("That rule changed in the meantime. Look at it again.")
-            return (
-                record(self.store, new_decision(amendment.verb, changes=amendment.changes))
-                if amendment.changes
-                else None
-            )
+            return record(self.store, new_decision(amendment.verb, changes=amendment.changes))
 
     def add(self, draft: Draft) -> Rule:
         """Approve a rule of the user's own. Adding what is there already changes nothing."""
@@ -241,11 +238,11 @@ class Review:
 
     def plan_undo(self) -> Reversal | None:
         reconcile(self.store)
-        return next_reversal(self.store, "undo")
+        return next_reversal(self.config, self.store, "undo")
 
     def plan_redo(self) -> Reversal | None:
         reconcile(self.store)
-        return next_reversal(self.store, "redo")
+        return next_reversal(self.config, self.store, "redo")
 
     def reverse(self, reversal: Reversal) -> Decision:
         """Carry out an undo or a redo exactly as it was shown, or raise `StaleError`."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .. import clock
 from ..errors import StoreError
-from ..files import remove_leftovers, replace_file
+from ..files import regular_status, remove_leftovers, replace_file
 from ..names import count, fresh_id
 from . import lines, migrations
 from .lines import Document, Operation, Tables
@@ -67,12 +67,12 @@ class Journal:
     def _follow(self) -> bool:
         """Apply the lines that are new. False if the file holds something else than sound lines of our format."""
         try:
-            if _signature(self.path.stat()) == self._seen:
+            if _signature(regular_status(self.path)) == self._seen:
                 return True
             with self.path.open("rb", buffering=1 << 20) as file:
                 seen = _signature(os.fstat(file.fileno()))
                 header = file.readline(1024)
-                if header != self._header or seen[1] < self._offset:
+                if not header or header != self._header or seen[1] < self._offset:
                     self._reset()
                     if self._format_of(header) != migrations.current_format() or not header.endswith(b"\n"):
                         return False
@@ -117,19 +117,22 @@ class Journal:
                 damaged.append(number)
                 operations = lines.salvage(row)
             self._apply(operations)
-        if damaged or version != migrations.current_format():
+        if not content:  # a journal is born with its header, so something else has emptied it
+            self._warn(f"{self.path} was empty, so what it held is lost. If you have a backup, put that in its place.")
+        elif damaged or version != migrations.current_format():
             copy = self.path.parent / COPIES / f"{self.path.stem}-{clock.now()[:10]}-{fresh_id(6)}.jsonl"
             copy.parent.mkdir(mode=0o700, exist_ok=True)
             replace_file(copy, content, 0o600)
-            if version and damaged == [len(rows)]:
-                self._warn(f"{self.path} ended in an unfinished write, which was left out. The file is kept as {copy}.")
-            elif damaged:
-                self._warn(
-                    f"{self.path} was damaged in {count(len(set(damaged)), 'line')}, first in line {damaged[0]}. "
-                    f"Everything else was recovered, and the damaged file is kept as {copy}."
-                )
+            if damaged:
+                self._warn(f"{self.path} {self._harm(sorted(set(damaged)), len(rows))} The file is kept as {copy}.")
         migrations.migrate(self.path.stem, self.tables, version or migrations.current_format())
         self._rewrite()
+
+    def _harm(self, damaged: list[int], last: int) -> str:
+        if damaged == [last] and last > 1:
+            return "ended in an unfinished write, which was left out."
+        outcome = "Everything else was recovered." if self.tables else "Nothing in it could be recovered."
+        return f"was damaged in {count(len(damaged), 'line')}, first in line {damaged[0]}. {outcome}"
 
     def _apply(self, operations: Iterable[Operation]) -> None:
         for name, key, document in operations:

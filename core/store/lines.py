@@ -21,7 +21,7 @@ def decode_format(header: bytes) -> int | None:
     """The format version that a header names, or None if it is no header."""
     try:
         version = json.loads(header)["format"]
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         return None
     return version if isinstance(version, int) and version >= 1 else None
 
@@ -48,7 +48,7 @@ def salvage(line: bytes) -> list[Operation]:
         text = (_OPENING[:8] + piece).decode("latin-1")
         try:
             end = json.JSONDecoder().raw_decode(text)[1]
-        except ValueError:
+        except (ValueError, RecursionError):
             continue
         found += decode(text[:end].encode("latin-1")) or []
     return found

@@ -1,3 +1,6 @@
+import os
+from dataclasses import replace
+
 import pytest
 
 from saidonce.core.config import Config, Places, load_config, save_setting
@@ -62,3 +65,18 @@ def test_a_project_is_excluded_by_path_name_or_glob(config, home, pattern):
     excluding = Config(places=config.places, exclude=(pattern,))
     assert excluding.excludes(str(home / "work" / "secret"))
     assert not excluding.excludes(str(home / "play" / "open"))
+
+
+def test_a_named_pipe_in_place_of_the_config_is_refused(config):
+    config.places.state.mkdir()
+    os.mkfifo(config.places.config_file)
+    with pytest.raises(ConfigError, match="not a regular file"):
+        load_config()
+
+
+@pytest.mark.parametrize("pattern", ["~/link/shop", "~/link/*"])
+def test_a_project_is_excluded_through_a_symlink(config, home, project, pattern):
+    (home / "link").symlink_to(project.parent)
+    config = replace(config, exclude=(pattern,))
+    assert config.excludes(str(project))
+    assert not config.excludes(str(home / "other"))

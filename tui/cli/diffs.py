@@ -17,7 +17,7 @@ def print_edits(edits: "Sequence[FileEdit]", places: "Places") -> None:
 
     for edit in edits:
         fate = " (new file)" if edit.before is None else " (removed)" if edit.after is None else ""
-        say(places.shorten(edit.path) + fate * edit.changes, bold=True)
+        say(places.shorten(edit.path) + (fate if edit.changes else ""), bold=True)
         for line in diff_lines(edit):
             mark, colour = _STYLES[line.kind]
             say(f"{line.new or line.old or '':>5} {mark} {line.text}".rstrip(), colour=colour)

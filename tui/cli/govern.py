@@ -11,7 +11,7 @@ from saidonce.core.errors import InputError
 
 from ..text import visible
 from .output import Json, print_json, say, warn
-from .placing import working_project
+from .placing import current_folder, working_project
 from .session import opened
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def export(
         bool, typer.Option("--json", help="Print the export as JSON or, with --to, a report of what was written.")
     ] = False,
 ) -> None:
-    """Stage the approved rules in a folder, or export them as Markdown, a patch or JSON."""
+    """Export the approved rules. They go to a staging folder, or into Markdown, a patch or JSON."""
     from saidonce.core.govern import export as exporting
 
     if as_json and not to and form in ("markdown", "patch"):
@@ -83,7 +83,7 @@ def import_rules(
     if as_json:
         print_json(report)
     else:
-        say(report.summary + " `saidonce list` shows the queue." * bool(report.proposals))
+        say(report.summary + (" `saidonce list` shows the queue." if report.proposals else ""))
 
 
 @commands.command()
@@ -91,7 +91,7 @@ def why(
     name: Annotated[str, typer.Argument(metavar="ID|FILE:LINE", help="A rule's id, or a line of a memory file.")],
     as_json: Json = False,
 ) -> None:
-    """Show where a rule came from, who decided on it, and whether it works."""
+    """Show where a rule came from, and whether it works."""
     from saidonce.core.govern import provenance
     from saidonce.core.govern.story import story
 
@@ -101,7 +101,7 @@ def why(
         print_json(found)
         return
     for number, chapter in enumerate(story(found, review.config.places)):
-        say("\n" * bool(number) + chapter.title, bold=True)
+        say(f"\n{chapter.title}" if number else chapter.title, bold=True)
         for line in chapter.lines:
             say("  " + line.replace("\n", " "))
 
@@ -113,7 +113,9 @@ def audit(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Find duplicates, contradictions, vanished paths, stale rules and long files, and queue a remedy for each."""
+    """Find faults in memory, and queue a remedy for each. It looks for duplicates, contradictions, vanished paths,
+    stale rules and long files.
+    """
     from saidonce.core.config import load_config
     from saidonce.core.govern import audit as auditing
 
@@ -123,6 +125,8 @@ def audit(
     else:
         with opened(config) as review:
             report = auditing.audit(review, [working_project()])
+    for reason in report.unread:
+        warn(f"Left out: {reason}")
     if as_json:
         print_json(asdict(report) | {"findings": [_finding_document(each, not check) for each in report.findings]})
     else:
@@ -132,14 +136,14 @@ def audit(
             place = f"{name}:{finding.line}: " if finding.file else ""
             remedy = f" [{finding.remedy.id}]" if finding.remedy and not check else ""
             say(visible(f"{place}{finding.problem}: {finding.message}{remedy}", one_line=True))
-        say(report.summary + " Next: saidonce show ID" * bool(report.queued), bold=True)
+        say(report.summary + (" Next: saidonce show ID" if report.queued else ""), bold=True)
     if check and report.findings:
         raise typer.Exit(1)
 
 
 @commands.command()
 def stats(as_json: Json = False) -> None:
-    """Show acceptance rates, the funnel from turns to rules, relapses and spending."""
+    """Show acceptance rates, the funnel, relapses and spending."""
     from saidonce.core.stats import gather
 
     with opened() as review:
@@ -168,7 +172,7 @@ def stats(as_json: Json = False) -> None:
 
 def _checkout() -> Path:
     """The top of the working tree. For a worktree that is not the project, whose files are on another branch."""
-    here = Path.cwd()
+    here = current_folder()
     return next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from saidonce.core.errors import InputError
 from saidonce.core.model import Kind
 
 if TYPE_CHECKING:
@@ -22,10 +23,17 @@ AgentFlag = Annotated[
 ]
 
 
+def current_folder() -> Path:
+    try:
+        return Path.cwd()
+    except FileNotFoundError as error:
+        raise InputError("The working folder no longer exists. Change to another, and try again.") from error
+
+
 def working_project() -> str:
     from saidonce.core.projects import project_of
 
-    return project_of(str(Path.cwd()))
+    return project_of(str(current_folder()))
 
 
 def placed(

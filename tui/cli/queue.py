@@ -63,7 +63,8 @@ def show(proposal_id: ProposalId, choice: ChoiceFlag = None, as_json: Json = Fal
             return
         proposal = entry.proposal
         labels = [proposal.id, entry.state, proposal.action, proposal.signal, proposal.relation, proposal.scope]
-        say(" | ".join([*labels, f"confidence {proposal.confidence:.1f}", *["ready"] * entry.ready]), bold=True)
+        labels += [f"confidence {proposal.confidence:.1f}", "ready" if entry.ready else ""]
+        say(" | ".join(filter(None, labels)), bold=True)
         say(f"Rank: {'; '.join(entry.reasons)}.\n")
         for critique in proposal.evidence:
             _print_critique(critique)
@@ -109,8 +110,14 @@ def accept(
         draft = review.draft(proposal, choice)
         if text is not None:
             draft = replace(draft, text=text, choice=choice)
-        review.accept(proposal, placed(review.config, draft, scope, kind, file, section, agents))
-    say(f"Accepted: {visible(draft.text, one_line=True)}\n`saidonce apply` writes it.")
+        waiting = review.unwritten()
+        decision = review.accept(proposal, placed(review.config, draft, scope, kind, file, section, agents))
+        rule = next((change.after for change in decision.changes if change.after), None)
+        say(f"Accepted: {visible(draft.text, one_line=True)}")
+        if rule:
+            say(f"It is rule {rule.id}. `saidonce apply` writes it.")
+        else:
+            say("`saidonce apply` writes it." if review.unwritten() > waiting else "No file needs to change.")
 
 
 @commands.command()
@@ -145,9 +152,8 @@ def _print_critique(critique: Critique) -> None:
     place = [PurePath(critique.project).name, critique.session[:8], critique.time[:10], critique.agent]
     say(" | ".join(filter(None, place)), colour="cyan")
     if judged := critique.evaluation:
-        say(
-            f"  task   {visible(judged.task[:300], one_line=True) or 'not given'}\n  judged {judged.label or 'with no score'}"
-        )
+        say(f"  task   {visible(judged.task[:300], one_line=True) or 'not given'}")
+        say(f"  judged {visible(judged.label, one_line=True) or 'with no score'}")
     if critique.before:
         say(f"  agent  {visible(critique.before[-200:], one_line=True)}")
     speaker = "you" if critique.origin == "human" else "said"

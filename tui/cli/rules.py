@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-RuleId = Annotated[str, typer.Argument(metavar="ID", help="A rule's id, or its start. `rules --all` shows them.")]
+RuleId = Annotated[str, typer.Argument(metavar="ID", help="A rule's id, or its start; or FILE:LINE.")]
 Wording = Annotated[str | None, typer.Option(help="The new wording.")]
 
 
@@ -62,9 +62,12 @@ def list_rules(
     if as_json:
         print_json(rows)
         return
+    shorten = review.config.places.shorten
     for row in rows:
-        notes = [row["scope"], *map(review.config.places.shorten, row["files"])]
-        notes += [f"relapses: {row['relapses']}"] * bool(row["relapses"])
+        notes = [row["scope"], *map(shorten, row["files"])]
+        notes += [f"to go in {shorten(file)}" for file in row["targets"] if file not in row["files"]]
+        if row["relapses"]:
+            notes.append(f"relapses: {row['relapses']}")
         say(f"{row['id']}  {row['status']:<8}  {visible(row['text'], one_line=True)}")
         say(f"{'':{len(row['id']) + 12}}{', '.join(notes)}", colour="cyan")
     if not rows:
@@ -83,7 +86,7 @@ def edit(
 ) -> None:
     """Reword a rule, change its scope, or move it."""
     with opened() as review:
-        line = review.line(rule_id, [working_project()])
+        line = _line(review, rule_id)
         draft = replace(review.draft_of(line), text=line.text if text is None else text)
         _commit(review, review.editing(line, placed(review.config, draft, scope, kind, file, section, agents)))
 
@@ -92,7 +95,7 @@ def edit(
 def merge(rule_id: RuleId, other_id: RuleId, text: Wording = None) -> None:
     """Make one rule of two. The first takes the new wording, and the second retires."""
     with opened() as review:
-        lines = [review.line(each, [working_project()]) for each in (rule_id, other_id)]
+        lines = [_line(review, each) for each in (rule_id, other_id)]
         draft = review.draft_of(lines[0])
         _commit(review, review.merging(lines, draft if text is None else replace(draft, text=text)))
 
@@ -101,7 +104,7 @@ def merge(rule_id: RuleId, other_id: RuleId, text: Wording = None) -> None:
 def retire(rule_id: RuleId) -> None:
     """Take a rule out of memory. Agents stop recalling it at once, and `apply` removes it from the files."""
     with opened() as review:
-        _commit(review, review.retiring(review.line(rule_id, [working_project()])))
+        _commit(review, review.retiring(_line(review, rule_id)))
 
 
 @commands.command()
@@ -109,9 +112,15 @@ def restore(
     rule_id: RuleId,
     version: Annotated[int | None, typer.Option(help="The version to return to, as `why` numbers them.")] = None,
 ) -> None:
-    """Bring back a retired rule, or an earlier wording."""
+    """Bring back a retired or deleted rule, or an earlier wording."""
     with opened() as review:
-        _commit(review, review.restoring(review.line(rule_id), version))
+        _commit(review, review.restoring(_line(review, rule_id), version))
+
+
+def _line(review: "Review", name: str) -> MemoryLine:
+    from saidonce.core.govern.provenance import line_named
+
+    return line_named(review, name, [working_project()])
 
 
 def _commit(review: "Review", amendment: "Amendment") -> None:

@@ -1,6 +1,7 @@
 """Write approved rules, and take actions back."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 import typer
@@ -25,30 +26,34 @@ _TRIES = 5
 def apply(yes: Yes = False) -> None:
     """Show one diff of all that is approved, and write exactly that."""
     with opened() as review:
-        _until_fresh(lambda: _apply(review, yes))
+        _until_fresh(review, yes, lambda: _apply(review, yes))
 
 
 @commands.command()
 def undo(yes: Yes = False) -> None:
     """Take back the last action. One `apply` is one action."""
     with opened() as review:
-        _until_fresh(lambda: _reverse(review, review.plan_undo(), "undo", yes))
+        _until_fresh(review, yes, lambda: _reverse(review, review.plan_undo(), "undo", yes))
 
 
 @commands.command()
 def redo(yes: Yes = False) -> None:
     """Do again what `undo` took back."""
     with opened() as review:
-        _until_fresh(lambda: _reverse(review, review.plan_redo(), "redo", yes))
+        _until_fresh(review, yes, lambda: _reverse(review, review.plan_redo(), "redo", yes))
 
 
-def _until_fresh(step: Callable[[], None]) -> None:
-    for _ in range(_TRIES - 1):
+def _until_fresh(review: "Review", yes: bool, step: Callable[[], None]) -> None:
+    for attempt in range(1, _TRIES + 1):
         try:
-            return step()
+            # With nobody to wait for, a second try may keep other writers out from its diff to its write.
+            with review.store.locked() if yes and attempt > 1 else nullcontext():
+                step()
+            return
         except StaleError as error:
+            if attempt == _TRIES:
+                raise
             warn(f"{error} Here is a fresh diff.\n")
-    return step()
 
 
 def _apply(review: "Review", yes: bool) -> None:
@@ -59,7 +64,12 @@ def _apply(review: "Review", yes: bool) -> None:
         say("Nothing was written.")
         return
     review.apply(plan)
-    say(f"Wrote {files}. `saidonce undo` takes that back." if plan.edits else "Nothing to write.")
+    if plan.edits:
+        say(f"Wrote {files}. `saidonce undo` takes that back.")
+    elif plan.blocked:
+        say("Nothing could be written. What was left out stays approved.")
+    else:
+        say("Nothing to write.")
 
 
 def _reverse(review: "Review", reversal: "Reversal | None", verb: str, yes: bool) -> None:

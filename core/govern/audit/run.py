@@ -6,6 +6,8 @@ from pathlib import Path
 
 from ... import clock
 from ...config import Config
+from ...memory.agents import INDEX
+from ...memory.content import why_unreadable
 from ...memory.inventory import memory_files, read_memory
 from ...memory.links import resolved
 from ...memory.plan import is_settled
@@ -28,14 +30,22 @@ class AuditReport:
     """Remedies that are new in the queue."""
     withdrawn: int = 0
     dismissed: int = 0
+    unread: tuple[str, ...] = ()
+    """A sentence for each file that could not be read, and so was not audited."""
 
     @property
     def summary(self) -> str:
         found = count(len(self.findings), "finding") if self.findings else "nothing to mend"
         parts = [f"Audited {count(self.lines, 'line')} in {count(self.files, 'file')}: {found}."]
-        parts += [f"Queued {count(self.queued, 'remedy', 'remedies')}."] * bool(self.queued)
-        parts += [f"Withdrew {self.withdrawn:,} that no longer applied."] * bool(self.withdrawn)
-        return " ".join(parts + [f"Left out {self.dismissed:,} that you have judged."] * bool(self.dismissed))
+        if self.unread:
+            parts.append(f"Could not read {count(len(self.unread), 'file')}.")
+        if self.queued:
+            parts.append(f"Queued {count(self.queued, 'remedy', 'remedies')}.")
+        if self.withdrawn:
+            parts.append(f"Withdrew {self.withdrawn:,} that no longer applied.")
+        if self.dismissed:
+            parts.append(f"Left out {self.dismissed:,} that you have judged.")
+        return " ".join(parts)
 
 
 def check(config: Config, project: str) -> AuditReport:
@@ -43,10 +53,10 @@ def check(config: Config, project: str) -> AuditReport:
     root = resolved(project)
     config = replace(config, exclude=())  # nothing is stored or sent
     owned = [str(each.path) for each in memory_files(config, [project]) if each.project and each.form != "auto-memory"]
-    files = [file for file in owned if Path(file).is_relative_to(root) and Path(file).name != "MEMORY.md"]
+    files = [file for file in owned if Path(file).is_relative_to(root) and Path(file).name != INDEX]
     found = statements([line for line in read_memory(config, [project], ()) if line.file in files])
     findings = [*_of_lines(found, config), *find_over_budget(found, files, ())]
-    return AuditReport(lines=len(found), files=len(files), findings=tuple(findings))
+    return AuditReport(lines=len(found), files=len(files), findings=tuple(findings), unread=_unread(config, files))
 
 
 def audit(review: Review, also: Iterable[str] = ()) -> AuditReport:
@@ -67,7 +77,12 @@ def audit(review: Review, also: Iterable[str] = ()) -> AuditReport:
     needed |= {line.id for each in findings if each.remedy for line in each.remedy.subjects}
     shrinking = {place.file for rule in changing.values() if not rule.targets for place in rule.placements}
     findings += find_over_budget(found, [file for file in files if file not in shrinking], needed)
-    return replace(_queue(review, findings), lines=len(found), files=len(files))
+    return replace(_queue(review, findings), lines=len(found), files=len(files), unread=_unread(config, files))
+
+
+def _unread(config: Config, files: Iterable[str]) -> tuple[str, ...]:
+    reasons = {file: why_unreadable(Path(file)) for file in files}
+    return tuple(f"{config.places.shorten(file)} {reason}" for file, reason in reasons.items() if reason)
 
 
 def _of_lines(found: Sequence[Statement], config: Config) -> list[Finding]:

@@ -92,6 +92,7 @@ def draft_items(drafts: Iterable[tuple[Proposal, Rule]]) -> list[Item]:
 def _item(rule: Rule, proposals: Sequence[Proposal]) -> Item:
     quotes = tuple({each.turn: each for proposal in proposals for each in proposal.evidence}.values())
     pooled = replace(proposals[0], evidence=quotes) if quotes else None
+    sections = [*(each.section for each in rule.targets), *(each.section for each in rule.placements)]
     return Item(
         id=rule.id,
         slug=slugify(rule.text),  # the stored one may be of an earlier wording, even of the opposite
@@ -102,9 +103,7 @@ def _item(rule: Rule, proposals: Sequence[Proposal]) -> Item:
         project=PurePath(rule.project).name,
         project_path=rule.project,
         files=tuple(target.file for target in rule.targets),
-        section=next(
-            filter(None, [*(each.section for each in rule.targets), *(each.section for each in rule.placements)]), ""
-        ),
+        section=next(filter(None, sections), ""),
         why=rule.why,
         how=rule.how,
         origin=rule.origin,

@@ -12,7 +12,6 @@ from ...names import count
 from ..story import describe_step, source_of
 from .items import Item
 
-_DRAFT = "**Draft: nobody has reviewed this.**"
 _IMAGE = re.compile(r"(?P<code>(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`))|\\.|(?P<image>!\[)")
 
 
@@ -26,8 +25,7 @@ def staged_page(item: Item, name: str, places: Places) -> str:
     else:
         parts = [f"# {name}", "## Insertion point", _where(item, places)]
         parts += ["## Proposed text", f"- {_plain(item.text)}", *_reasons(item)]
-    parts += [_DRAFT] * (item.status == "draft")
-    return _page([*parts, "## Evidence", _summary(item), *_quotes(item)])
+    return _page([*parts, _draft_mark(item), "## Evidence", _summary(item), *_quotes(item)])
 
 
 def index_page(files: Mapping[str, tuple[str, Item]]) -> str:
@@ -51,7 +49,7 @@ def document(items: Sequence[Item], places: Places) -> str:
     for (name, _), members in groupby(sorted(items, key=project), project):
         parts.append(f"## {_plain(name) or 'Every project'}")
         for item in members:
-            parts += [*_titled(item.text), *[_DRAFT] * (item.status == "draft")]
+            parts += [*_titled(item.text), _draft_mark(item)]
             parts += [*_reasons(item), f"{_where(item, places)} {_summary(item)}", *_quotes(item)]
             parts += ["\n".join(f"- {_plain(describe_step(step))}" for step in item.decisions)]
     return _page(parts)
@@ -61,6 +59,10 @@ def _titled(text: str) -> list[str]:
     """A short rule is its own heading. Markdown would drop a `#` from the end of one."""
     title = shorten(text, 100).rstrip("# ")
     return [f"### {_plain(title)}", "" if title == text else _plain(text)]
+
+
+def _draft_mark(item: Item) -> str:
+    return "**Draft: nobody has reviewed this.**" if item.status == "draft" else ""
 
 
 def _page(parts: Sequence[str]) -> str:

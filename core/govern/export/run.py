@@ -17,7 +17,7 @@ from .items import FORMAT, VERSION, Item, approved_items, draft_items, draft_rul
 from .pages import document
 from .patch import make_patch
 from .privacy import without_paths, without_quotes
-from .saving import EXPORTED, is_free, record_of, save
+from .saving import Page, is_free, save
 from .staging import IGNORE, stage
 
 Format = Literal["folder", "markdown", "patch", "json"]
@@ -135,7 +135,6 @@ def _deliver(review: Review, form: Format, to: Path | None, content: bytes, rule
     with review.store.locked():
         if not is_free(review.store, path, content):
             raise InputError(f"{to} exists, and is not as saidonce left it. Remove it, or name another file.")
-        written = (path.name,) * save(path, content)
-        review.store.shelf(EXPORTED).put(record_of(path, content))
+        written = tuple(each.name for each in save(review.store, [Page(path, content)]))
     summary = f"Exported {what} to {review.config.places.shorten(path)}."
     return ExportReport(format=form, to=str(path), rules=rules, summary=summary, written=written)

@@ -1,7 +1,7 @@
 """The staging folder: an index, and one file a rule."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from ...config import Places
@@ -10,7 +10,7 @@ from ...model import Kind
 from ...store import Store
 from .items import Item
 from .pages import index_page, staged_page
-from .saving import EXPORTED, Exported, is_free, record_of, remove, save
+from .saving import EXPORTED, Exported, Page, is_free, remove, save
 
 INDEX, IGNORE = "INDEX.md", ".gitignore"
 
@@ -27,9 +27,9 @@ _FOLDERS = sorted({path.partition("/")[0] for path in _LAYOUT.values()})
 class Staged:
     """Paths relative to the folder."""
 
-    written: list[str] = field(default_factory=list)
-    removed: list[str] = field(default_factory=list)
-    kept: list[str] = field(default_factory=list)
+    written: list[str]
+    removed: list[str]
+    kept: list[str]
     """Files that someone has edited or put there, which are left as they are."""
 
 
@@ -37,34 +37,26 @@ def stage(store: Store, places: Places, items: Sequence[Item], folder: Path) -> 
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and staging needs a folder. Name another, or choose another format.")
     shelf = store.shelf(EXPORTED)
-    result = Staged()
     with store.locked():
         earlier = {Path(each.id).relative_to(folder).as_posix(): each for each in shelf.where(folder=str(folder))}
-        files = _named(items, earlier)
-        # The .gitignore comes first, so that no quote is ever there for git to pick up.
-        pages = {IGNORE: _ignore_page(folder)}
-        pages |= {path: staged_page(item, name, places) for path, (name, item) in files.items()}
-        pages[INDEX] = index_page(files)
-        records: list[Exported] = []
-        try:
-            for path, page in pages.items():
-                content = page.encode()
-                if is_free(store, folder / path, content):
-                    result.written.extend([path] * save(folder / path, content))
-                    records.append(
-                        record_of(folder / path, content, folder, files[path][1].id if path in files else "")
-                    )
-                else:
-                    result.kept.append(path)
-        finally:
-            shelf.put(*records)
-        stale = [path for path in earlier if path not in pages and is_free(store, folder / path)]
-        result.removed.extend(path for path in stale if (folder / path).exists())
-        remove((folder / path for path in stale), folder)
-        shelf.remove(*(earlier[path].id for path in stale))
+        pages = _pages(_named(items, earlier), places, folder)
+        free = {name: page for name, page in pages.items() if is_free(store, page.path, page.content)}
+        saved = set(save(store, list(free.values()), folder))
+        stale = [name for name in earlier if name not in pages and is_free(store, folder / name)]
+        removed = [name for name in stale if (folder / name).exists()]
+        remove((folder / name for name in stale), folder)
+        shelf.remove(*(earlier[name].id for name in stale))
     present = (path.relative_to(folder).as_posix() for name in _FOLDERS for path in (folder / name).rglob("*.md"))
-    result.kept.extend(sorted(path for path in present if path not in pages))
-    return result
+    kept = [*(name for name in pages if name not in free), *sorted(name for name in present if name not in pages)]
+    return Staged([name for name, page in free.items() if page.path in saved], removed, kept)
+
+
+def _pages(files: dict[str, tuple[str, Item]], places: Places, folder: Path) -> dict[str, Page]:
+    """The .gitignore comes first, so that no quote is ever there for git to pick up."""
+    pages = {IGNORE: Page(folder / IGNORE, _ignore_page(folder).encode())}
+    for path, (name, item) in files.items():
+        pages[path] = Page(folder / path, staged_page(item, name, places).encode(), item.id)
+    return pages | {INDEX: Page(folder / INDEX, index_page(files).encode())}
 
 
 def _named(items: Sequence[Item], earlier: dict[str, Exported]) -> dict[str, tuple[str, Item]]:

@@ -155,3 +155,9 @@ def test_check_sees_only_the_project_stores_nothing_and_fails_on_a_finding(confi
     assert result.out.startswith("AGENTS.md:2: vanished-path: ")
     assert json.loads(attempt("audit", "--check", "--json").out)["findings"][0]["line"] == 2
     assert not config.places.state.exists()
+
+
+def test_a_file_that_cannot_be_read_is_named(review, project):
+    (project / "CLAUDE.md").write_bytes(b"\0\1\2")
+    assert "CLAUDE.md is not text" in attempt("audit", "--check").err
+    assert "CLAUDE.md is not text" in attempt("why", "CLAUDE.md:1").err

@@ -7,6 +7,7 @@ import skills_ref
 import yaml
 from markdown_it import MarkdownIt
 
+from saidonce.core.govern.export import saving
 from saidonce.core.model import Wordings
 from support.cli import attempt, run, run_json
 from support.governing import add_relapses, approve, write
@@ -139,3 +140,21 @@ def test_with_nothing_to_write_the_patch_is_empty(review):
     result = run_saidonce("export", "--format", "patch")
     assert (result.returncode, result.stdout) == (0, "")
     assert "no patch" in result.stderr
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_an_export_that_was_cut_short_leaves_no_file_that_passes_for_the_users(review, project, monkeypatch, replaced):
+    def dying(path, content):
+        if replaced:
+            path.write_bytes(content)
+        raise KeyboardInterrupt
+
+    run("add", "First.")
+    run("export", "--to", "rules.md")
+    run("add", "Second.")
+    with monkeypatch.context() as patch:
+        patch.setattr(saving, "replace_file", dying)
+        assert attempt("export", "--to", "rules.md").code
+    run("add", "Third.")
+    run("export", "--to", "rules.md")
+    assert "Third." in (project / "rules.md").read_text()

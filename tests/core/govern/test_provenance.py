@@ -60,7 +60,7 @@ def test_an_index_line_leads_to_its_entry(review, project):
     [
         ("CLAUDE.md:1", "nearest is on line 3"),
         ("CLAUDE.md:9", "no line 9"),
-        ("CLAUDE.md", "add the line's number"),
+        ("CLAUDE.md", "add its number"),
         ("gone.md:1", "no file"),
         ("zzz", "No rule has the id"),
     ],

@@ -9,7 +9,7 @@ import pytest
 from saidonce.core.errors import StaleError, StoreError, WriteError
 from saidonce.core.memory import writes
 from saidonce.core.memory.plan import FileEdit
-from saidonce.core.memory.writes import plan_reversal, reconcile, write_files, written_by_us
+from saidonce.core.memory.writes import plan_reversal, reconcile, write_files
 from saidonce.core.store import Store
 from support.memory import commit, tree, undo
 
@@ -164,11 +164,3 @@ def test_undo_waits_for_a_read_only_file(home, store):
     (home / "changed.md").chmod(0o444)
     with pytest.raises(WriteError, match="is read-only"):
         plan_reversal(store, write)
-
-
-def test_our_own_content_is_recognised(home, store):
-    commit(store, four_edits(home))
-    assert written_by_us(store, home / "changed.md", NEW)
-    assert written_by_us(store, home / "removed.md", None)
-    assert not written_by_us(store, home / "changed.md", OLD)
-    assert not written_by_us(store, home / "other.md", None)

@@ -216,3 +216,17 @@ def test_a_store_that_cannot_be_made_says_so(home):
     (home / "file").touch()
     with pytest.raises(StoreError, match="SAIDONCE_HOME"):
         Store(home / "file" / "state").rules.put(Rule(id="r", text="R."))
+
+
+def test_an_emptied_journal_is_reported_once(store):
+    fill(store).write_bytes(b"")
+    first, second = Store(store.folder), Store(store.folder)
+    assert first.rules.ids() == second.rules.ids() == []
+    assert ("was empty" in first.take_warnings()[0], second.take_warnings()) == (True, [])
+
+
+def test_a_named_pipe_in_place_of_a_journal_is_refused(store):
+    store.folder.mkdir()
+    os.mkfifo(store.folder / "ledger.jsonl")
+    with pytest.raises(StoreError, match="not a regular file"):
+        store.rules.all()

@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from saidonce.core.review import Draft
 from support.cli import attempt, run, run_json
 from support.programs import SAIDONCE, run_saidonce
 from support.records import make_proposal
@@ -104,3 +105,22 @@ def test_a_closed_pipe_ends_quietly(proposal):
     done = subprocess.run([SAIDONCE, "list"], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert done.stderr == b""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"), [(["\x1b\u200b"], "is empty"), (["Test.", "--file", "."], "is a folder")]
+)
+def test_a_rule_that_could_never_be_written_is_refused_at_once(arguments, cause):
+    assert cause in attempt("add", *arguments).err
+    assert run_json("rules") == []
+
+
+def test_a_working_folder_that_is_gone_is_named(project, monkeypatch):
+    monkeypatch.chdir(project / ".git")
+    (project / ".git").rmdir()
+    assert "working folder no longer exists" in attempt("add", "Test.").err
+
+
+def test_an_agent_with_no_personal_file_is_named_in_the_diff(review):
+    review.add(Draft(text="Be brief.", scope="user", agents=("claude-code", "cursor")))
+    assert "Cursor keeps personal rules in its settings" in run("apply", "--yes")
