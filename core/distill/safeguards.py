@@ -38,7 +38,7 @@ _OMISSIONS = {
     rf"(?: me| the user)?(?: (?:for )?{_GAP}{_CONSENT}| before| first| whether|[,.]|$)",
 }
 _FORBIDDEN = re.compile(
-    r"\b(?:do ?n'?t|not|never|no(?! need|,)|stop|avoid|without|instead of|rather than|before|refuse|shouldn't|mustn't)\b"
+    r"\b(?:do ?n'?t|not|never|no(?! need|,)|stop|avoid|without|instead of|rather than|before|refuse|\w+n't)\b"
 )
 _BANNED_AFTER = re.compile(r"\b(?:is|are) (?:not|never|banned|forbidden|prohibited)\b|\bonly (?:after|with|when)\b")
 _SENTENCE = re.compile(r"[.;:!?](?:\s|$)|\n|, (?:and |but )?(?=just|always|simply)|\bbut\b")

@@ -15,7 +15,8 @@ _PATTERNS: dict[Signal, str] = {
     "format-edict": r"""
         format(?:ting)?\b|indent|tabs\b|camel\ ?case|snake.case|kebab.case|(?:lower|upper|title|sentence).?case
         |emojis?\b|bullet|em.?dash|semicolons?|(?:single|double)\ quotes|line\ length|naming|headings?\b|concise|verbose
-        |shorter|too\ long|wordy|commit\ (?:messages?|subjects?)|conventional\ commit|docstrings?|(?:british|american)\ """,
+        |shorter|too\ long|wordy|commit\ (?:messages?|subjects?)|conventional\ commit|docstrings?
+        |(?:british|american)\ """,
     "error-catch": r"""
         (?:that|this|it)(?:'s|\ is)\ (?:wrong|incorrect|broken|not\ (?:right|true|correct))|you\ (?:broke|forgot|missed)
         |you\ (?:did\ ?n'?t|did\ not|never|have\ ?n'?t)|still\ (?:fail|broken|wrong|red|crash|not\ work|does\ ?n'?t)

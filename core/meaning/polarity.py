@@ -20,8 +20,8 @@ _CUE = re.compile(
         |you(?:'re|\ are)?\ (?:keep|kept|still)|you(?:'re|\ are)(?=\ \w+ing)|you(?:'ve)?(?:\ just)?(?=\ (?!need)\w+ed\b)
         |you(?=\ (?:ran|wrote|put|made|left)\b)
     )\b)
-    |(?P<contrast>\b(?:instead\ of|rather\ than|in\ place\ of|in\ favou?r\ of|statt|anstatt|au\ lieu\ de|en\ vez\ de)\b
-        |\bover\b|而不是|ではなく|じゃなく)
+    |(?P<contrast>\b(?:instead\ of|rather\ than|in\ place\ of|in\ favou?r\ of|statt|anstatt|au\ lieu\ de|e[nm]\ vez\ de
+        |вместо)\b|\bover\b|而不是|ではなく|じゃなく)
     |(?P<unless>\b(?:without|unless|until)\b)
     |(?P<setting>\b(?:before|after|when|whenever|if|because|since)\b)
     |(?P<remark>(?:^|\b(?:that|this|it)(?:'s)?\ )(?:still\ )?(?:does\s?n'?t|does\ not|is\s?n'?t|is\ not|(?<='s\ )not)\b)
@@ -46,6 +46,7 @@ _RIVALS = [
         "lowercase uppercase", "docker podman", "imperative past", "enable disable",
     )
 ]  # fmt: skip
+_ANY_RIVAL = frozenset().union(*_RIVALS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,8 +60,7 @@ class Stance:
         flipped = (self.wanted & other.unwanted) | (self.unwanted & other.wanted)
         if self.wanted & other.unwanted and self.unwanted & other.wanted:
             return True
-        if any(self._picks(rivals) and other._picks(rivals) and not self._picks(rivals) & other._picks(rivals)
-               for rivals in _RIVALS):  # fmt: skip
+        if self.picks and other.picks and _picks_differ(self.picks, other.picks):
             return True
         if not flipped or self.unwanted & other.unwanted:
             return False
@@ -70,8 +70,14 @@ class Stance:
             for no, yes in ((self, other), (other, self))
         )
 
-    def _picks(self, rivals: frozenset[str]) -> frozenset[str]:
-        return self.wanted & rivals
+    @property
+    def picks(self) -> frozenset[str]:
+        """The wanted terms that are one of several rival choices, as tabs are."""
+        return self.wanted & _ANY_RIVAL
+
+
+def _picks_differ(first: frozenset[str], second: frozenset[str]) -> bool:
+    return any(first & rivals and second & rivals and not first & second & rivals for rivals in _RIVALS)
 
 
 def opposed(first: str, second: str) -> bool:
@@ -102,9 +108,9 @@ def _is_subject(stretch: str, cue: re.Match[str]) -> bool:
 
 
 def _side_before(stretch: str, cue: re.Match[str], side: int) -> int:
-    if side == -1 and (cue.lastgroup == "unless" or cue[0] == "before"):
+    if side == -1 and cue.lastgroup == "unless":
         return 0  # "never commit without testing" is not against committing
-    if _is_subject(stretch, cue):
+    if _is_subject(stretch, cue) or (side == 1 and cue[0].startswith(":") and stretch.count(" ") < 4):
         return 0
     return -side if cue[0] in ("ではなく", "じゃなく") else side
 

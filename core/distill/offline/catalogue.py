@@ -9,7 +9,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 
 import numpy as np
@@ -17,6 +17,7 @@ import numpy as np
 from ...meaning import stance, terms
 from ...meaning.matching import embed_content
 from ...meaning.vectors import Vectors, unit
+from ..safeguards import weakens_safeguard
 
 NAMING_NEARNESS = 0.3
 """Keywords count only in a clause that is also this near, since a word such as "generic" has other uses."""
@@ -25,7 +26,7 @@ _TRIED = 4
 """How many of a clause's nearest themes have their keywords looked for."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Theme:
     number: int
     name: str
@@ -52,18 +53,6 @@ class Theme:
             sides.update(stance(text).wanted)
             sides.subtract(stance(text).unwanted)
         return sides
-
-    def opposes(self, order: str) -> bool:
-        """Someone who wants more comments names the same theme as someone who wants fewer."""
-        said = stance(order)
-        keywords = self.keywords.search(order.lower())
-        telling = set(terms(keywords[0])) if keywords else set()
-        agreement = sum(
-            side * (3 if term in telling else 1) * max(-2, min(2, self.sides[term]))
-            for side, group in ((1, said.wanted), (-1, said.unwanted))
-            for term in group
-        )
-        return agreement < 0 or said.opposes(stance(self.rule))
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,3 +99,14 @@ def kinships(texts: Sequence[str], vectors: Vectors) -> list[Kinship]:
         at = order[0] if named is None else named
         found.append(Kinship(themes()[at], float(row[at]), named is not None))
     return found
+
+
+@lru_cache(maxsize=20_000)
+def defies(theme: Theme, order: str) -> bool:
+    """Someone who wants more comments names the same theme as someone who wants fewer."""
+    said = stance(order)
+    keywords = theme.keywords.search(order.lower())
+    telling = frozenset(terms(keywords[0])) if keywords else frozenset()
+    agreement = sum(max(-2, min(2, theme.sides[term])) for term in said.wanted & telling)
+    agreement -= sum(max(-2, min(2, theme.sides[term])) for term in said.unwanted & telling)
+    return agreement < 0 or (not agreement and said.opposes(stance(theme.rule))) or bool(weakens_safeguard(order))

@@ -14,12 +14,12 @@ _MOST = 16
 
 _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|<([a-z][\w-]{2,40})>.*?</\1>", re.DOTALL)
 _MACHINE_LINE = re.compile(
-    r"""\s*(?:[>$#|│┃⎿●⏺✓✗×{}\]<+@]\s|[{}\]│⎿]|\#{2,}|//|\[?\d\d[:/-]\d\d|\d{4}-\d\d|at\ \S+\ \(|File\ "|\w*(?:Error|Exception):
-    |(?:error|warning|fatal|panic|hint)(?:\[\w+\])?:|\[?(?:INFO|WARN|DEBUG|ERROR|FAIL|PASS)\b|\S+:\d+:|npm\ (?:ERR|WARN))""",
-    re.VERBOSE,
+    r"\s*(?:[>$|│┃⎿●⏺✓✗×<+@]\s|[{}\]│⎿]|#{2,}|//"  # quotes, prompts, code, headings
+    r"|\[?\d\d[:/-]\d\d|\d{4}-\d\d|\[?(?:INFO|WARN|DEBUG|ERROR|FAIL|PASS)\b|npm (?:ERR|WARN)"  # logs
+    r'|at \S+ \(|File "|\S+:\d+:|\w*(?:Error|Exception):|(?:error|warning|fatal|panic|hint)(?:\[\w+\])?:)'  # errors
 )
 _DOCUMENT = re.compile(r"^(?:#{1,4} |\s*(?:[-*]|\d+\.) \*\*|\*\*\w|\|.*\|$)", re.MULTILINE)
-_BULLET = re.compile(r"\s*(?:[-*•]|\(?\d{1,2}[.)]|\(?[a-h]\))\s+")
+_BULLET = re.compile(r"\s*(?:[-*•#]|\(?\d{1,2}[.)]|\(?[a-h]\))\s+")
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!etc\.)\s+|(?<=[。！？])(?!$)|(?<=\w\.\.\.)(?=\w)"
 )
@@ -35,7 +35,8 @@ _POINTS_BACK = re.compile(r"\b(?:it|them|that|those|these|this|ones?|instead)\b"
 _OBJECTS = re.compile(r"\b(?:no|not|never|stop|why|avoid|you|again)\b|n['’]?t\b", re.IGNORECASE)
 _OFFERS = re.compile(r"(?:(?:please|just|always|we|only) )*(?:use|prefer)\b", re.IGNORECASE)
 _LEADS_ON = re.compile(
-    r"\W*(?:(?:and|also|but|so|ok|no)\W+)?(?:when|whenever|if|before|after|once|while|for|in|from now|going|next time|as)\b",
+    r"\W*(?:(?:and|also|but|so|ok|no)\W+)?"
+    r"(?:when|whenever|if|before|after|once|while|for|in|from now|going|next time|as)\b",
     re.IGNORECASE,
 )
 _LETTER = re.compile(r"[^\W\d_]")

@@ -4,6 +4,7 @@ import re
 import tomllib
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 
 from ...meaning.words import word_set
 
@@ -47,7 +48,8 @@ def cues_of(text: str) -> frozenset[str]:
     found = {name for name, pattern in _SHAPES.items() if pattern.search(text)}
     if not text.isascii():
         found.update(name for name, pattern in _UNSPACED_CUES.items() if pattern.search(text))
-    grams = [*tokens, *map(" ".join, zip(tokens, tokens[1:])), *map(" ".join, zip(tokens, tokens[1:], tokens[2:]))]
+    pairs = [*map(" ".join, pairwise(tokens))]
+    grams = [*tokens, *pairs, *map(" ".join, zip(pairs, tokens[2:], strict=False))]
     for at, token in enumerate(tokens):
         grams += [f"^ {token}", "^ " + " ".join(tokens[at : at + 2])]
         if token not in _FILLERS and tokens[at + 1 : at + 2] != [","]:

@@ -1,6 +1,7 @@
 """The offline distiller's run: note clauses, sort them into lessons, compare with memory, propose."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from ...errors import SaidonceError
 from ...model import Critique, Proposal, Turn
@@ -13,10 +14,6 @@ from .remembered import Remembered, in_scope
 from .senses import Sense, senses_of
 from .weights import Weights, shipped_weights
 from .wording import word
-
-_BATCH = 2000
-_RELAPSE_SCORE = 0.3
-"""A fainter clause that sounds like a rule is more often a task than a complaint."""
 
 
 class OfflineDistiller:
@@ -33,33 +30,25 @@ class OfflineDistiller:
         """One `Findings` for the whole run, so that no turn is marked as read before it has been grouped."""
         if not job.unread:  # a watcher's way to have the slow part done before its first turn arrives
             self._catch_up(job)
-            Sorter(self._pool, job.proposals, self._weights.group)
+            Sorter(self._pool, job, self._weights.group)
             return
-        notes, senses = self._read(job)
+        read = note(job.unread, self._weights, partial(job.progress, "Distilling"))
+        notes = [noted for noted, _ in read]
         proposals: list[Proposal] = []
         relapses: list[tuple[str, Critique]] = []
         if notes:
             job.progress("Grouping", 0, 1)
             self._catch_up(job)
-            fresh = self._pool.add(notes, senses)
-            sorter = Sorter(self._pool, job.proposals, self._weights.group)
+            fresh = self._pool.add(notes, {sense.text: sense for _, sense in read})
+            sorter = Sorter(self._pool, job, self._weights.group)
             for lesson in sorter.sort(fresh, lambda lesson: word_lesson(lesson) is not None):
                 decided = lesson.stored is not None and lesson.stored.id in job.decided
                 if proposal := propose(lesson, decided, self._memory):
                     proposals.append(proposal)
             relapses = self._relapses(notes)
             job.progress("Grouping", 1, 1)
-        read = tuple(turn.id for turn in job.unread)
-        yield Findings(read=read, noted=tuple(notes), proposals=tuple(proposals), relapses=tuple(relapses))
-
-    def _read(self, job: Job) -> tuple[list[Noted], dict[str, Sense]]:
-        notes, senses = [], {}
-        for start in range(0, len(job.unread), _BATCH):
-            job.progress("Distilling", start, len(job.unread))
-            for noted, sense in note(job.unread[start : start + _BATCH], self._weights):
-                notes.append(noted)
-                senses[sense.text] = sense
-        return notes, senses
+        turns = tuple(turn.id for turn in job.unread)
+        yield Findings(read=turns, noted=tuple(notes), proposals=tuple(proposals), relapses=tuple(relapses))
 
     def _catch_up(self, job: Job) -> None:
         """Make the pool agree with the store, where notes may have been added, forgotten or never kept."""
@@ -69,13 +58,14 @@ class OfflineDistiller:
         self._memory.update(job.memory)
 
     def _relapses(self, notes: Sequence[Noted]) -> list[tuple[str, Critique]]:
-        critiques = [noted.critique for noted in notes if noted.score >= _RELAPSE_SCORE]
-        critiques = [each for each in critiques if each.origin != "human" or not self._pool.saying(each.quote).sense.manner.is_task]
+        critiques = [
+            noted.critique for noted in notes if _complains(noted, self._pool.saying(noted.critique.quote).sense)
+        ]
         quotes = list({critique.quote: None for critique in critiques})
         echoes = dict(
             zip(quotes, self._memory.echoes([self._pool.saying(quote).sense for quote in quotes]), strict=True)
         )
-        found = {}
+        found: dict[tuple[str, str], tuple[str, Critique]] = {}
         for critique in critiques:
             heard = (
                 echo for echo in echoes[critique.quote] if not echo.opposed and in_scope(echo.line, critique.project)
@@ -83,6 +73,13 @@ class OfflineDistiller:
             if echo := next(heard, None):
                 found.setdefault((echo.line.id, critique.turn), (echo.line.id, critique))
         return list(found.values())
+
+
+def _complains(noted: Noted, sense: Sense) -> bool:
+    """A faint or plain clause that sounds like a rule is more often a task: "run the tests"."""
+    if noted.critique.origin != "human":
+        return True
+    return not sense.manner.is_task and noted.score >= (0.25 if sense.manner.is_pointed or sense.stance.picks else 0.45)
 
 
 def word_turn(turn: Turn) -> Proposal:

@@ -5,8 +5,7 @@ import re
 from ...meaning import stance, terms
 from ...meaning.words import words
 from ...model import Wordings
-from .orders import Order, continuing
-from .verbs import VERBS, gerund
+from .grammar import VERBS, Order, continuing, gerund
 
 _TOOLS = "Find out which tools a project uses, from its lockfiles and configuration, before running any."
 _STYLE = "Match the style of the surrounding code and of the project's formatter."
@@ -23,11 +22,16 @@ _JOBS = (
 )
 _ABOUT_TOOLS = "prefer install add run dependencies manager project repo indent indenting"
 
-_CHOICE = re.compile(r"(?:(?:Always|Only) use|Use|Prefer) ([^,;]{1,40}?),? (?:not|never|instead of|rather than|over) ([^,;]{1,40})(?:,[^;]*)?")
+_CHOICE = re.compile(
+    r"(?:(?:Always|Only) use|Use|Prefer) ([^,;]{1,40}?),? "
+    r"(?:not|never|instead of|rather than|over) ([^,;]{1,40})(?:,[^;]*)?"
+)
 _PLACE = re.compile(r".* (?:in|into|on|under) [^,;]+, not (?:in|into|on|under) [^,;]+")
 _BAN = re.compile(r"(?:(?:Do not|Never) (\w+)|Avoid) ([^;]+)")
 _STEP = re.compile(r"(?:Always )?([\w-]+) ([^;]+)")
-_SUBJECT = re.compile(r"(?:(?:All|Every|Each|The) )?(.{3,40}?) (?:is|are|should|must|needs?|always|never|lives?|go|goes|belongs?|uses?)\b")
+_SUBJECT = re.compile(
+    r"(?:(?:All|Every|Each|The) )?(.{3,40}?) (?:is|are|should|must|needs?|always|never|lives?|go|goes|belongs?|uses?)\b"
+)
 _OCCASION = re.compile(r"(?:When|Whenever|Before|After) (\w+ing\b[^,]*), (.+)")
 
 
@@ -47,14 +51,15 @@ def broadened(order: Order) -> str:
     if order.form in ("fact", "norm"):
         return f"{text}; keep all code, tests and docs consistent with that."
     if choice := _CHOICE.fullmatch(text):
-        return f"Use {choice[1]} wherever {choice[2]} might otherwise be used, including in existing code that is being changed."
+        return f"Use {choice[1]} wherever {choice[2]} might be used, in existing code too when changing it."
     if occasion := _OCCASION.fullmatch(text):
         return f"In all work, not only when {occasion[1]}, {occasion[2]}."
     if ban := _BAN.fullmatch(text):
-        opening = f"Never {ban[1]}" if ban[1] else "Always avoid"
-        return f"{opening} {ban[2]}, in any part of the project and however small the task."
+        opening = f"Never {ban[1]}" if ban[1] else "Avoid"
+        return f"{opening} {ban[2]}, anywhere in the project and however small the change."
     if (step := _STEP.fullmatch(text)) and step[1].lower() in VERBS:
-        return f"Always {step[1].lower()} {step[2]}, in every task and without being asked."
+        reach = "however small the task" if ", not " in text else "in every task and without being asked"
+        return f"Always {step[1].lower()} {step[2]}, {reach}."
     return in_every_task(order.text)
 
 
@@ -73,7 +78,7 @@ def habit_behind(order: Order) -> str:
     if _PLACE.fullmatch(text):
         return "Check where a change will land before making it."
     if choice := _CHOICE.fullmatch(text):
-        return f"Before choosing between options such as {choice[1]} and {choice[2]}, check which the project already uses."
+        return f"Before a choice such as {choice[1]} or {choice[2]}, check which the project already uses."
     if occasion := _OCCASION.fullmatch(text):
         return f"Before {occasion[1]}, find out what the project expects of that kind of work."
     if doing := _doing(text):

@@ -4,7 +4,6 @@ Each promising saying grows a small, tight core among its neighbours. The cores 
 first, and each then gathers the sayings that plainly say the same. Tight beats big: topics are loose, lessons are not.
 """
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,16 +16,18 @@ from .pool import Pool, Saying
 from .senses import LIGHT_TERMS, Sense, likeness
 from .weights import Features, probability, weigh
 
-ALIKE = 0.34
+ALIKE = 0.37
 """The least mean likeness of a member to the rest of a core."""
 PLAINLY_ALIKE = 0.56
 """The likeness from which a saying joins a lesson that is already known."""
 ODDS_SHARE = 0.07
 """What one unit of log-odds is worth, in likeness, when the next member is chosen."""
 
+_SURE_ODDS = 1.2
+"""Beyond this, a clause is no surer for holding more cues, and recurrence decides."""
 _NEIGHBOURS = 24
 _LARGEST_CORE = 6
-_MOST_SEEDS = 2000
+_MOST_SEEDS = 1200
 """Only the best sayings of a run start a core, which keeps a first scan linear. Any saying may join one."""
 
 
@@ -47,16 +48,22 @@ def cores(pool: Pool, seeds: Sequence[Saying], taken: set[int]) -> Iterator[Core
     bias = ODDS_SHARE * np.minimum(pool.odds(), 1)
     bias[[saying.row for saying in pool.sayings if not saying.notes]] = -9
     bias[list(taken)] = -9
-    seen = set()
+    seen: set[frozenset[int]] = set()
     for seed, rows in zip(seeds, pool.index.nearest([s.sense for s in seeds], _NEIGHBOURS, 0.2, bias), strict=True):
-        near = [seed, *(pool.sayings[row] for row in rows if row != seed.row)]
-        alike = likeness([saying.sense for saying in near], [saying.sense for saying in near])
-        for members in _grow(near, alike):
+        for core in cores_among([seed, *(pool.sayings[row] for row in rows if row != seed.row)]):
+            if (members := frozenset(saying.row for saying in core.sayings)) not in seen:
+                seen.add(members)
+                yield core
+
+
+def cores_among(near: Sequence[Saying]) -> Iterator[Core]:
+    """Every stage of the core that the first saying grows among the rest."""
+    senses = [saying.sense for saying in near]
+    alike = likeness(senses, senses)
+    for members in _grow(near, alike):
+        if len(members) > 1 or near[0].recurs:
             sayings = tuple(near[member] for member in members)
-            if (rows_in := frozenset(saying.row for saying in sayings)) not in seen:
-                seen.add(rows_in)
-                if len(sayings) > 1 or len(seed.notes) > 1:
-                    yield Core(sayings, features_of(sayings, alike[members][:, members]))
+            yield Core(sayings, features_of(sayings, alike[members][:, members]))
 
 
 def _grow(near: Sequence[Saying], alike: Vectors) -> Iterator[list[int]]:
@@ -81,8 +88,8 @@ def _grow(near: Sequence[Saying], alike: Vectors) -> Iterator[list[int]]:
 
 def features_of(sayings: Sequence[Saying], alike: Vectors) -> Features:
     size = len(sayings)
-    critiques = [note.critique for saying in sayings for note in saying.notes[:8]]
-    odds = [min(saying.odds, 2.5) for saying in sayings]
+    critiques = [note.critique for saying in sayings for note in saying.notes[:3]]
+    odds = [min(saying.odds, _SURE_ODDS) for saying in sayings]
     spread = Counter(term for saying in sayings for term in saying.sense.terms - LIGHT_TERMS)
     cohesion = float(alike.sum() - alike.trace()) / (size * (size - 1)) if size > 1 else 1
     return {
@@ -91,7 +98,6 @@ def features_of(sayings: Sequence[Saying], alike: Vectors) -> Features:
         "best_odds": max(odds),
         "likeness": 4 * min(0.8, cohesion) - 2,
         "shared_terms": min(3, sum(count >= max(min(2, size), 0.6 * size) for count in spread.values())),
-        "sessions": math.log(min(8, len({critique.session for critique in critiques}))),
         "only_twice": len({critique.turn for critique in critiques}) <= 2,
         "tasks": sum(saying.sense.manner.is_task for saying in sayings) / size,
         "orders": sum(saying.sense.order is not None for saying in sayings) / size,

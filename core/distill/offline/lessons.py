@@ -4,10 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ...meaning.words import terms, words
 from ...model import Proposal
-from .grouping import PLAINLY_ALIKE, Core, closeness, cores, features_of, opposes, weighed
+from ..protocol import Job
+from .grouping import PLAINLY_ALIKE, Core, closeness, cores, cores_among, opposes, weighed
+from .noting import REMEMBERED
 from .pool import Pool, Saying
-from .senses import LIGHT_TERMS, Index, Sense, likeness
+from .senses import LIGHT_TERMS, Index, Sense
 
 WORTH_PROPOSING = 0.18
 """The belief below which a group waits for more evidence."""
@@ -17,8 +20,8 @@ JOINING_ODDS = -1.5
 
 _FACES = 8
 """How many of its sayings stand for a lesson."""
-_PLENTY = 15
-"""After this many new lessons in one run, the bar doubles."""
+_PLENTY = 12
+"""With this many proposals waiting, the bar doubles."""
 
 
 @dataclass(slots=True, eq=False)
@@ -37,16 +40,19 @@ class Lesson:
 class Sorter:
     """One run's view of which saying belongs to which lesson."""
 
-    def __init__(self, pool: Pool, proposals: Sequence[Proposal], weights: Mapping[str, float]) -> None:
+    def __init__(self, pool: Pool, job: Job, weights: Mapping[str, float]) -> None:
         self._pool = pool
         self._weights = weights
+        self._waiting = sum(each.occurrences > 1 and each.id not in job.decided for each in job.proposals)
         self._lessons: list[Lesson] = []
         self._owners: dict[int, Lesson] = {}
         self._quoted: set[str] = set()
         """The turns behind the lessons that this run has founded or added to."""
+        self._doubles: set[int] = set()
+        """The rows of cores that were passed over as doubles. Their variants need no second look."""
         self._faces = Index()
         self._face_of: list[Lesson] = []
-        proposals = [each for each in proposals if each.evidence and each.action in ("add", "replace")]
+        proposals = [each for each in job.proposals if each.evidence and each.action in ("add", "replace")]
         quotes = [[*{critique.quote: None for critique in each.evidence}] for each in proposals]
         for proposal, said in zip(proposals, quotes, strict=True):
             said.insert(0, proposal.wordings[proposal.suggested])
@@ -66,16 +72,14 @@ class Sorter:
         self._join([saying for saying in fresh if saying.row not in self._owners])
         loose = [saying for saying in fresh if saying.row not in self._owners]
         candidates = [weighed(core, self._weights) for core in cores(self._pool, loose, set(self._owners))]
-        candidates += [core for saying in loose if (core := _alone(saying))]
-        founded = 0
         for core in sorted(candidates, key=lambda core: -core.belief):
-            if core.belief < WORTH_PROPOSING * (2 if founded >= _PLENTY and not core.sayings[0].is_handed_in else 1):
-                continue
-            if not any(saying.row in self._owners for saying in core.sayings):
-                founded += self._found(core, can_word)
+            if core.belief >= WORTH_PROPOSING * (2 if self._waiting >= _PLENTY else 1):
+                self._waiting += self._found(core, can_word)
+        for core in sorted(filter(None, map(_alone, loose)), key=lambda core: -core.belief):
+            self._found(core, can_word)
         for lesson in self._lessons:
             if lesson.joined and lesson.stored:
-                lesson.belief = max(lesson.belief, self._belief_of(lesson))
+                lesson.belief = self._belief_of(lesson)
         return [lesson for lesson in self._lessons if lesson.joined]
 
     def _register(self, lessons: Sequence[Lesson]) -> None:
@@ -109,6 +113,12 @@ class Sorter:
 
     def _found(self, core: Core, can_word: Callable[[Lesson], bool]) -> bool:
         """Make a lesson of the core, unless it is a task, a double of another lesson, or cannot be worded."""
+        if any(saying.row in self._owners for saying in core.sayings):
+            return False
+        if len(core.sayings) > 1 and 2 * sum(saying.row in self._doubles for saying in core.sayings) > len(
+            core.sayings
+        ):
+            return False
         handed_in = core.sayings[0].is_handed_in
         if not handed_in and all(sense.manner.is_task for sense in core.senses):
             return False
@@ -117,6 +127,7 @@ class Sorter:
         if twin and _is_double(core, twin, close):
             if close >= PLAINLY_ALIKE or handed_in or _theme_of(core.senses) == _theme_of(twin.faces) >= 0:
                 self._adopt(twin, [saying for saying in core.sayings if not opposes(saying.sense, twin.faces)])
+            self._doubles.update(saying.row for saying in core.sayings)
             return False
         lesson = Lesson(list(core.sayings), core.belief, joined=list(core.sayings))
         if self._is_aside(core) or not can_word(lesson):
@@ -130,7 +141,9 @@ class Sorter:
         """Whether it is the complaint or the reason that came with another lesson's order, in the same turns."""
         if any(_gives_an_order(sense) for sense in core.senses):
             return False
-        if core.sayings[0].is_handed_in and any(each.theme >= 0 or each.manner.cues & {"fault", "excess"} for each in core.senses):
+        if core.sayings[0].is_handed_in and any(
+            each.theme >= 0 or each.manner.cues & {"fault", "excess"} for each in core.senses
+        ):
             return False
         return all(saying.turns <= self._quoted for saying in core.sayings)
 
@@ -146,9 +159,10 @@ class Sorter:
             )
 
     def _belief_of(self, lesson: Lesson) -> float:
-        best = sorted((saying for saying in lesson.sayings if saying.notes), key=lambda saying: -saying.odds)[:6]
-        senses = [saying.sense for saying in best]
-        return weighed(Core(tuple(best), features_of(best, likeness(senses, senses))), self._weights).belief
+        """That of the best core among its sayings, as a first scan would have found it."""
+        best = sorted((saying for saying in lesson.sayings if saying.notes), key=lambda saying: -saying.odds)[:12]
+        found = (core for at in range(min(len(best), 4)) for core in cores_among([*best[at:], *best[:at]]))
+        return max([WORTH_PROPOSING, *(weighed(core, self._weights).belief for core in found)])
 
 
 def _gives_an_order(sense: Sense) -> bool:
@@ -171,9 +185,19 @@ def _is_double(core: Core, twin: Lesson, close: float) -> bool:
     return close >= A_DOUBLE and not (own and deliberate > len(core.sayings))
 
 
+def _is_whole(saying: Saying) -> bool:
+    """With no second saying to bear it out, the order itself must name something and be the general part."""
+    order = saying.sense.order
+    if order is None:
+        return saying.sense.manner.form == "foreign"
+    general = "standing" in saying.sense.manner.cues or {"always", "never"} & set(words(order.text))
+    named = [term for term in terms(order.text) if term not in LIGHT_TERMS and not term.isdigit()]
+    return bool(named) and (bool(general) or any(note.score == REMEMBERED for note in saying.notes))
+
+
 def _alone(saying: Saying) -> Core | None:
     """A saying that needs no second: an evaluator's critique, or an unmistakable standing order."""
-    standing = saying.odds >= 1 and any(note.critique.strength == 2 for note in saying.notes)
+    standing = saying.odds >= 1 and any(note.critique.strength == 2 for note in saying.notes) and _is_whole(saying)
     if not standing and not saying.is_handed_in:
         return None
     bonus = 0.05 * standing + 0.03 * _gives_an_order(saying.sense)

@@ -9,19 +9,19 @@ from ...model import Signal
 from ..safeguards import weakens_safeguard
 from ..signals import signals_of
 from .cues import cues_of
-from .orders import Form, Order, order_of
+from .grammar import Form, Order, order_of
 
 _STANDING = frozenset({"standing", "opens_absolute"})
 _POINTED = frozenset({"contrast", "opens_dont", "opens_no", "told", "why_you", "why_not", "you_failed", "prefer"})
 _GENERAL = _STANDING | _POINTED | {"always", "never", "order", "make_sure", "negation", "opens_use", "custom", "each"}
-_SAYS_HOW = ("Use", "Keep", "Put", "Name", "Prefix", "Follow", "Store", "Indent", "Ask", "Avoid", "Only", "Be ", "Pin")
+_SAYS_HOW = ("use", "keep", "put", "name", "prefix", "follow", "store", "indent", "ask", "avoid", "only", "be ", "pin")
 
 
 @dataclass(frozen=True, slots=True)
 class Manner:
     cues: frozenset[str]
     form: Form | Literal["none", "foreign"]
-    order: Order | None
+    attempt: Order | None
     is_task: bool
     """It only asks for something to be done, with no word on how, as "run the tests" does."""
 
@@ -59,9 +59,9 @@ def manner_of(text: str) -> Manner:
     order = order_of(text)
     if order is None:
         return Manner(cues, "none", None, is_task=False)
-    is_task = order.form == "plain" and cues.isdisjoint(_GENERAL) and not order.text.startswith(_SAYS_HOW)
+    is_task = order.form == "plain" and cues.isdisjoint(_GENERAL) and not order.draft.lower().startswith(_SAYS_HOW)
     is_task = is_task and not weakens_safeguard(text)
-    return Manner(cues, order.form, order if order.text else None, is_task)
+    return Manner(cues, order.form, order, is_task)
 
 
 @cache

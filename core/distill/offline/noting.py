@@ -1,21 +1,25 @@
 """Reading turns: which clauses may teach something, and how strongly."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ...model import Critique, Signal, Turn
 from ...names import digest
 from ..protocol import Noted
 from .clauses import Clause, clauses_of
-from .manner import signals_fitting
 from .senses import Sense, senses_of
 from .weights import Features, Weights, probability, weigh
+
+Progress = Callable[[int, int], None]
 
 NAME = "offline"
 FAINT = 0.1
 """The score from which a clause is noted. A faint one is no critique alone, but it may be when it recurs."""
+REMEMBERED = 1.0
+"""The score of what the user told the agent to remember."""
 
+_BATCH = 1000
 _AFTER_INTERRUPT = 0.7
 """Added to the log-odds. The labelled histories do not record interrupts, so this is set, not fitted."""
 
@@ -29,7 +33,7 @@ class Remark:
 
     @property
     def signal(self) -> Signal:
-        return (*signals_fitting(self.sense.text, self.sense.manner), "correction")[0]
+        return (*self.sense.signals, "correction")[0]
 
 
 def remarks_in(texts: Sequence[str]) -> list[list[Remark]]:
@@ -66,25 +70,32 @@ def odds_of(remark: Remark, weights: Weights) -> float:
     return weigh(phrasing(remark) | setting(remark), weights.clause) + float(remark.sense.vector @ weights.direction)
 
 
-def note(turns: Sequence[Turn], weights: Weights) -> list[tuple[Noted, Sense]]:
-    """Every clause of the turns that may teach something. Turns with the same text are read once."""
-    turns = [turn for turn in turns if turn.channel != "shell"]
-    texts = list({turn.text: None for turn in turns})
-    read = {
-        text: [(remark, odds_of(remark, weights)) for remark in remarks]
-        for text, remarks in zip(texts, remarks_in(texts), strict=True)
-    }
-    signals: dict[str, Signal] = {}
-    notes = []
+def note(
+    turns: Sequence[Turn], weights: Weights, progress: Progress = lambda done, total: None
+) -> list[tuple[Noted, Sense]]:
+    """Every clause of the turns that may teach something, in order. Turns with the same text are read once."""
+    copies: dict[str, list[Turn]] = {}
     for turn in turns:
-        for remark, odds in read[turn.text]:
-            if (score := _score(turn, remark, odds)) >= FAINT:
-                quote = remark.clause.text
-                signal = signals.get(quote) or signals.setdefault(quote, remark.signal)
-                critique = Critique.of(turn, quote, signal, _strength(turn, remark, score))
-                noted = Noted(id=digest(NAME, turn.id, quote), distiller=NAME, critique=critique, score=round(score, 3))
-                notes.append((noted, remark.sense))
-    return notes
+        if turn.channel != "shell":
+            copies.setdefault(turn.text, []).append(turn)
+    texts = list(copies)
+    notes: dict[str, list[tuple[Noted, Sense]]] = {}
+    for start in range(0, len(texts), _BATCH):
+        progress(start, len(texts))
+        batch = texts[start : start + _BATCH]
+        for text, remarks in zip(batch, remarks_in(batch), strict=True):
+            for remark in remarks:
+                for noted in _notes(remark, copies[text], odds_of(remark, weights)):
+                    notes.setdefault(noted.critique.turn, []).append((noted, remark.sense))
+    return [each for turn in turns for each in notes.pop(turn.id, ())]
+
+
+def _notes(remark: Remark, turns: Sequence[Turn], odds: float) -> Iterator[Noted]:
+    quote = remark.clause.text
+    for turn in turns:
+        if (score := _score(turn, remark, odds)) >= FAINT:
+            critique = Critique.of(turn, quote, remark.signal, _strength(turn, remark, score))
+            yield Noted(id=digest(NAME, turn.id, quote), distiller=NAME, critique=critique, score=round(score, 3))
 
 
 def _score(turn: Turn, remark: Remark, odds: float) -> float:
@@ -94,7 +105,7 @@ def _score(turn: Turn, remark: Remark, odds: float) -> float:
     if turn.origin != "human":
         return max(score, 0.6) if manner.finds_fault else 0.0
     if turn.channel == "memory":
-        return max(score, 0.9)
+        return REMEMBERED
     if remark.clause.pasted or not manner.is_standing_order:
         return score
     unmistakable = remark.clause.siblings <= 4 and (manner.form not in ("norm", "fact") or "standing" in manner.cues)

@@ -31,6 +31,11 @@ class Saying:
         return any(note.critique.origin != "human" for note in self.notes[:10])
 
     @property
+    def recurs(self) -> bool:
+        """Nobody types a long sentence twice over by chance: that is one message sent to two sessions."""
+        return len(self.notes) > 1 + (self.sense.text.count(" ") >= 12 and not self.sense.manner.is_pointed)
+
+    @property
     def turns(self) -> set[str]:
         return {note.critique.turn for note in self.notes}
 

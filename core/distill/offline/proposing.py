@@ -1,5 +1,6 @@
 """Making a proposal of a lesson."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,12 +12,14 @@ from ...names import count, digest
 from ..sharpen import sharpened
 from .grouping import evidence_of
 from .lessons import Lesson
-from .manner import manner_of, signals_fitting
 from .noting import NAME
 from .pool import key_of
 from .remembered import Echo, Remembered, in_scope
 from .senses import LIGHT_TERMS, Sense, senses_of
+from .weights import log_odds, probability
 from .wording import Worded, word
+
+RECURRENCE = 0.3
 
 
 def word_lesson(lesson: Lesson) -> Worded | None:
@@ -31,11 +34,11 @@ def propose(lesson: Lesson, decided: bool, memory: Remembered) -> Proposal | Non
     if stored and len(evidence) == stored.occurrences:
         return None
     fixed = stored if stored and (decided or stored.distiller != NAME) else None
-    evidence = _with_one_signal(evidence, fixed)
+    evidence = _with_one_signal(evidence, lesson, fixed)
     worded = None if fixed else word_lesson(lesson)
     if worded is None:
         return stored and replace(stored, evidence=evidence)
-    proposal = new_proposal(worded, evidence, lesson.belief)
+    proposal = new_proposal(worded, evidence, _belief(lesson, evidence))
     if stored:
         proposal = replace(proposal, id=stored.id, created=stored.created)
         if stored.relation == "ignored":
@@ -43,13 +46,20 @@ def propose(lesson: Lesson, decided: bool, memory: Remembered) -> Proposal | Non
     return _related(proposal, lesson.faces, memory)
 
 
-def _with_one_signal(evidence: Sequence[Critique], fixed: Proposal | None) -> tuple[Critique, ...]:
+def _belief(lesson: Lesson, evidence: Sequence[Critique]) -> float:
+    """The fitted model sees only the core. How many sessions the whole lesson spans is added to it."""
+    sessions = min(len({critique.session or critique.turn for critique in evidence}), 12)
+    return probability(log_odds(lesson.belief) + RECURRENCE * math.log(sessions / 2))
+
+
+def _with_one_signal(evidence: Sequence[Critique], lesson: Lesson, fixed: Proposal | None) -> tuple[Critique, ...]:
     """Keywords are weak evidence of a signal, so a clause takes the group's unless it can only be read otherwise."""
-    fitting = {quote: signals_fitting(quote, manner_of(quote)) for quote in {critique.quote for critique in evidence}}
+    senses = {critique.quote: saying.sense for saying in lesson.sayings for critique in saying.critiques}
+    fitting = {c.quote: senses[c.quote].signals if c.quote in senses else (c.signal,) for c in evidence}
     votes: Counter[Signal] = Counter()
     for critique in evidence:
         votes.update(dict.fromkeys(fitting[critique.quote], 10) | dict.fromkeys(fitting[critique.quote][:1], 11))
-    common = fixed.signal if fixed else next((signal for signal, _ in votes.most_common(1)), "correction")
+    common: Signal = fixed.signal if fixed else next((signal for signal, _ in votes.most_common(1)), "correction")
     kept = {critique.turn for critique in fixed.evidence} if fixed else ()
 
     def settled(critique: Critique) -> Critique:
@@ -144,7 +154,7 @@ def _related(proposal: Proposal, faces: Sequence[Sense], memory: Remembered) -> 
 
 
 def _echo_of(senses: Sequence[Sense], proposal: Proposal, memory: Remembered) -> Echo | None:
-    """The line that the wording echoes, or that half of the sayings do. One that agrees comes before one that does not."""
+    """The line that the wording echoes, or that half of the sayings do. Agreement wins a tie."""
     projects = {critique.project for critique in proposal.evidence}
     heard = [
         [echo for echo in echoes if any(in_scope(echo.line, each) for each in projects)]
@@ -154,7 +164,8 @@ def _echo_of(senses: Sequence[Sense], proposal: Proposal, memory: Remembered) ->
     backed = [
         echo for echoes in heard[1:] for echo in echoes if 2 * votes[echo.line.id, echo.opposed] >= len(senses) - 1
     ]
-    return min([*heard[0], *backed], key=lambda echo: (round(-echo.likeness, 1), echo.opposed), default=None)
+    as_worded = [echo for echo in heard[0] if proposal.suggested == "a" or echo.likeness >= 0.7]
+    return min([*as_worded, *backed], key=lambda echo: (round(-echo.likeness, 1), echo.opposed), default=None)
 
 
 def _detail(proposal: Proposal, line: str) -> str:

@@ -1,15 +1,24 @@
-"""What memory already says about a lesson."""
+"""What memory already says about a lesson.
 
+A wrong match costs more than a missed one: it turns a good new rule into a rewrite of some unrelated line.
+"""
+
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...model import MemoryLine
-from .senses import Index, Sense, likeness, senses_of
+from .senses import LIGHT_TERMS, Index, Sense, likeness, senses_of
 
-REPEATS = 0.58
+REPEATS = 0.6
 """The likeness from which a saying is taken to repeat a line, or to oppose it."""
+VERBATIM = 0.82
+"""The likeness from which nothing else is asked of either."""
 
-_LONGEST = 400
+_MARKUP = re.compile(r"^\[[ xX]\] |\*+|(?<=\])\([^)]*\)|\b(?:IMPORTANT|CRITICAL|NOTE): ")
+_LABEL = re.compile(r"^(\*\*?)[^*]{1,40}\1(?::| [—–-])? (?=[A-Z])|^[\w ]{1,25}: (?=[A-Z])")
+_SENTENCE_END = re.compile(r"(?<=[.!])\s+(?=[A-Z])")
+_MOST_SENTENCES = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,38 +29,60 @@ class Echo:
 
 
 class Remembered:
-    """The lines of memory, ready to be searched. Kept between runs, because they seldom change."""
+    """The sentences of memory, ready to be searched. Kept between runs, because they seldom change."""
 
     def __init__(self) -> None:
         self._lines: Sequence[MemoryLine] = ()
         self._index = Index()
+        self._line_of: list[int] = []
 
     def update(self, lines: Sequence[MemoryLine]) -> None:
-        texts = [line.text[:_LONGEST] for line in lines]
-        if texts != [sense.text for sense in self._index.senses]:
+        if [line.text for line in lines] != [line.text for line in self._lines]:
+            sentences = [(at, text) for at, line in enumerate(lines) for text in _sentences(line.text)]
             known = {sense.text: sense for sense in self._index.senses}
-            known |= {sense.text: sense for sense in senses_of([text for text in texts if text not in known])}
-            self._index = Index([known[text] for text in texts])
-        self._lines = lines
+            known |= {sense.text: sense for sense in senses_of([text for _, text in sentences if text not in known])}
+            self._index = Index([known[text] for _, text in sentences])
+            self._line_of = [at for at, _ in sentences]
+        self._lines = tuple(lines)
 
     def echoes(self, senses: Sequence[Sense]) -> list[list[Echo]]:
         """For each sense, the lines of any scope that say the same or the opposite, nearest first."""
         found = []
         for sense, rows in zip(senses, self._index.nearest(senses, 12, 0.45), strict=True):
-            lines = [self._index.senses[row] for row in rows]
-            alike = likeness([sense], lines)[0].tolist() if rows else []
+            written = [self._index.senses[row] for row in rows]
+            alike = likeness([sense], written)[0].tolist() if rows else []
             echoes = [
-                Echo(self._lines[row], score, sense.opposes(line))
-                for row, line, score in zip(rows, lines, alike, strict=True)
-                if score >= REPEATS or (score >= REPEATS / 2 and _contradicts(sense, line))
+                Echo(self._lines[self._line_of[row]], score, sense.opposes(rule))
+                for row, rule, score in zip(rows, written, alike, strict=True)
+                if _bears_on(sense, rule, score)
             ]
             found.append(sorted(echoes, key=lambda echo: -echo.likeness))
         return found
 
 
-def _contradicts(sense: Sense, line: Sense) -> bool:
-    """Rivals share few words: "indent with spaces" is not much like "use tabs for indentation"."""
-    return sense.order is not None and len(sense.terms & line.terms) >= len(sense.terms) / 2 and sense.opposes(line)
+def _sentences(line: str) -> list[str]:
+    """A line that ends in a colon only introduces others."""
+    plain = _MARKUP.sub("", _LABEL.sub("", line[:600])).strip()
+    return [] if plain.endswith(":") else _SENTENCE_END.split(plain)[:_MOST_SENTENCES]
+
+
+def _bears_on(said: Sense, rule: Sense, alike: float) -> bool:
+    own, written = said.terms - LIGHT_TERMS, rule.terms - LIGHT_TERMS
+    is_rule = rule.manner.form != "none"
+    if alike >= VERBATIM:
+        return is_rule or len(written) >= 2
+    shared = len(own & written)
+    if not is_rule or not (shared or said.theme == rule.theme >= 0):
+        return False
+    if said.stance.picks and rule.stance.picks and said.order:
+        return alike >= REPEATS / 2  # "indent with spaces" shares few words with "use tabs", and is about the same
+    if said.opposes(rule):
+        return said.order is not None and shared >= min(2, len(own)) and alike >= REPEATS
+    if said.order and shared == len(own) >= 2 and said.stance.unwanted & rule.stance.unwanted:
+        return True
+    same_theme = said.theme == rule.theme >= 0 and min(said.kinship.nearness, rule.kinship.nearness) >= 0.6
+    covered = shared >= 2 and (shared == len(own) or 2 * shared >= len(written))
+    return alike >= REPEATS and (covered or same_theme or bool(said.stance.unwanted & rule.stance.unwanted))
 
 
 def in_scope(line: MemoryLine, project: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +10,10 @@ from numpy.typing import NDArray
 from ...meaning import Stance, stance, terms
 from ...meaning.matching import embed_content
 from ...meaning.vectors import WIDTH, Vectors, unit
-from .catalogue import Kinship, kinships
-from .manner import Manner, manner_of
-from .orders import Order
+from ...model import Signal
+from .catalogue import Kinship, defies, kinships
+from .grammar import Order
+from .manner import Manner, manner_of, signals_fitting
 
 COSINE_SHARE = 0.55
 """The part of likeness that comes from embeddings. The rest is the share of terms in common."""
@@ -32,34 +34,53 @@ LIGHT_TERMS = frozenset(
 _BLOCK = 250
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Sense:
+    """What costs time is worked out when first asked for: a run looks closely at few of the stored clauses."""
+
     text: str
     vector: Vectors
-    terms: frozenset[str]
     kinship: Kinship
     theme: int
     """The number of the theme that it names, or -1."""
-    manner: Manner
 
-    @property
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(terms(self.text))
+
+    @cached_property
+    def manner(self) -> Manner:
+        return manner_of(self.text)
+
+    @cached_property
+    def signals(self) -> tuple[Signal, ...]:
+        return signals_fitting(self.text, self.manner)
+
+    @cached_property
     def order(self) -> Order | None:
         """The rule that can be made of it, if any."""
-        return self.manner.order
+        attempt = self.manner.attempt
+        return attempt if attempt and attempt.text else None
 
-    @property
+    @cached_property
     def stance(self) -> Stance:
         """That of its order if it has one, which is plainer than the complaint."""
         return stance(self.order.text if self.order else self.text)
 
     def opposes(self, other: "Sense") -> bool:
+        if self.theme == other.theme >= 0 and self.order and other.order and self.defies_theme != other.defies_theme:
+            return True
         return self.stance.opposes(other.stance)
+
+    @cached_property
+    def defies_theme(self) -> bool:
+        return self.order is not None and defies(self.kinship.theme, self.order.text)
 
 
 def senses_of(texts: Sequence[str]) -> list[Sense]:
     vectors = embed_content(texts)
     return [
-        Sense(text, vector.copy(), frozenset(terms(text)), kin, kin.theme.number if kin.named else -1, manner_of(text))
+        Sense(text, vector.copy(), kin, kin.theme.number if kin.named else -1)
         for text, vector, kin in zip(texts, vectors, kinships(texts, vectors), strict=True)
     ]
 

@@ -8,12 +8,10 @@ from dataclasses import dataclass
 from ...meaning import stance, terms
 from ...meaning.words import is_unspaced, words
 from ...model import Choice, Wordings
-from ..safeguards import weakens_safeguard
 from .catalogue import Theme
 from .frames import broadened, habit_behind, in_every_task, tool_choice
-from .orders import Order, order_of, sentence
+from .grammar import Order, order_of, sentence, trim
 from .senses import LIGHT_TERMS, Sense, likeness, senses_of
-from .tidy import trim
 
 _FORM_MERIT = {"order": 0.15, "ban": 0.12, "norm": 0.08, "plain": 0.08, "reminder": 0.03, "blame": 0.03, "fact": 0.03}
 _NEAR_THEME = 0.42
@@ -36,7 +34,7 @@ def word(senses: Sequence[Sense], *, insist: bool = False) -> Worded | None:
         return _untranslated(_most_central(senses))
     theme = _theme_of(senses)
     shared = _shared_terms(senses)
-    best = _best_order(senses, shared, themed=theme is not None)
+    best = _best_order(senses, shared, theme)
     if best and (choice := tool_choice(best.text)):
         return Worded(wordings=choice[0], section=choice[1])
     if theme:
@@ -55,9 +53,8 @@ def _theme_of(senses: Sequence[Sense]) -> Theme | None:
     kin = [sense for sense in kin if sense.kinship.theme is theme]
     if len(kin) < 0.45 * len(senses) or max(sense.kinship.nearness for sense in kin) < _NEAR_THEME:
         return None
-    orders = [order.text for sense in kin if (order := sense.order)]
-    against = sum(theme.opposes(order) or bool(weakens_safeguard(order)) for order in orders)
-    return None if against and 3 * against >= len(orders) else theme
+    defiant = sum(sense.defies_theme for sense in kin)
+    return None if defiant and 3 * defiant >= sum(sense.order is not None for sense in kin) else theme
 
 
 def _shared_terms(senses: Sequence[Sense]) -> set[str]:
@@ -66,11 +63,11 @@ def _shared_terms(senses: Sequence[Sense]) -> set[str]:
     return {term for term, count in spread.items() if count >= min(len(senses), max(2, len(senses) / 3))}
 
 
-def _best_order(senses: Sequence[Sense], shared: set[str], *, themed: bool) -> Order | None:
+def _best_order(senses: Sequence[Sense], shared: set[str], theme: Theme | None) -> Order | None:
     """Of the orders that can be made of the sayings, the one that best speaks for them all."""
     made = {order: sense for sense in senses if (order := sense.order)}
-    if themed:  # the theme's own narrow wording beats "update the docs"
-        made = {order: sense for order, sense in made.items() if not sense.manner.is_task}
+    if theme:
+        made = {order: sense for order, sense in made.items() if _beats_narrow(order, sense, theme, shared)}
     if not made:
         return None
     central = likeness(senses_of([order.text for order in made]), senses).mean(axis=1).tolist()
@@ -79,9 +76,19 @@ def _best_order(senses: Sequence[Sense], shared: set[str], *, themed: bool) -> O
         own, side = set(terms(order.text)), stance(order.text)
         covered = len(own & shared) / max(len(shared), 1)
         gains = centrality + 0.3 * covered + _FORM_MERIT[order.form] + 0.12 * bool(side.wanted and side.unwanted)
-        return gains - 0.025 * len(own - shared - LIGHT_TERMS) - 0.1 * (len(own) < 3) - 0.15 * made[order].manner.is_task
+        gains -= 0.3 * order.text.startswith("Follow `") - 0.1 * made[order].manner.is_standing_order
+        return (
+            gains - 0.025 * len(own - shared - LIGHT_TERMS) - 0.1 * (len(own) < 3) - 0.15 * made[order].manner.is_task
+        )
 
     return max(zip(made, central, strict=True), key=lambda pair: merit(*pair))[0]
+
+
+def _beats_narrow(order: Order, sense: Sense, theme: Theme, shared: set[str]) -> bool:
+    """The theme's own narrow wording is better than a task, or an order that is mostly about its occasion."""
+    stray = set(terms(order.text)) - shared - theme.vocabulary - LIGHT_TERMS
+    on_topic = sense.kinship.theme is theme and not sense.defies_theme
+    return sense.manner.is_standing_order or (on_topic and not sense.manner.is_task and len(stray) <= 2)
 
 
 def _themed(theme: Theme, best: Order | None, shared: set[str]) -> Worded:
@@ -115,5 +122,13 @@ def _framed(said: str) -> Worded:
         return Worded(wordings=Wordings(resolved.text, broadened(resolved), habit_behind(resolved)))
     quoted = f"“{trim(said) or said}”"
     is_order = resolved is not None and resolved.form in ("plain", "order", "ban", "norm")
-    rule = f"Keep to this instruction: {quoted}." if is_order else f"Before finishing, check the work for this fault: {quoted}."
-    return Worded(wordings=Wordings(rule, in_every_task(rule), "Check new work against the faults that were found in earlier work."))
+    rule = (
+        f"Keep to this instruction: {quoted}."
+        if is_order
+        else f"Before finishing, check the work for this fault: {quoted}."
+    )
+    return Worded(
+        wordings=Wordings(
+            rule, in_every_task(rule), "Check new work against the faults that were found in earlier work."
+        )
+    )
