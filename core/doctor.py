@@ -9,7 +9,8 @@ from .config import Config
 from .errors import StoreError
 from .funnel import Funnel, count_funnel
 from .ingest import ScanRequest
-from .ingest.reading import Progress, roots_of
+from .ingest.progress import Progress
+from .ingest.reading import roots_of
 from .ingest.request import Sieve
 from .llm import Offer, available_routes
 from .names import count
@@ -51,12 +52,18 @@ class Checkup:
 def examine(config: Config, progress: Progress) -> Checkup:
     """Read every log afresh, so that the report is true before the first scan too."""
     skipped: list[str] = []
-    places = tuple(_look(root, config, skipped, progress) for root in roots_of(config, ScanRequest()))
+    projects: set[str] = set()
+    places = tuple(_look(root, config, skipped, projects, progress) for root in roots_of(config, ScanRequest()))
     routes = tuple(available_routes(config))
     stored, faults = _open_store(config.places.state)
     if config.distiller != "offline" and all(offer.distiller != config.distiller for offer in routes):
         cure = "Set ANTHROPIC_API_KEY" if config.distiller == "anthropic" else "Name a program in `model.command`"
         faults.append(f"The distiller is `{config.distiller}`, but that route was not found. {cure}.")
+    faults += (
+        f"`exclude` names {pattern}, which fits no project in the logs. Give a repository's root, or its folder's name."
+        for pattern in config.exclude
+        if not any(map(replace(config, exclude=(pattern,)).excludes, projects))
+    )
     return Checkup(
         places=places,
         skipped=tuple(skipped),
@@ -71,7 +78,8 @@ def examine(config: Config, progress: Progress) -> Checkup:
     )
 
 
-def _look(root: Root, config: Config, skipped: list[str], progress: Progress) -> Found:
+def _look(root: Root, config: Config, skipped: list[str], projects: set[str], progress: Progress) -> Found:
+    """What a place holds. What it says of `skipped` and `projects` is added to those."""
     found = Found(agent=root.agent, path=str(root.path), exists=os.access(root.path, os.F_OK))
     name = config.places.shorten(root.path)
     if not found.exists:
@@ -88,6 +96,7 @@ def _look(root: Root, config: Config, skipped: list[str], progress: Progress) ->
         skipped += map(str, reading.problems)
         for turn in reading.turns:
             times[turn.id] = turn.time
+            projects.add(turn.project)
             if sieve.excludes(turn.project):
                 excluded[turn.project] += 1
             else:

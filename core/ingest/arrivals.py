@@ -8,7 +8,7 @@ from .. import clock
 from ..funnel import SESSIONS, Session
 from ..model import Turn
 from ..names import digest, fresh_id
-from ..sources import Seen
+from ..sources import Seen, layer_of
 from ..store import Store
 from .evidence import is_resend, plain
 from .records import ARRIVAL, INTAKES, OLDEST, TOMBSTONES, Intake, get_flag, set_flag
@@ -59,9 +59,9 @@ def _without_twins(arrived: list[Turn], near: list[Turn]) -> tuple[list[Turn], l
     seen = Seen(near)
     said = {_place(turn): turn for turn in near}
     new, enriched = [], {}
-    for turn in sorted(oldest_first(arrived), key=_bareness):
+    for turn in sorted(oldest_first(arrived), key=layer_of):
         twin = seen.twin(turn)
-        if twin and _bareness(twin) > _bareness(turn) and twin.id not in enriched:
+        if twin and layer_of(twin) > layer_of(turn) and twin.id not in enriched:
             enriched[twin.id] = replace(turn, id=twin.id)
         elif (twin is None or twin.id in enriched) and not _is_resent(turn, said):
             new.append(turn)
@@ -77,11 +77,6 @@ def _neighbours(store: Store, arrived: Sequence[Turn]) -> list[Turn]:
     return [
         turn for turn in store.turns.all() if turn.session in sessions or turn.text in texts or turn.time[:13] in hours
     ]
-
-
-def _bareness(turn: Turn) -> int:
-    """A list of prompts, or a queue, knows less of the conversation than a transcript does."""
-    return {"queue": 1, "history": 2}.get(turn.channel, 0)
 
 
 def _place(turn: Turn, back: int = 0) -> tuple[str, str, int]:

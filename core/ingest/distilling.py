@@ -17,7 +17,7 @@ from ..review import Review
 from ..store import Store
 from .arrivals import oldest_first
 from .keeping import Keeper
-from .reading import Progress
+from .progress import Progress, quietly
 from .records import MODEL, NOTED, OFFLINE, turns_read_by
 from .report import ScanReport
 from .request import Sieve
@@ -29,10 +29,6 @@ Wanted = Callable[[Turn], bool]
 
 _offline: WeakKeyDictionary[Store, Distiller] = WeakKeyDictionary()
 """The offline distiller keeps an index of its notes, which makes each later turn cheap."""
-
-
-def quietly(stage: str, done: int, total: int) -> None:
-    """Progress that nobody is told of."""
 
 
 def receipt_name(distiller: str) -> str:
@@ -71,7 +67,7 @@ def distil(
         report,
         distilled=len(unread) - left,
         unread=left,
-        critiques=keeper.critiques,
+        critiques=len(keeper.critiques),
         proposals=(*report.proposals, *keeper.new),
         grown=tuple(keeper.grown),
         relapses=keeper.relapses,

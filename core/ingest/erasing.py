@@ -8,7 +8,7 @@ from pathlib import Path
 from ..funnel import SESSIONS
 from ..govern import agent_writes
 from ..meaning import terms
-from ..model import Critique, Proposal, Turn, Wordings
+from ..model import Critique, Proposal, RuleChange, Turn, Wordings
 from ..sources.runs import RunReader, run_log
 from ..store import Store
 from .records import NOTED
@@ -52,6 +52,7 @@ def erase(store: Store, projects: Collection[str] = (), session: str = "") -> Fo
         left = {proposal.id: _without(proposal, hit, said) for proposal in touched}
         store.proposals.put(*filter(None, left.values()))
         store.proposals.remove(*(name for name, proposal in left.items() if proposal is None))
+        _drop_undone_rules(store, {name for name, proposal in left.items() if proposal is None})
         _scrub_verdicts(store, left)
         for project in projects:
             agent_writes.forget(store, project)
@@ -99,8 +100,22 @@ def _terms(texts: Iterable[str]) -> set[str]:
     return {term for text in texts for term in terms(text)}
 
 
+def _drop_undone_rules(store: Store, gone: set[str]) -> None:
+    """A rule that was accepted and then undone lives on in the decisions alone, where nobody could retire it."""
+
+    def is_undone(change: RuleChange) -> bool:
+        rule = change.after or change.before
+        return rule is not None and rule.id not in store.rules and not gone.isdisjoint(rule.proposals)
+
+    for decision in store.decisions.all():
+        if any(map(is_undone, decision.changes)):
+            changes = tuple(change for change in decision.changes if not is_undone(change))
+            verdicts = tuple(verdict for verdict in decision.verdicts if verdict.proposal not in gone)
+            store.decisions.put(replace(decision, changes=changes, verdicts=verdicts))
+
+
 def _scrub_verdicts(store: Store, left: dict[str, Proposal | None]) -> None:
-    """The one case in which a decision is rewritten: it holds the wordings that were offered."""
+    """Only forgetting rewrites a decision. A verdict holds the wordings that were offered."""
     for decision in store.decisions.all():
         verdicts = []
         for verdict in decision.verdicts:

@@ -11,9 +11,9 @@ from ..projects import project_of
 from ..review import Review
 from ..store import Store
 from .arrivals import tombstone_id
-from .distilling import one_at_a_time, quietly
+from .distilling import one_at_a_time
 from .erasing import Forgotten, erase
-from .reading import Progress
+from .progress import Progress, quietly
 from .records import (
     BOOKMARKS,
     EXCLUDED,
@@ -25,7 +25,7 @@ from .records import (
     Tombstone,
     get_flag,
     set_flag,
-)  # fmt: skip
+)
 
 
 def find_forgettable(review: Review, project: str = "", session: str = "") -> tuple[str, str]:

@@ -10,8 +10,9 @@ from ..names import digest
 from ..review import Review
 from ..sources.redact import redact
 from .arrivals import store_turns
-from .distilling import distil, quietly
+from .distilling import distil
 from .forgetting import honour_exclusions
+from .progress import quietly
 from .report import ScanReport
 from .request import ScanRequest, Sieve
 from .scanning import Scan

@@ -36,7 +36,8 @@ class Keeper:
         self.read: set[str] = set()
         self.new: dict[str, None] = {}
         self.grown: dict[str, None] = {}
-        self.critiques = 0
+        self.critiques: set[str] = set()
+        """The turns that this run found a critique in."""
         self.relapses = 0
 
     def keep(self, findings: Findings) -> None:
@@ -192,7 +193,9 @@ class Keeper:
             found = {each.turn: each.signal for each in by_session[session.id] if each.turn not in session.critiques}
             if found:
                 shelf.put(replace(session, critiques=session.critiques | found))
-                self.critiques += len(found)
+                self.critiques.update(found)
+        # Those that the other distiller had found count too, if this run read them.
+        self.critiques.update(self.read.union(findings.read).intersection(each.turn for each in critiques))
 
 
 def _continued(stored: Proposal, found: Proposal) -> Proposal:

@@ -1,6 +1,7 @@
 """Reading what is new in logs, by their bookmarks."""
 
-from collections.abc import Callable, Iterable, Sequence
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,12 +12,10 @@ from ..model import Turn
 from ..sources import STDIN, Cursor, Reading, Root, default_roots, find_logs, read_logs
 from ..store import Store
 from .arrivals import store_turns
-from .records import BOOKMARKS, Bookmark
+from .progress import Progress
+from .records import BOOKMARKS, Bookmark, Passed
 from .report import Place
 from .request import ScanRequest, Sieve
-
-Progress = Callable[[str, int, int], None]
-"""Given a stage, the work done and the work in all."""
 
 _TURNS_AT_ONCE = 5_000
 """Turns in one transaction: few enough that other writers do not wait long."""
@@ -46,7 +45,8 @@ def roots_of(config: Config, request: ScanRequest) -> list[Root]:
 
 
 def _full(path: Path) -> Path:
-    return path.resolve() if path.is_dir() or path.is_file() else path.absolute()  # a pipe has no real path
+    real = os.path.realpath(path)
+    return Path(real) if os.access(real, os.F_OK) else path.absolute()  # a pipe may have no real path
 
 
 def survey(roots: Iterable[Root], *, missing_ok: bool = True) -> tuple[tuple[Place, ...], list[Path]]:
@@ -55,7 +55,7 @@ def survey(roots: Iterable[Root], *, missing_ok: bool = True) -> tuple[tuple[Pla
     files: dict[Path, None] = {}
     for root in roots:
         found = find_logs([root.path], missing_ok=missing_ok)
-        exists = bool(found) or root.path.exists()
+        exists = bool(found) or os.access(root.path, os.F_OK)
         places.append(Place(agent=root.agent, path=str(root.path), exists=exists, logs=len(found)))
         files |= dict.fromkeys(found)
     return tuple(places), list(files)
@@ -65,7 +65,7 @@ def read_new(store: Store, config: Config, sieve: Sieve, files: Sequence[Path], 
     """Store the turns that the files have gained, and those that an earlier, narrower filter passed over."""
     haul = Haul()
     marks = {mark.id: mark for mark in store.shelf(BOOKMARKS).many(map(str, files))}
-    cursors = {name: mark.cursor for name, mark in marks.items() if not any(map(sieve.admits, mark.passed))}
+    cursors = {name: mark.cursor for name, mark in marks.items() if not any(map(sieve.admits, mark.samples))}
     wanted = [file for file in files if str(file) in marks or not _untouched_since(file, sieve.since, config)]
     haul.older = len(wanted) < len(files)
     waiting = _Waiting(store, haul)
@@ -76,13 +76,13 @@ def read_new(store: Store, config: Config, sieve: Sieve, files: Sequence[Path], 
             projects.add(reading.project)
             turns = _placed(reading, store, config, projects, haul)
             mark = _moved(mark, reading, turns, sieve)
-            on_disk = Path(mark.id).is_absolute() and Path(mark.id).is_file()
+            on_disk = Path(mark.id).is_absolute() and os.path.isfile(mark.id)  # noqa: PTH113  Path may raise
             waiting.add(mark if on_disk else None, filter(sieve.admits, turns))
             haul.piped.update(() if on_disk else (turn.id for turn in turns))
             haul.problems += map(str, reading.problems)
         else:
             haul.problems += (str(problem) for problem in mark.problems if problem.kind == "unknown-format")
-        haul.older = haul.older or any(map(sieve.too_old, mark.passed))
+        haul.older = haul.older or any(map(sieve.too_old, mark.samples))
     waiting.flush()
     return haul
 
@@ -90,7 +90,7 @@ def read_new(store: Store, config: Config, sieve: Sieve, files: Sequence[Path], 
 def drop_vanished(store: Store, files: Sequence[Path]) -> None:
     """Drop the bookmarks of logs that are gone. `files` are known to exist."""
     shelf = store.shelf(BOOKMARKS)
-    shelf.remove(*(name for name in set(shelf.ids()).difference(map(str, files)) if not Path(name).exists()))
+    shelf.remove(*(name for name in set(shelf.ids()).difference(map(str, files)) if not os.access(name, os.F_OK)))
 
 
 class _Waiting:
@@ -145,13 +145,14 @@ def _placed(reading: Reading, store: Store, config: Config, projects: set[str], 
 def _moved(old: Bookmark | None, reading: Reading, turns: Sequence[Turn], sieve: Sieve) -> Bookmark:
     old = old or Bookmark(id=reading.file, cursor=Cursor())
     session = old.session
-    passed = {(turn.agent, turn.project): turn for turn in old.passed}
+    passed = {(each.agent, each.project): each for each in old.passed}
     for turn in turns:
-        if sieve.admits(turn):
-            session = turn.session if turn.origin == "human" and turn.channel != "history" else session
-        elif (newest := passed.get((turn.agent, turn.project))) is None or (turn.time or "~") > (newest.time or "~"):
-            shell = Turn(id="", text="", agent=turn.agent, project=turn.project, time=turn.time, origin=turn.origin)
-            passed[turn.agent, turn.project] = shell
+        if not sieve.admits(turn):
+            newest = passed.get((turn.agent, turn.project))
+            if newest is None or (newest.time and (not turn.time or turn.time > newest.time)):
+                passed[turn.agent, turn.project] = Passed(turn.agent, turn.project, turn.time, turn.origin)
+        elif turn.origin == "human" and turn.channel != "history":
+            session = turn.session
     standing = (problem for problem in old.problems if problem.lines)
     problems = tuple(dict.fromkeys((*standing, *reading.problems)))[:_PROBLEMS_KEPT]
     return replace(old, cursor=reading.cursor, passed=tuple(passed.values()), session=session, problems=problems)

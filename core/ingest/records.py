@@ -3,9 +3,20 @@
 from dataclasses import dataclass
 
 from ..distill.protocol import Noted
-from ..model import Turn
+from ..model import Origin, Turn
 from ..sources import Cursor, Problem
 from ..store import Shelf, Store
+
+
+@dataclass(frozen=True, slots=True)
+class Passed:
+    """The turns of one agent in one project that a filter kept out."""
+
+    agent: str
+    project: str
+    time: str
+    """Of the newest; empty if one has no time, since no date keeps that one out."""
+    origin: Origin
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -15,12 +26,19 @@ class Bookmark:
     id: str
     """The log's path."""
     cursor: Cursor
-    passed: tuple[Turn, ...] = ()
-    """For each agent and project, the newest turn that a filter kept out, without its words. A later filter that
-    would admit one has the log read again."""
+    passed: tuple[Passed, ...] = ()
+    """A later filter that would admit any of these has the log read again."""
     session: str = ""
     """The conversation that the log holds, once a turn of it has been admitted."""
     problems: tuple[Problem, ...] = ()
+
+    @property
+    def samples(self) -> list[Turn]:
+        """Wordless turns like those that were passed over, to try a filter on."""
+        return [
+            Turn(id="", text="", agent=each.agent, project=each.project, time=each.time, origin=each.origin)
+            for each in self.passed
+        ]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -77,6 +95,10 @@ OLDEST = "oldest"
 """The flag that holds the time of the oldest intake that retention has not dealt with."""
 EXCLUDED = "excluded"
 """The flag that holds a digest of the exclusions that the store is known to honour."""
+CAUGHT_UP = {OFFLINE: "caught-up:offline", MODEL: "caught-up:model"}
+"""The flags that say which arrival and which request each distiller last caught up with."""
+REPAIRS = "repairs"
+"""The flag that names the copies of damaged journals whose losses have been made up for."""
 
 
 def turns_read_by(store: Store, distiller: str) -> set[str]:

@@ -10,10 +10,12 @@ from ..govern import agent_writes
 from ..model import Turn
 from ..names import digest
 from ..review import Review
-from .distilling import distil, quietly, receipt_name, unread_by, warm_up
+from .distilling import distil, receipt_name, unread_by, warm_up
 from .forgetting import honour_exclusions
-from .reading import Progress, drop_vanished, read_new, roots_of, survey
-from .records import ARRIVAL, BOOKMARKS, MODEL, OFFLINE, get_flag, set_flag
+from .progress import Progress, quietly
+from .reading import drop_vanished, read_new, roots_of, survey
+from .records import ARRIVAL, BOOKMARKS, CAUGHT_UP, MODEL, OFFLINE, get_flag, set_flag
+from .recovery import recover
 from .relapses import drop_answered
 from .report import ScanReport
 from .request import ScanRequest, Sieve
@@ -63,6 +65,7 @@ class Scan:
     def read_all(self, *, missing_ok: bool = False) -> ScanReport:
         """Store what is new in every log. A path that was asked for by name must exist, unless `missing_ok`."""
         places, files = survey(self.roots, missing_ok=missing_ok or not self._request.paths)
+        recover(self._store)
         report = self.read(files)
         drop_vanished(self._store, files)
         return replace(report, places=places, logs=len(files))
@@ -133,4 +136,4 @@ class Scan:
         """The flag that says what the distiller last caught up with, and its value if that is the present."""
         name = receipt_name(self._review.config.distiller)
         asked = (self._request.since, self._request.project, self._request.source, *self._named)
-        return f"caught-up:{name}", digest(get_flag(self._store, ARRIVAL), *asked)
+        return CAUGHT_UP[name], digest(get_flag(self._store, ARRIVAL), *asked)

@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..files import replace_file
 from ..recall.notebook import LARGEST_FILE
 from ..recall.paths import ROOT, memory_path
-from ..sources.critiques.encoding import wide_encoding
+from ..sources.rows import wide_encoding
 
 MOST_NOTES = 500
 MOST_ENTRIES = 2_000

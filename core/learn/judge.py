@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from ..errors import InputError
 from ..llm import Client, RequestError
-from ..sources.critiques.rows import Unusable, quoted
 from ..sources.critiques.scores import read_scale, read_score
+from ..sources.rows import Unusable, quoted
 from .costs import JUDGING
 from .prompting import prompt
 
@@ -36,6 +36,13 @@ class Scale:
 
     def __str__(self) -> str:
         return f"{self.low:g} to {self.high:g}"
+
+    @property
+    def label(self) -> str:
+        """As a critique file spells it: `10`, `1-5` or `-3 to 3`."""
+        if self.low < 0:
+            return str(self)
+        return f"{self.low:g}-{self.high:g}" if self.low else f"{self.high:g}"
 
     def normalise(self, score: float | None) -> float | None:
         """From 0 at the scale's bottom to 1 at its top."""

@@ -10,9 +10,8 @@ from ..model import Critique
 from ..recall import Recall
 from ..recall.notebook import Notebook
 from ..review import Review
-from ..sources.critiques.encoding import decode
-from ..sources.critiques.rows import Unusable
 from ..sources.redact import redact
+from ..sources.rows import Unusable, decode
 from ..sources.runs import RunReader
 from .agent import Agent
 from .costs import Cost, Tab

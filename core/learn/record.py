@@ -59,11 +59,7 @@ class RunRecord:
             evaluator=evaluator,
             own=own,
             score=judgement.score,
-            scale=f"{scale.high:g}"
-            if scale.low == 0
-            else str(scale)
-            if scale.low < 0
-            else f"{scale.low:g}-{scale.high:g}",
+            scale=scale.label,
         )
         turn, store = critique_in(record, str(self.file)), self._review.store
         with store.transaction():

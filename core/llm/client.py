@@ -42,6 +42,8 @@ class Client:
             except (StoppedError, KeyboardInterrupt, SystemExit):
                 usage = None
                 raise
+            if not reply.usage.total:  # a server that counts nothing must not void the caps
+                reply = replace(reply, usage=replace(_prompt_only(request), output=count_tokens(reply.message.text)))
             usage = reply.usage
             return reply
         finally:

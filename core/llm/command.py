@@ -4,13 +4,11 @@ import json
 import os
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterable
-from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from threading import Event
@@ -19,6 +17,7 @@ from typing import IO
 from ..config import ModelSettings
 from ..errors import ConfigError, ModelError
 from ..names import fresh_id
+from ..processes import tethered
 from .prices import Usage, count_tokens
 from .replies import json_objects
 from .route import Message, Reply, Request, RequestError, Role, StoppedError, ToolCall, excerpt
@@ -42,6 +41,8 @@ class CommandRoute:
         self._settings = settings
         self._words = split_command(settings.command)
         self._program = Path(self._words[0]).name
+        # By its full path too: run bare, an agent would have its tools, and would leave a log.
+        self._preset = self._program if len(self._words) == 1 and self._program in PRESETS else ""
 
     def model(self, role: Role) -> str:
         """The program, and the model too where a preset is told which."""
@@ -74,7 +75,7 @@ class CommandRoute:
 
     def _preset_model(self, role: Role) -> str:
         model = self._settings.reader if role == "reader" else self._settings.writer
-        wanted = self._words == ["claude"] or (self._words == ["codex"] and not model.startswith("claude"))
+        wanted = self._preset == "claude" or (self._preset == "codex" and not model.startswith("claude"))
         return model if wanted else ""
 
     def _arguments(self, role: Role) -> list[str]:
@@ -82,9 +83,9 @@ class CommandRoute:
         program = shutil.which(first)
         if program is None:
             raise ModelError(f"The program `{first}` was not found; install it, or give its full path in --command.")
-        if not rest and first in PRESETS:
+        if self._preset:
             model = self._preset_model(role)
-            rest = [*PRESETS[first], *(["--model", model] if model else [])]
+            rest = [*PRESETS[self._preset], *(["--model", model] if model else [])]
         else:
             rest = [_anchored(word) for word in rest]
         return [str(Path(program).absolute()), *rest]
@@ -97,10 +98,8 @@ class CommandRoute:
             stdin.seek(0)
             arguments = self._arguments(request.role)
             child = subprocess.Popen(arguments, stdin=stdin, stdout=out, stderr=err, cwd=folder, start_new_session=True)
-            try:
+            with tethered(child):
                 self._wait(child, out, longest, stop)
-            finally:
-                _end_group(child)
             out.seek(0)
             err.seek(max(0, _size(err) - 2000))
             return child.returncode, out.read(longest).decode(errors="replace"), err.read().decode(errors="replace")
@@ -163,13 +162,3 @@ def _anchored(word: str) -> str:
 
 def _size(file: IO[bytes]) -> int:
     return os.fstat(file.fileno()).st_size
-
-
-def _end_group(child: subprocess.Popen[bytes]) -> None:
-    """End the program and whatever it started."""
-    with suppress(OSError):
-        if sys.platform == "win32":
-            child.kill()
-        else:
-            os.killpg(child.pid, signal.SIGKILL)
-    child.wait()

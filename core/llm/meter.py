@@ -2,7 +2,7 @@
 
 import math
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .. import clock
 from ..config import ModelSettings
@@ -67,7 +67,7 @@ class Meter:
                 room, cap = self._room(hold, spare)
             if room < request.max_tokens * SHORTEST_REPLY:
                 raise CapError(self._explain(cap))
-            hold = Hold(hold.purpose, hold.route, hold.model, hold.price, Usage(cache_write=prompt, output=room))
+            hold = replace(hold, worst=Usage(cache_write=prompt, output=room))
             self._holds.append(hold)
             return hold
 
@@ -119,8 +119,12 @@ class Meter:
 
     def _explain(self, name: str) -> str:
         cap = self._caps[name]
-        amount = f"{cap:,.0f} tokens" if name.endswith("tokens") else f"${cap:.2f}" if cap >= 0.1 else f"${cap:g}"
+        amount = f"{cap:,.0f} tokens" if name.endswith("tokens") else _dollars(cap)
         if name.startswith("daily"):
             return f"The next request could pass the watcher's daily cap of {amount}; wait, or raise `model.{name}`."
-        setting = "--max-cost" if name == "max_cost" else f"`model.{name}`"
-        return f"The next request could pass this run's cap of {amount}; run it again to go on, or raise {setting}."
+        cure = "run it again to go on, or raise" if self.spent else "raise"
+        return f"The next request could pass this run's cap of {amount}; {cure} --{name.replace('_', '-')}."
+
+
+def _dollars(amount: float) -> str:
+    return f"${amount:.2f}" if amount >= 0.1 else f"${amount:g}"

@@ -165,12 +165,12 @@ def _read_response(content: bytes, model: str) -> Reply:
         response = json.loads(content)
         counts = response.get("usage") or {}
         names = ("input", "output", "cache_creation_input", "cache_read_input")
-        usage = Usage(*(int(counts.get(f"{name}_tokens") or 0) for name in names))
+        usage = Usage(*(max(0, int(counts.get(f"{name}_tokens") or 0)) for name in names))
         _check_ending(response, usage, model)
         blocks = tuple(response["content"])
         text = "".join(block["text"] for block in blocks if block["type"] == "text")
         calls = tuple(ToolCall(b["id"], b["name"], dict(b["input"])) for b in blocks if b["type"] == "tool_use")
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise RequestError("The server's reply was malformed (not a message); check `model.base_url`.") from error
     return Reply(Message("assistant", text, calls, blocks=blocks), usage)
 

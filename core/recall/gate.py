@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from .. import clock
 from ..errors import InputError
-from ..model import Critique, MemoryLine, Proposal, Relation, Turn, Wordings
+from ..ingest.relapses import line_of
+from ..model import Critique, Proposal, Relation, Turn, Wordings
 from ..names import count, digest, fresh_id
 from ..review import Review
 from ..sources.redact import redact
@@ -61,8 +62,8 @@ class Sender:
 def cleaned(text: str, longest: int) -> str:
     if len(text) > longest:
         raise InputError(f"That text has {len(text):,} characters, and the limit is {longest:,}. Say it more briefly.")
-    if not text.strip():
-        raise InputError("That text is empty. Say what should be remembered.")
+    if not any(map(str.isalnum, text)):
+        raise InputError("That text is empty of words. Say what should be remembered.")
     return redact(text.replace("\0", "").encode(errors="replace").decode().strip())
 
 
@@ -127,7 +128,5 @@ def _proposal(sender: Sender, suggestion: Suggestion, cause: Critique | None) ->
     )
     if rule is None:
         return proposal
-    file = next((place.file for place in rule.placements), "")
-    line = MemoryLine(id=rule.id, text=rule.text, file=file, scope=rule.scope, project=rule.project, rule=rule.id)
     relation: Relation = "refines" if suggestion.action == "replace" else "new"
-    return replace(proposal, subjects=(line,), relation=relation, kind=rule.kind, scope=rule.scope)
+    return replace(proposal, subjects=(line_of(rule),), relation=relation, kind=rule.kind, scope=rule.scope)

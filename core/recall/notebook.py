@@ -1,5 +1,6 @@
 """The six commands of the memory tool, over any set of files. Their replies follow the tool's own conventions."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
@@ -45,7 +46,7 @@ def listing(notebook: Notebook, path: str = ROOT) -> str:
         for depth in range(1, min(len(parts), 3) + 1):
             entry = path + "/".join(parts[:depth])
             totals[entry] = totals.get(entry, 0) + sizes[file]
-    rows = [f"{size / 1024:.1f}K\t{entry}" for entry, size in totals.items()]
+    rows = [f"{math.ceil(size / 102.4) / 10}K\t{entry}" for entry, size in totals.items()]
     return "\n".join(
         [f"Here're the files and directories up to 2 levels deep in {path}, excluding hidden items:", *rows]
     )

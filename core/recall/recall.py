@@ -6,9 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .. import clock
+from .. import clock, ingest
 from ..config import Config
 from ..errors import InputError, StoreError
+from ..llm import count_tokens
 from ..model import Critique, Recalled, Rule
 from ..names import fresh_id
 from ..projects import project_of
@@ -16,7 +17,7 @@ from ..review import Review
 from . import gate, notebook
 from .paths import ROOT
 from .suggestions import Suggestion, suggestions_in
-from .tree import Hit, Page, build_tree, served, topic_for, topic_in
+from .tree import Hit, Page, build_tree, in_scope, served, topic_for, topic_in
 
 if TYPE_CHECKING:
     from .index import Index
@@ -68,7 +69,7 @@ class Recall:
         now, hits = self._now(), []
         for row, score in now.index.search(query.encode(errors="replace").decode(), limit) if now.rules else ():
             rule = now.rules[row]
-            if (cost := _tokens(served(rule))) <= budget:
+            if (cost := count_tokens(served(rule))) <= budget:
                 budget -= cost
                 hits.append(Hit(rule.id, rule.text, round(score, 3), rule.scope))
         self._count([hit.id for hit in hits])
@@ -87,8 +88,6 @@ class Recall:
 
     def report(self, critique: str) -> str:
         """Hand in feedback that the agent was given, to be distilled. Returns what to tell the agent."""
-        from .. import ingest
-
         turn = self._sender.turn(gate.cleaned(critique, gate.LONGEST_CRITIQUE))
         if turn.id in self.review.store.turns:
             return "That critique was reported before. Memory is unchanged."
@@ -131,8 +130,7 @@ class Recall:
     def _now(self) -> _Served:
         rules, project = self.review.store.rules, self._sender.project
         if (revision := rules.revision) != self._served.revision:
-            live = [rule for rule in rules.all() if rule.status != "retired"]
-            self._served = _Served(revision, [rule for rule in live if rule.scope == "user" or rule.project == project])
+            self._served = _Served(revision, in_scope(rules.all(), project))
         return self._served
 
     def _count(self, rule_ids: Sequence[str]) -> None:
@@ -142,8 +140,3 @@ class Recall:
         with suppress(StoreError), store.transaction():  # a store that cannot be written can still be recalled from
             times = {each.id: each.times for each in store.recalls.many(rule_ids)}
             store.recalls.put(*(Recalled(id=key, times=times.get(key, 0) + 1, last=clock.now()) for key in rule_ids))
-
-
-def _tokens(text: str) -> int:
-    """On the high side: three bytes a token holds for English prose and for CJK alike."""
-    return len(text.encode()) // 3 + 1

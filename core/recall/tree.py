@@ -37,6 +37,11 @@ class Page:
         return f"# {self.topic}\n\n" + "".join(f"- {served(rule)}\n" for rule in self.rules)
 
 
+def in_scope(rules: Iterable[Rule], project: str) -> list[Rule]:
+    """Those that an agent in this project is served."""
+    return [rule for rule in rules if rule.status != "retired" and (rule.scope == "user" or rule.project == project)]
+
+
 def served(rule: Rule | Hit) -> str:
     """A rule as an agent reads it: on one line, with the paths that it is limited to."""
     return " ".join(rule.text.split()) + limit_of(rule)

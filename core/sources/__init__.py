@@ -1,12 +1,12 @@
 """Logs and critique files become turns. Logs are only ever read, and secrets are redacted on the way in."""
 
-from .copies import Seen, distinct
+from .copies import Seen, distinct, layer_of
 from .events import conversation, follow
 from .find import Root, default_roots, find_logs, is_log
 from .log import STDIN, read_content, read_log
 from .pool import read_logs
 from .reading import Cursor, Event, Problem, Reading
-from .selection import Selection, parse_since
+from .selection import Selection
 
 __all__ = [
     "STDIN",
@@ -23,7 +23,7 @@ __all__ = [
     "find_logs",
     "follow",
     "is_log",
-    "parse_since",
+    "layer_of",
     "read_content",
     "read_log",
     "read_logs",

@@ -35,7 +35,7 @@ _MACHINE_OPENINGS = (
     "Unknown skill:",
 )
 _MACHINE_TEXTS = frozenset({"Warmup", "Continue from where you left off.", "Tool loaded.", "(no content)"})
-_PLAN = re.compile(r"Implement the following plan:[ \t]*\r?\n")
+_PLAN = re.compile(r"Implement the following plan:[ \t]*(?:\r?\n|# )")
 _PLAN_FEEDBACK = "\nUser feedback on this plan:"
 _PASTE_TAG = re.compile(r"\n?</?pasted_content(?: [^<>]{0,200})?>\n?")
 _TAGGED_CHANNELS = {"bash-input": "shell", "user-memory-input": "memory"}

@@ -47,7 +47,7 @@ _outline = msgspec.json.Decoder(_Outline).decode
 def typed_words(text: str) -> str:
     """The human's words in one piece of a prompt."""
     text = strip_elements(text, _INJECTED)
-    if text.startswith("#") and _REQUEST in text:
+    if _REQUEST in text and (text.startswith("#") or f"\n{_REQUEST}" in text):
         return text.rpartition(_REQUEST)[2].strip()
     return "" if leading_tag(text) in _INJECTED or text.startswith(_INJECTED_OPENINGS) else text
 

@@ -13,7 +13,6 @@ from ..model import Turn
 from .history import PLACEHOLDER
 
 _LAYERS = {"queue": 1, "history": 2}
-"""Where a copy comes from, by its channel. Transcripts are layer 0, and the lower the layer the fuller the copy."""
 _NEAR = timedelta(minutes=15)
 """How long a message may wait in the queue, between being typed and being written to the transcript."""
 _AT_ONCE = timedelta(seconds=5)
@@ -34,7 +33,7 @@ class Seen:
         if turn.agent == "claude-code" and turn.record:  # a fork gives its last record a new time, so a new id
             self._by_key.setdefault((turn.record, turn.text), turn)
         if turn.origin == "human":
-            self._layers[_layer_of(turn)].waiting.append(turn)
+            self._layers[layer_of(turn)].waiting.append(turn)
 
     def twin(self, turn: Turn) -> Turn | None:
         """The turn that this one is a copy of."""
@@ -42,7 +41,7 @@ class Seen:
         if found or turn.origin != "human":
             return found
         for number, layer in self._layers.items():
-            if number != _layer_of(turn) and (found := layer.find(turn)):
+            if number != layer_of(turn) and (found := layer.find(turn)):
                 return found
         return None
 
@@ -84,14 +83,15 @@ class _Layer:
 def distinct(turns: Iterable[Turn], known: Iterable[Turn] = ()) -> list[Turn]:
     """The turns, in order, less those that repeat another or a `known` one. The fullest copy is the one kept."""
     seen, kept = Seen(known), {}
-    for place, turn in sorted(enumerate(turns), key=lambda each: _layer_of(each[1])):
+    for place, turn in sorted(enumerate(turns), key=lambda each: layer_of(each[1])):
         if seen.twin(turn) is None:
             seen.add(turn)
             kept[place] = turn
     return [kept[place] for place in sorted(kept)]
 
 
-def _layer_of(turn: Turn) -> int:
+def layer_of(turn: Turn) -> int:
+    """0 for a turn from a transcript. The higher the layer, the less its copy knows of the conversation."""
     return _LAYERS.get(turn.channel, 0)
 
 
@@ -112,7 +112,7 @@ def _has_gaps(turn: Turn) -> bool:
 
 def _alike(one: Turn, other: Turn) -> bool:
     """Whether two turns of different layers are the same words, typed once."""
-    full, echo = sorted((one, other), key=_layer_of)
+    full, echo = sorted((one, other), key=layer_of)
     if full.agent != echo.agent or not _same_words(full, echo):
         return False
     same_session = bool(full.session) and full.session == echo.session

@@ -1,7 +1,9 @@
 """Where logs are."""
 
 import os
+import stat
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -31,7 +33,7 @@ def default_roots(config: "Config") -> list[Root]:
     places = config.places
     roots = [Root("claude-code", places.claude / name) for name in ("projects", "history.jsonl")]
     former = places.home / ".config" / "claude" / "projects"
-    if former.is_dir():
+    if os.access(former, os.F_OK):
         roots.append(Root("claude-code", former))
     roots += [Root("codex", places.codex / name) for name in ("sessions", "archived_sessions", "history.jsonl")]
     roots.append(Root("gemini", places.gemini / "tmp"))
@@ -50,38 +52,56 @@ def is_log(path: Path | str) -> bool:
 
 
 def find_logs(paths: Iterable[Path], *, missing_ok: bool = False) -> list[Path]:
-    """The files that are named, and the logs in the folders that are named, each once and with its full path."""
+    """The files that are named, and the logs in the folders that are named, each once and with its full path.
+
+    With `missing_ok`, a pipe is passed over too: nobody is known to write to it, so reading could wait for ever.
+    """
     found: dict[Path, None] = {}
     for path in paths:
-        if str(path) == "-":
-            found[path] = None
-        elif path.is_dir():
-            found |= dict.fromkeys(_walk(str(path.resolve()), set()))
-        elif path.exists():
-            found[path.resolve() if path.is_file() else path] = None
+        try:
+            mode = stat.S_IFIFO if str(path) == "-" else path.stat().st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            if not missing_ok:
+                raise InputError(f"There is no file or folder at {path}. Check the path.") from None
+            continue
+        except OSError:
+            found[path] = None  # reading it will say what is wrong
+            continue
+        if stat.S_ISDIR(mode):
+            found |= dict.fromkeys(_walk(str(path.resolve())))
+        elif stat.S_ISREG(mode):
+            found[path.resolve()] = None
         elif not missing_ok:
-            raise InputError(f"There is no file or folder at {path}. Check the path.")
+            found[path] = None
     return list(found)
 
 
-def _walk(folder: str, visited: set[str]) -> Iterator[Path]:
-    if folder in visited:
-        return
-    visited.add(folder)
-    try:
-        with os.scandir(folder) as listing:
-            entries = {entry.name: entry for entry in listing}
-    except FileNotFoundError:
-        return
-    except OSError:
-        yield Path(folder)  # reading it will say what is wrong
-        return
-    for name, entry in sorted(entries.items()):
-        try:
-            is_folder, is_file = entry.is_dir(), entry.is_file()
-        except OSError:  # a loop of links
+def _walk(root: str) -> Iterator[Path]:
+    """A folder's logs, then those of its folders, by name. Links are followed, and each folder is entered once."""
+    waiting, visited = [root], set()
+    while waiting:
+        folder = waiting.pop()
+        if folder in visited:
             continue
-        if is_folder and name not in _SIDE_FOLDERS:
-            yield from _walk(os.path.realpath(entry.path) if entry.is_symlink() else entry.path, visited)
-        elif is_file and is_log(entry.path) and not (name.endswith(".zst") and name[:-4] in entries):
-            yield Path(entry.path)
+        visited.add(folder)
+        try:
+            logs, folders = _entries(folder)
+        except FileNotFoundError:
+            continue
+        except OSError:
+            logs, folders = [folder], []  # reading it will say what is wrong
+        yield from map(Path, logs)
+        waiting += reversed(folders)
+
+
+def _entries(folder: str) -> tuple[list[str], list[str]]:
+    with os.scandir(folder) as listing:
+        entries = {entry.name: entry for entry in listing}
+    logs, folders = [], []
+    for name, entry in sorted(entries.items()):
+        with suppress(OSError):  # a loop of links
+            if entry.is_dir() and name not in _SIDE_FOLDERS:
+                folders.append(os.path.realpath(entry.path) if entry.is_symlink() else entry.path)
+            elif entry.is_file() and is_log(entry.path) and not (name.endswith(".zst") and name[:-4] in entries):
+                logs.append(entry.path)
+    return logs, folders

@@ -4,9 +4,11 @@ import hashlib
 from contextlib import suppress
 from pathlib import Path
 
+from ..files import regular_status
 from ..model import Turn
 from .reader import Detail, Reader
 from .records import Record, at, decode_document, records_at, text_at, texts_at, time_at
+from .streams import LINE_LIMIT
 from .wrappers import inside, leading_tag, strip_elements
 
 _INJECTED = frozenset({"session_context", "hook_context", "state_snapshot"})
@@ -122,12 +124,18 @@ def _folder_of(path: Path, project_hash: str) -> str:
     if chats is None:
         return ""
     with suppress(OSError):
-        return (chats.parent / ".project_root").read_text("utf-8-sig", "replace").strip()
+        return _small_file(chats.parent / ".project_root").decode("utf-8-sig", "replace").strip()
     with suppress(OSError):
-        for registry in decode_document((chats.parent.parent.parent / "projects.json").read_bytes())[0]:
+        for registry in decode_document(_small_file(chats.parent.parent.parent / "projects.json"))[0]:
             projects = registry.get("projects")
             for key, name in projects.items() if isinstance(projects, dict) else ():
                 folder = text_at(key)
                 if name == chats.parent.name or hashlib.sha256(folder.encode()).hexdigest() == project_hash:
                     return folder
     return ""
+
+
+def _small_file(path: Path) -> bytes:
+    regular_status(path)
+    with path.open("rb") as file:
+        return file.read(LINE_LIMIT)

@@ -18,7 +18,9 @@ from .reading import Cursor, Problem, ProblemKind, Reading
 from .records import decode_line, text_at
 
 STDIN = Path("-")
+PIPE_LIMIT = 128 << 20
 
+_OUR_JOURNAL = b'{"saidonce":'
 _HEAD = 1 << 16
 _FINISHED_AFTER = 60
 """Seconds without a write, after which a half-written line is not expected to be completed."""
@@ -49,10 +51,11 @@ def scan_file(
     """A reading, and the offset of each turn. With no usable cursor, `window` is the bytes to read."""
     try:
         if path == STDIN:
-            return read_content(sys.stdin.buffer.read() if sys.stdin else b"", "stdin"), {}
+            return _read_pipe(sys.stdin.buffer if sys.stdin else io.BytesIO(), "stdin"), {}
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
-            return read_content(path.read_bytes(), str(path)), {}  # a pipe, as from `<(command)`
+            with path.open("rb") as pipe:  # as from `<(command)`
+                return _read_pipe(pipe, str(path)), {}
         if cursor and cursor.is_current(status):
             return unchanged(path, cursor), {}
         with path.open("rb", buffering=streams.BUFFER) as file:
@@ -64,6 +67,16 @@ def scan_file(
 def unchanged(path: Path, cursor: Cursor) -> Reading:
     reader = FORMATS.get(cursor.format)
     return Reading(file=text_at(str(path)), cursor=cursor, agent=reader.agent if reader else "")
+
+
+def _read_pipe(pipe: BinaryIO, name: str) -> Reading:
+    """A pipe cannot be read twice, so it is held in memory."""
+    content = io.BytesIO()
+    while content.tell() <= PIPE_LIMIT and (piece := pipe.read(streams.BUFFER)):
+        content.write(piece)
+    if content.tell() > PIPE_LIMIT:
+        return _failed(Path(name), Cursor(), "too-long", f"a pipe may bring {PIPE_LIMIT >> 20} MB. Save it as a file.")
+    return read_content(content.getvalue(), name)
 
 
 def _read(
@@ -110,7 +123,6 @@ def _reading_of(
         project=reader.project,
         session=reader.session,
         restarted=restarted,
-        bytes_read=now.size - start.offset,
     )
 
 
@@ -156,7 +168,11 @@ def _read_other(file: BinaryIO, path: Path, now: Cursor) -> Reading:
     file.seek(0)
     name, head = text_at(str(path)), file.read(_HEAD)
     begun = head.startswith(b"{") and b"\n" not in head and not decode_line(head)[1] and not _is_finished(now)
-    if not head.strip() or (begun and not critiques.looks_like_critiques(head, path.name)):
+    if (
+        not head.strip()
+        or head.startswith(_OUR_JOURNAL)
+        or (begun and not critiques.looks_like_critiques(head, path.name))
+    ):
         return Reading(file=name, cursor=now)
     if not critiques.looks_like_critiques(head, path.name):
         return _failed(path, now, "unknown-format", _UNKNOWN)
@@ -169,7 +185,6 @@ def _read_other(file: BinaryIO, path: Path, now: Cursor) -> Reading:
         turns=tuple(found.turns),
         problems=tuple(Problem(file=name, kind="critiques", message=message) for message in found.problems),
         agent=critiques.AGENT,
-        bytes_read=now.size,
     )
 
 

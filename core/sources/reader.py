@@ -8,11 +8,9 @@ from ..model import Turn
 from ..names import digest
 from ..projects import project_of
 from .reading import Event, Role
-from .records import Record, decode_line, text_at, texts_at
+from .records import TEXT_LIMIT, Record, decode_line, shorten, text_at, texts_at
 from .redact import redact, redact_end
 
-TEXT_LIMIT = 100_000
-"""Characters kept of one turn. Anything longer is a paste, with the human's own words at one end or the other."""
 _WORDS_BEFORE = 600
 _CALL_LIMIT = 240
 _EVENT_LIMIT = 8_000
@@ -98,7 +96,7 @@ class Reader(ABC):
 
         `question` or `call` is what it answers, where that is not simply the last thing that the agent did.
         """
-        text = _shorten(redact(text.strip()), TEXT_LIMIT)
+        text = shorten(redact(text.strip()), TEXT_LIMIT)
         if not text:
             return None
         identity = digest(self.agent, key or time or f"{self.session} {record}", text)
@@ -142,7 +140,7 @@ class Reader(ABC):
         """Note the agent's words."""
         if words := words.strip():
             self._words, self._calls, self.answered, self.interrupted = words, {}, False, False
-            self._show("agent", words, time)
+            self.show("agent", words, time)
 
     def called(self, name: str, arguments: Any, time: str, call: str = "") -> None:
         """Note a tool call."""
@@ -154,7 +152,7 @@ class Reader(ABC):
         if len(self._calls) > _CALLS_KEPT:
             del self._calls[next(iter(self._calls))]
         if self.with_events:
-            self._show("tool", _describe(name, arguments), time)
+            self.show("tool", _describe(name, arguments), time)
 
     def tool_of(self, call: str) -> str:
         return self._calls.get(call, ("", None))[0]
@@ -170,11 +168,12 @@ class Reader(ABC):
         return f"{words}\n{action}".strip()
 
     def _context(self, question: str, call: str) -> str:
-        return _shorten(redact(question), _WORDS_BEFORE) if question else self.before(call)
+        return shorten(redact(question), _WORDS_BEFORE) if question else self.before(call)
 
-    def _show(self, role: Role, text: str, time: str) -> None:
+    def show(self, role: Role, text: str, time: str) -> None:
+        """Note something that is no turn, for those who want events."""
         if self.with_events:
-            self.events.append(Event(role=role, text=_shorten(redact(text), _EVENT_LIMIT), time=time))
+            self.events.append(Event(role=role, text=shorten(redact(text), _EVENT_LIMIT), time=time))
 
 
 def _describe(name: str, arguments: Any) -> str:
@@ -186,10 +185,3 @@ def _describe(name: str, arguments: Any) -> str:
         main = " ".join(texts_at(next(filter(None, map(arguments.get, _MAIN_ARGUMENTS)), None)))
     brief = " ".join(redact(f"{name}: {main}" if main else name)[: 4 * _CALL_LIMIT].split())
     return brief if len(brief) <= _CALL_LIMIT else brief[: _CALL_LIMIT - 1] + "…"
-
-
-def _shorten(text: str, limit: int) -> str:
-    """Keep both ends. Redact first: half a secret is not recognised."""
-    if len(text) <= limit:
-        return text
-    return f"{text[: limit // 2]}\n[…]\n{text[-limit // 2 :]}"

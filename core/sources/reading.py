@@ -70,4 +70,3 @@ class Reading:
     session: str = ""
     restarted: bool = False
     """The cursor was of no use, so what was given before may be given again."""
-    bytes_read: int = 0

@@ -13,6 +13,8 @@ from .. import clock
 Record = dict[str, Any]
 
 UNDECODABLE = (msgspec.DecodeError, ValueError, RecursionError)
+TEXT_LIMIT = 100_000
+"""Characters kept of one turn. Anything longer is a paste, with the human's own words at one end or the other."""
 
 _MOST_FALSE_STARTS = 64
 _OPENING = re.compile(r'\{\s{0,64}"')
@@ -147,3 +149,10 @@ def time_at(value: Any, *keys: str) -> str:
     if isinstance(found, str) and _STAMP.fullmatch(found):
         return found
     return clock.stamp(moment.replace(tzinfo=moment.tzinfo or UTC))
+
+
+def shorten(text: str, limit: int) -> str:
+    """Keep both ends. Redact first: half a secret is not recognised."""
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 2]}\n[…]\n{text[-limit // 2 :]}"

@@ -12,12 +12,14 @@ MARK = "[redacted]"
 
 # What a token starts with, and the pattern of the rest.
 _TOKENS = {
-    "sk-": r"(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|(?=[\w-]{0,40}[A-Z0-9])(?=[\w-]{0,40}[^\W_]{16})[\w-]{20,}",
+    "sk-": (
+        r"(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|(?=[\w-]{0,40}[A-Z0-9])(?=[\w-]{0,40}[^\W_]{16})[\w-]{20,}|[a-z]{32,}"
+    ),
     **dict.fromkeys(("sk_live_", "sk_test_", "rk_live_", "rk_test_"), r"\w{16,}"),
     "whsec_": r"[\w+/=]{20,}",
     **dict.fromkeys(("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"), r"\w{20,}"),
     **dict.fromkeys(("glpat-", "glrt-", "gldt-", "GOCSPX-", "dckr_pat_", "tskey-", "sb_secret_"), r"[\w-]{18,}"),
-    **dict.fromkeys(("AKIA", "ASIA"), r"[A-Z0-9]{16}\b"),
+    **dict.fromkeys(("AKIA", "ASIA"), r"[A-Z0-9]{16}\b(?:[\s,:]{1,4}[A-Za-z0-9/+]{40}\b)?"),  # and its secret half
     "AIza": r"[\w-]{30,}",
     "ya29.": r"[\w.-]{20,}",
     "xox": r"[abeprs]-[\w-]{10,}",
@@ -28,7 +30,7 @@ _TOKENS = {
         ("hf_", "npm_", "gsk_", "xai-", "pplx-", "r8_", "dop_v1_", "shpat_", "shpss_", "sbp_", "lin_api_", "ntn_"),
         r"[A-Za-z0-9]{30,}",
     ),
-    "dapi": r"[0-9a-f]{32}\b",
+    **dict.fromkeys(("dapi", "SK", "key-"), r"[0-9a-f]{32}\b"),
     "pypi-": r"Ag[\w-]{30,}",
     "SG.": r"[\w-]{16,32}\.[\w-]{16,}",
     "hvs.": r"[\w-]{24,}",
@@ -53,6 +55,14 @@ _CREDENTIAL = r"[ \t]{1,8}(?P<secret>[\w.~+/=-]{8,}+)"
 _AUTHORIZATION = r"authorization[\"']?[:=] ?[\"']?(?:bearer|basic|token|bot|apikey)" + _CREDENTIAL
 _COOKIE = r"cookie: ?(?P<secret>[\w.-]{1,64}=[^\r\n\"']{12,}+)"
 _USER_FLAG = r" -(?:u|-user)[ =][\"']?[^\s:]{1,64}+:(?P<secret>(?!\d++\s)[^\s\"']{6,}+)"
+_PASSWORD_FLAG = r"[^\n|;&]{0,120}? -p ?[\"']?(?P<secret>[^\s\"']{6,}+)"
+_PROGRAMS = ("mysql", "sshpass", "docker login")
+# A label that other words or markup part from its value, as in `the password for staging is` or `**Password:**`.
+_LOOSE_PASSWORD = r"(?:[_ ]\w{1,16}){0,3}?(?:\W{0,3}?[:=>：は]| is)[\s*`\"']{0,8}+(?P<secret>[^\s\"'`<,;]{8,64}+)"
+_PASSWORD_WORDS = ("password", "passwd", "pw", "passwort", "contraseña", "パスワード", "密码")
+_LOOSE_KEY = r"s?(?![a-z])(?P<gap>[^\n]{0,40}?\s{0,8})(?<![\w+/-])(?P<secret>[a-z0-9_+/-]{24,512}+={0,2})"
+_KEY_WORDS = ("key", "token", "secret", "credential", "auth", "sig", "signature", "_pat", "_dsn")
+_BOT_TOKEN = r":(?<=\d{8}:)(?P<secret>aa[\w-]{30,40}+)"
 _KEY_KINDS = ("api", "access", "secret", "private", "account", "signing", "encryption", "master", "license", "auth")
 _LABELS = {
     "pass": r"pass(?:word|wd|phrase|(?<=[_-]pass))",
@@ -111,7 +121,9 @@ def redact_end(text: str, length: int) -> str:
 @cache
 def _token_pattern(prefix: str) -> re.Pattern[str]:
     literal = re.escape(prefix)
-    return re.compile(rf"{literal}(?:(?<![\w-]{literal})|(?<=\\n{literal}))(?:{_TOKENS[prefix]})", re.ASCII)
+    # It starts a word, or follows a spelt-out line end, a colour code or a URL's escape.
+    after = "|".join(rf"(?<={before}{literal})" for before in (r"\\n", r"[\d\[]m", r"%\w\w"))
+    return re.compile(rf"{literal}(?:(?<![A-Za-z0-9-]{literal})|{after})(?:{_TOKENS[prefix]})", re.ASCII)
 
 
 def _secrets(text: str, lower: str, pattern: str, is_secret: _Judge) -> Iterator[tuple[int, int]]:
@@ -134,6 +146,19 @@ def _is_random(found: re.Match[str], value: str, text: str) -> bool:
     if _compiled(_MIXED).search(value):
         return True
     return len(value) >= 16 and len(re.findall("[a-z][A-Z]", value[:64])) >= 5
+
+
+def _is_scrambled(found: re.Match[str], value: str, text: str) -> bool:
+    """Both cases and digits, and unlike a name or a path it is not mostly made of words."""
+    in_words = sum(map(len, _compiled("[a-z]{4,}").findall(value)))
+    return 2 * in_words < len(value) and all(_compiled(kind).search(value) for kind in ("[a-z]", "[A-Z]", r"\d"))
+
+
+def _is_opaque(found: re.Match[str], value: str, text: str) -> bool:
+    """A hash looks like a key in hexadecimal, so that counts only if its label is right before it."""
+    if _compiled("(?:0x)?[0-9a-f]{32,}").fullmatch(value):
+        return not found["gap"].replace(" is ", "").strip(" \t\n:=\"'`*>")
+    return _is_scrambled(found, value, text)
 
 
 def _is_assigned(found: re.Match[str], value: str, text: str) -> bool:
@@ -164,4 +189,8 @@ _LABELLED: tuple[tuple[str, str, _Judge], ...] = (
     ("cookie:", _COOKIE, _always),
     ("curl ", _USER_FLAG, _always),
     *((hint, label + _ASSIGNED, _is_assigned) for hint, label in _LABELS.items()),
+    *((program, program + _PASSWORD_FLAG, _is_random) for program in _PROGRAMS),
+    *((word, word + _LOOSE_PASSWORD, _is_scrambled) for word in _PASSWORD_WORDS),
+    *((word, word + _LOOSE_KEY, _is_opaque) for word in _KEY_WORDS),
+    (":aa", _BOT_TOKEN, _is_scrambled),
 )

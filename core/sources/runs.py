@@ -28,7 +28,7 @@ class RunReader(Reader):
         self.folder, self.session = text_at(record, "project"), text_at(record, "session")
         kind, text = text_at(record, "type"), text_at(record, "text")
         if kind in _ROLES:
-            self._show(_ROLES[kind], text, time_at(record, "time"))
+            self.show(_ROLES[kind], text, time_at(record, "time"))
         elif kind == "critique" and text:
             turn = critique_in(record, self.file)
             self.turns[turn.id], self.positions[turn.id] = turn, self.position

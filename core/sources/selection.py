@@ -29,7 +29,7 @@ class Selection:
         name = _ALIASES.get(name, name)
         if name not in ("", *AGENTS, _CRITIQUES):
             raise ConfigError(f"There is no source called `{source}`. Use {', '.join(AGENTS)} or {_CRITIQUES}.")
-        return cls(since=parse_since(since or "all"), project=project or "", source=name)
+        return cls(since=_parse_since(since or "all"), project=project or "", source=name)
 
     def admits(self, turn: Turn) -> bool:
         """A turn with no time cannot be shown to be old, so it passes."""
@@ -40,7 +40,7 @@ class Selection:
         return self.project.casefold() in turn.project.casefold()
 
 
-def parse_since(value: str) -> str:
+def _parse_since(value: str) -> str:
     """The time meant by a date, or by `7d` or `2w`; "" for `all`."""
     value = value.strip()
     try:

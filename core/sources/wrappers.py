@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 
-_OPENING = re.compile(r"\s*<([A-Za-z][\w-]{0,63})(?:\s[^<>]{0,2000})?>")
+_OPENING = re.compile(r"\s*<([A-Za-z][\w-]{0,63})(?:\s[^<>]{0,2000})?/?>")
 _CLOSING = re.compile(r"</([A-Za-z][\w-]{0,63})>\Z")
 
 

@@ -1,8 +1,6 @@
 """A watcher in a process of its own, so that reading and distilling never hold up a key press."""
 
-import os
 import pickle
-import signal
 import subprocess
 import sys
 import threading
@@ -13,6 +11,7 @@ from typing import IO
 
 from ..config import Config
 from ..ingest import ScanRequest
+from ..processes import end_group
 from .events import Event, Notice, WatchState
 
 PATIENCE = 2
@@ -98,12 +97,3 @@ class Background:
 def send(pipe: IO[bytes], message: object) -> None:
     pipe.write(pickle.dumps(message))
     pipe.flush()
-
-
-def end_group(leader: int) -> None:
-    """End a process and the workers that it started."""
-    with suppress(ProcessLookupError):
-        if sys.platform == "win32":
-            os.kill(leader, signal.SIGTERM)
-        else:
-            os.killpg(leader, signal.SIGKILL)

@@ -7,9 +7,10 @@ from contextlib import suppress
 from typing import IO
 
 from ..errors import SaidonceError
+from ..processes import end_group
 from ..review import Review
 from ..store import Store
-from .background import end_group, send
+from .background import send
 from .events import Event, Notice
 from .watcher import Watcher
 
@@ -54,7 +55,7 @@ def _obey(orders: IO[bytes], watcher: Watcher, store: Store) -> None:
         while True:
             config, request, consented = pickle.load(orders)
             watcher.redirect(config, request, consented=consented)
-    # The parent has gone. A model's program is in a group of its own, which only the watcher can end.
+    # The parent has gone. Requests that are given up in good order are recorded as spending.
     watcher.stop()
     if watcher.uses_model:
         threading.main_thread().join(GRACE)

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 
-from ..config import Config, load_config
+from ..config import Config
 from ..errors import InputError, SaidonceError
 from ..govern import agent_writes
 from ..ingest import ScanReport, ScanRequest
-from ..ingest.distilling import quietly
+from ..ingest.progress import quietly
 from ..ingest.reading import roots_of
 from ..ingest.records import BOOKMARKS
 from ..ingest.scanning import Scan
@@ -19,7 +19,7 @@ from ..sources import STDIN
 from .batching import Batcher, Pace
 from .events import Event, Notice, Progress, WatchState
 from .lookout import Lookout
-from .pulse import signature
+from .privacy import Privacy
 
 
 class Watcher:
@@ -40,8 +40,7 @@ class Watcher:
         self._orders = [(review.config, request, False)]
         self._ordered = review.config
         self._batcher = Batcher(review.config, review.store, self._pace)
-        self._settings = signature(review.config.places.config_file)
-        self._exclude: tuple[str, ...] | None = None
+        self._privacy = Privacy(review.config.places)
         self._told: set[str] = set()
         self._state = WatchState("stopped")
 
@@ -77,7 +76,10 @@ class Watcher:
             if any(each != self._ordered for each, _, _ in orders):
                 self._review, self._ordered = Review(config, self._review.store), config
                 self._batcher = Batcher(config, self._review.store, self._pace)
-        return any(consented for _, _, consented in orders)
+        agreed = any(consented for _, _, consented in orders)
+        if agreed:
+            self._privacy.withdrawn = False
+        return agreed
 
     def _follow(self, *, consented: bool) -> None:
         """Scan, then watch until there are new orders."""
@@ -146,20 +148,19 @@ class Watcher:
         return max(pace.polling_sweep if lookout.state.mode == "polling" else pace.sweep, min(cost, 1) * pace.thrift)
 
     def _scan(self, *, loud: bool = False) -> Scan:
-        self._reread_exclusions()
+        self._respect_privacy()
         return Scan(self._review, self._request, self._progress if loud else quietly)
 
     def _progress(self, stage: str, done: int, total: int) -> None:
         self._emit(Progress(stage, done, total))
 
-    def _reread_exclusions(self) -> None:
-        """A project that is excluded while we run must stop being stored and sent at once."""
-        config = self._review.config
-        if (settings := signature(config.places.config_file)) != self._settings:
-            self._exclude = load_config(config.places).exclude  # a broken config stops the work until it is mended
-            self._settings = settings
-        if self._exclude is not None and self._exclude != config.exclude:
-            self._review = Review(replace(config, exclude=self._exclude), self._review.store)
+    def _respect_privacy(self) -> None:
+        self._privacy.reread()
+        config = self._privacy.applied_to(self._ordered)
+        if config.distiller != self._review.config.distiller:
+            self._batcher = Batcher(config, self._review.store, self._pace)
+        if config != self._review.config:
+            self._review = Review(config, self._review.store)
 
     def _focus(self, lookout: Lookout) -> None:
         lookout.focus(self._review.store.shelf(BOOKMARKS).all())

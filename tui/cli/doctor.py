@@ -15,7 +15,7 @@ commands = typer.Typer()
 
 @commands.command()
 def doctor(as_json: Json = False) -> None:
-    """Say what was found where, what was skipped and why, where state is, and which model routes exist."""
+    """Check the set-up: logs, what is skipped, state and model routes."""
     from saidonce.core.config import load_config
     from saidonce.core.doctor import examine
 

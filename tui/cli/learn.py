@@ -52,7 +52,7 @@ def learn(
     max_tokens: MaxTokens = None,
     as_json: Json = False,
 ) -> None:
-    """Have an agent answer from its notes, be judged, and propose what to remember."""
+    """Have an agent answer a task, be judged, and propose a lesson."""
     from saidonce.core import learn as loop
     from saidonce.core.llm import open_client
 
@@ -66,7 +66,7 @@ def learn(
         outcome = loop.learn(
             review,
             client,
-            sys.stdin.buffer.read().decode("utf-8-sig", "replace") if task == "-" else task,
+            _piped_task() if task == "-" else task,
             rubric,
             project=working_project(),
             scale=ends,
@@ -117,7 +117,7 @@ def bench(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Compare no feedback, critique-then-rewrite, and memory with feedback. Run it again to resume."""
+    """Compare memory with rewriting, and with no feedback. Run it again to resume."""
     from saidonce.core.learn import Scale
     from saidonce.core.learn import bench as experiment
     from saidonce.core.llm import open_client, open_route
@@ -159,6 +159,12 @@ def bench(
         learn_report.print_report(report)
     if report.failure:
         raise ModelError(report.failure)
+
+
+def _piped_task() -> str:
+    from saidonce.core.learn.loop import LONGEST_TEXT
+
+    return sys.stdin.buffer.read(8 * LONGEST_TEXT).decode("utf-8-sig", "replace") if sys.stdin else ""
 
 
 def _priced(config: "Config") -> "Config":

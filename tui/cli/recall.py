@@ -1,6 +1,7 @@
 """Serve approved memory to agents."""
 
 import os
+import signal
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +11,7 @@ import typer
 from saidonce.core.errors import ConfigError
 
 from .output import Json, print_json, say, warn
+from .placing import working_project
 from .session import opened
 
 commands = typer.Typer()
@@ -51,11 +53,18 @@ def mcp(folder: Folder = None) -> None:
     from saidonce.core.recall import Recall
     from saidonce.core.recall.mcp_server import build_server
 
+    # The server cannot unwind while it waits for its client, and the store is safe against a sudden end.
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and callable(signal.getsignal(getattr(signal, name))):
+            signal.signal(getattr(signal, name), signal.SIG_DFL)
     with opened() as review:
-        build_server(Recall(review, _project(folder or os.environ.get("CLAUDE_PROJECT_DIR")), agent="mcp")).run()
+        try:
+            build_server(Recall(review, _project(folder or os.environ.get("CLAUDE_PROJECT_DIR")), agent="mcp")).run()
+        except* BrokenPipeError:
+            pass  # the client has gone
 
 
 def _project(folder: Path | str | None) -> str:
     from saidonce.core.projects import project_of
 
-    return project_of(str(Path(folder or ".").absolute()))
+    return project_of(str(Path(folder).absolute())) if folder else working_project()

@@ -182,8 +182,8 @@ def forget(
     if as_json:
         print_json(done)
         return
-    removed = count(done.turns, "turn"), count(done.quotes, "quote"), count(done.proposals, "proposal")
-    say("Forgot {}, {} and {} of ".format(*removed) + f"{name}.")
+    turns, quotes = count(done.turns, "turn"), count(done.quotes, "quote")
+    say(f"Forgot {turns}, {quotes} and {count(done.proposals, 'proposal')} of {name}.")
     if done.copies:
         say(f"Deleted {count(done.copies, 'old copy', 'old copies')} of the store that held them.")
     if done.rules:

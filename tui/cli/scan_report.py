@@ -149,7 +149,7 @@ def _print_search(config: Config, report: ScanReport) -> None:
 
 def _funnel(report: ScanReport) -> str:
     if not report.changed:
-        return "Nothing new."
+        return "Nothing was distilled." if report.failure else "Nothing new."
     steps = [count(report.turns, "new turn")]
     if report.distilled != report.turns:
         steps.append(f"{report.distilled:,} distilled")
@@ -163,8 +163,9 @@ def _funnel(report: ScanReport) -> str:
 
 
 def _price(tokens: int, cost: float | None) -> str:
-    dollars = "" if cost is None else f" (${cost:.2f})" if cost >= 0.005 else " (under $0.01)"
-    return count(tokens, "token") + dollars
+    if cost is None:
+        return count(tokens, "token")
+    return count(tokens, "token") + (f" (${cost:.2f})" if cost >= 0.005 else " (under $0.01)")
 
 
 def _print_problems(problems: Sequence[str]) -> None:

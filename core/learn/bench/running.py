@@ -14,7 +14,7 @@ from ...errors import InputError, ModelError
 from ...files import replace_file
 from ...llm import Client
 from ...names import digest
-from ...recall.tree import build_tree
+from ...recall.tree import build_tree, in_scope
 from ...review import Review
 from ..folder import FolderNotebook
 from .arms import Attempt, attempt
@@ -33,9 +33,7 @@ Progress = Callable[[Attempt, int, int], None]
 
 def reviewed_notes(review: Review, project: str) -> dict[str, str]:
     """A copy of the approved rules that agents in this project are served. It counts as no recall."""
-    rules = (rule for rule in review.store.rules.all() if rule.status != "retired")
-    shown = "" if review.config.excludes(project) else project
-    tree = build_tree(rule for rule in rules if rule.scope == "user" or (shown and rule.project == shown))
+    tree = build_tree(in_scope(review.store.rules.all(), "" if review.config.excludes(project) else project))
     if not tree:
         raise InputError("No approved rule applies in this folder, so there is no memory to start from. Approve some.")
     return {path: page.text for path, page in tree.items()}

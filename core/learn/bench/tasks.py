@@ -1,19 +1,17 @@
 """Sets of tasks: our own, the paper's from Hugging Face, or a file."""
 
+import io
 import re
 import tomllib
-import unicodedata
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
 from ...errors import InputError
 from ...llm.route import excerpt
-from ...sources.critiques.rows import Row, Unusable
-from ...sources.redact import redact
+from ...sources.rows import Fault, Fields, Row, Unusable, read_rows, row_of, tidied
 from ..judge import Scale
 from ..loop import LONGEST_TEXT
-from .tables import EXTRA, NEEDED, read_rows
 
 OURS = "ours"
 PAPERS = "vicgalle/rubric-feedback-bench"
@@ -25,6 +23,9 @@ SCALES = {
 }
 """The paper's categories that are not scored from 0 to 10. Its data set has no column for the scale."""
 
+_NEEDED = ("prompt", "task", "rubric")
+_FIELDS = Fields({field: (field,) for field in (*_NEEDED, "scale")}, _NEEDED)
+_EXTRA = "In saidonce's folder, run: pip install '.[bench]'"
 _SUFFIXES = ("parquet", "jsonl", "csv", "json")
 
 
@@ -71,7 +72,7 @@ def _ours() -> list[Task]:
 
 def _read(path: Path, scale: Scale | None) -> list[Task]:
     try:
-        return [_task(row, scale) for row in read_rows(path.read_bytes())]
+        return [_task(row, scale) for row in _rows(path.read_bytes())]
     except OSError as error:
         cure = f"Give --data a file, `{OURS}`, `rubric-feedback-bench` or `{HUB}OWNER/NAME`."
         raise InputError(f"Cannot read {path}: {error.strerror}. {cure}") from error
@@ -79,13 +80,37 @@ def _read(path: Path, scale: Scale | None) -> list[Task]:
         raise InputError(f"{path} {error}") from error
 
 
+def _rows(content: bytes) -> list[Row]:
+    """A row that cannot be read is fatal: a benchmark that skipped it would measure something else."""
+    if content.startswith(b"PAR1"):
+        return _parquet_rows(content)
+    found = read_rows(content, _FIELDS)
+    for fault in found:
+        if isinstance(fault, Fault) and fault.skipped:
+            raise Unusable(f"cannot be used: {fault.where} {fault.message}")
+    return [row for row in found if isinstance(row, Row)]
+
+
+def _parquet_rows(content: bytes) -> list[Row]:
+    try:
+        import pyarrow
+        import pyarrow.parquet
+    except ImportError as error:
+        raise Unusable(f"is a Parquet file, which needs the `bench` extra. {_EXTRA}") from error
+    try:
+        records = pyarrow.parquet.ParquetFile(io.BytesIO(content)).read(use_threads=False).to_pylist()
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
+        raise Unusable("is a damaged Parquet file. Save or fetch it again.") from error
+    return [row_of(record, _FIELDS, f"row {number}") for number, record in enumerate(records, 1)]
+
+
 def _task(row: Row, scale: Scale | None) -> Task:
-    for field in NEEDED:
+    for field in _NEEDED:
         if field not in row.cells:
             raise Unusable(f"has no `{field}` in {row.where}. Fill it in, or remove the row.")
         if len(row.cells[field]) > LONGEST_TEXT:
             raise Unusable(f"has a `{field}` of over {LONGEST_TEXT:,} characters in {row.where}. Shorten it.")
-    category, prompt, rubric = (redact(unicodedata.normalize("NFC", row.cells[field])) for field in NEEDED)
+    category, prompt, rubric = (tidied(row.cells[field]) for field in ("task", "prompt", "rubric"))
     try:
         scale = Scale.parse(row.cells["scale"]) if "scale" in row.cells else scale
     except InputError as error:
@@ -98,7 +123,7 @@ def _download(name: str, cache: Path) -> list[Path]:
     try:
         from huggingface_hub import snapshot_download
     except ImportError as error:
-        raise InputError(f"Loading {name} from Hugging Face needs the `bench` extra. {EXTRA}") from error
+        raise InputError(f"Loading {name} from Hugging Face needs the `bench` extra. {_EXTRA}") from error
     cache.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # the hub would leave the state folder open to all
     try:
         patterns = [f"*.{suffix}" for suffix in _SUFFIXES]

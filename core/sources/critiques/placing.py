@@ -8,8 +8,8 @@ from pathlib import Path, PureWindowsPath
 from ...config import Config
 from ...model import Turn
 from ...projects import project_of
+from ..rows import quoted
 from .reader import CritiqueFile
-from .rows import quoted
 
 
 def place_in_projects(turns: Sequence[Turn], known: Iterable[str], config: Config) -> CritiqueFile:

@@ -10,12 +10,9 @@ from pathlib import PurePath
 from ... import clock
 from ...model import Evaluation, Turn
 from ...names import count, digest
-from ..redact import redact
-from .documents import is_document, read_document
-from .encoding import decode, wide_encoding
-from .rows import Fault, Row, Unusable
+from ..records import TEXT_LIMIT, shorten
+from ..rows import Fault, Fields, Row, Unusable, holds_rows, read_rows, tidied
 from .scores import read_scale, read_score
-from .tables import find_header, read_table
 from .times import day_comes_first, read_time
 
 AGENT = "critiques"
@@ -25,8 +22,20 @@ CONTEXT_LIMIT = 2000
 MAX_PROBLEMS = 20
 
 _SHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
-_CRITIQUE_KEY = re.compile(r'(?<!\\)" ?critique(?:[ _-]?text)? ?"\s*:', re.IGNORECASE)
-_FENCED = re.compile(r"\s*```\w* *\n(.*)\n```\s*", re.DOTALL)
+_FIELDS = Fields(
+    {
+        "critique": ("critique", "critiquetext"),
+        "task": ("task", "prompt"),
+        "response": ("response", "output", "answer"),
+        "score": ("score", "rating"),
+        "scale": ("scale", "maxscore", "outof"),
+        "evaluator": ("evaluator", "reviewer", "judge"),
+        "time": ("time", "timestamp", "datetime", "createdat"),
+        "date": ("date",),  # apart, because it may stand beside a time of day
+        "project": ("project", "repository", "repo"),
+    },
+    needed=("critique",),
+)
 _STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 _NOTHING = frozenset({"", "-", "--", "–", "—", "?", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "\\n"})
 
@@ -43,11 +52,7 @@ def looks_like_critiques(head: bytes, name: str) -> bool:
 
     Rule out logs first: a tool's input in one may have a `critique` key too.
     """
-    if PurePath(name).suffix.lower() in _SHEETS:
-        return True
-    text = head.decode(wide_encoding(head) or "utf-8-sig", "replace")
-    text = re.sub(r"\A\s*```\w*", "", text)
-    return bool(_CRITIQUE_KEY.search(text) if is_document(text) else find_header(text.replace("\r", "\n")))
+    return PurePath(name).suffix.lower() in _SHEETS or holds_rows(head, _FIELDS)
 
 
 def read_critiques(content: bytes, name: str) -> CritiqueFile:
@@ -57,14 +62,12 @@ def read_critiques(content: bytes, name: str) -> CritiqueFile:
     Its `project` is as the row wrote it: pass the turns through `place_in_projects` before storing them.
     """
     try:
-        text, faults = decode(content)
-        if fenced := _FENCED.fullmatch(text):  # as a model hands it in
-            text = fenced[1]
-        found = list(read_document(text) if is_document(text) else read_table(text)) if text.strip() else []
+        found = read_rows(content, _FIELDS)
     except Unusable as error:
         return CritiqueFile(problems=(f"{name} {error}",))
     day_first = day_comes_first(_written_time(row) for row in found if isinstance(row, Row))
     turns: dict[str, Turn] = {}
+    faults: list[Fault] = []
     for row in found:
         for result in _read_row(row, name, len(turns) + 1, day_first) if isinstance(row, Row) else [row]:
             if isinstance(result, Turn):
@@ -78,12 +81,12 @@ def read_critiques(content: bytes, name: str) -> CritiqueFile:
 
 def _read_row(row: Row, name: str, number: int, day_first: bool | None) -> Iterator[Turn | Fault]:
     """A score or a time that cannot be read costs only itself: the lesson is in the words."""
-    text, task, response = (_clean(row.cells.get(field, "")) for field in ("critique", "task", "response"))
+    text, task, response = (tidied(row.cells.get(field, "")) for field in ("critique", "task", "response"))
     if text.lower() in _NOTHING:
-        yield Fault(row.where, "has an empty `critique`, and was skipped. Fill it in or remove the row.")
+        yield Fault(row.where, "has an empty `critique`. Fill it in or remove the row.", skipped=True)
         return
-    evaluator, project = _clean(_value(row, "evaluator")), _clean(_value(row, "project"))
-    score, scale, moment = None, read_scale(_clean(_value(row, "scale"))), None
+    evaluator, project = tidied(_value(row, "evaluator")), tidied(_value(row, "project"))
+    score, scale, moment = None, read_scale(tidied(_value(row, "scale"))), None
     try:
         if written := _value(row, "score"):
             score, scale = read_score(written, scale)
@@ -99,7 +102,7 @@ def _read_row(row: Row, name: str, number: int, day_first: bool | None) -> Itera
     key = digest(AGENT, _folded(text), _folded(evaluator), _minute(moment), *work)
     yield Turn(
         id=key,
-        text=text,
+        text=shorten(text, TEXT_LIMIT),
         before=response[-CONTEXT_LIMIT:],
         agent=AGENT,
         project=project,
@@ -137,17 +140,8 @@ def _minute(moment: datetime | None) -> str:
     return f"{moment.astimezone(UTC) if moment.tzinfo else moment:%Y-%m-%d %H:%M}"
 
 
-def _clean(text: str) -> str:
-    """JSON can spell lone surrogates, NULs and line ends that no table could hold."""
-    text = text.encode(errors="replace").decode().replace("\0", "").replace("\r\n", "\n").replace("\xa0", " ")
-    return redact(unicodedata.normalize("NFC", text)) if text else ""
-
-
 def _sentences(faults: list[Fault], name: str) -> tuple[str, ...]:
-    sentences = [
-        f"{name}: {fault.where} {fault.message}" if fault.where else f"{name} {fault.message}"
-        for fault in faults[:MAX_PROBLEMS]
-    ]
+    sentences = [fault.sentence(name) for fault in faults[:MAX_PROBLEMS]]
     if more := len(faults) - len(sentences):
         sentences.append(f"{name} has {count(more, 'more problem')}. Mend those above to see the rest.")
     return tuple(sentence.encode(errors="replace").decode() for sentence in sentences)

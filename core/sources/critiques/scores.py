@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 
-from .rows import Unusable, quoted
+from ..rows import Unusable, quoted
 
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)?|[.,]\d+)(?:e[-+]?\d{1,3})?"
 _SCORE = re.compile(rf"({_NUMBER}) ?(?:(%)|(?:/|out of|of) ?({_NUMBER}))? ?(?:points?|pts|stars?)?")

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from .rows import Unusable, quoted
+from ..rows import Unusable, quoted
 
 YEARS = range(1990, 2100)
 _SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")

@@ -9,6 +9,7 @@ from saidonce.core.ingest import ScanRequest, forget, rehearse, scan
 from saidonce.core.ingest.keeping import Keeper
 from saidonce.core.model import Critique, Proposal, Wordings
 from saidonce.core.review import Review
+from support.cli import run
 from support.models import lesson
 from support.scanning import TESTS, log_of, on_disk, stored_texts, tell, tell_often, with_model
 
@@ -81,3 +82,12 @@ def test_a_vague_name_forgets_nothing(review, names, error):
     with pytest.raises(error):
         forget(review, **names)
     assert len(review.store.turns) == 4
+
+
+def test_a_rule_that_was_accepted_and_undone_goes_too(review, config):
+    review.accept(private(review))
+    run("undo", "--yes")
+    forget(review, project="shop")
+    run("redo", "--yes")
+    assert "Zanzibar" not in on_disk(config)
+    assert review.rules() == []

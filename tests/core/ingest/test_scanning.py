@@ -184,3 +184,28 @@ def test_a_scan_that_dies_at_any_write_is_made_whole_by_the_next(config, store, 
     scan(Review(config))
     assert count_funnel(store) == Funnel(sessions=3, turns=3, critiques=3, proposals=1)
     assert store.proposals.all()[0].occurrences == 3
+
+
+def test_the_store_is_not_taken_for_a_critique_file(config, project, home):
+    tell_often(config, project, UV)
+    scan(Review(config))
+    report = scan(Review(config), ScanRequest((home,)))
+    assert not report.changed and not report.problems
+
+
+def test_a_model_counts_the_critiques_that_the_offline_distiller_had_found(config, project, monkeypatch):
+    tell_often(config, project, lesson(UV))
+    assert scan(Review(config)).critiques == scan(with_model(config, monkeypatch)[0]).critiques == 2
+
+
+@pytest.mark.parametrize("journal", ["evidence", "ledger"])
+def test_what_a_damaged_journal_lost_is_read_again_from_the_logs(config, project, journal):
+    tell_often(config, project, UV)
+    (proposal,) = scan(Review(config)).proposals
+    path = config.places.state / f"{journal}.jsonl"
+    path.write_bytes(path.read_bytes().replace(b"uv", b"XX"))
+    review = Review(config)
+    assert not (len(review.store.turns) and review.queue())
+    scan(review)
+    assert (len(review.store.turns), [entry.proposal.id for entry in review.queue()]) == (2, [proposal])
+    assert not scan(review).changed

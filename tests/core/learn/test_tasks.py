@@ -61,10 +61,10 @@ def test_a_rows_own_scale_beats_the_flag_which_beats_the_categorys(load):
     ("content", "complaint"),
     [
         ("", "holds no tasks"),
-        ("task,prompt\na,b\n", "no column `rubric`"),
+        ("task,prompt\na,b\n", "no column named `rubric`"),
         ("task,prompt,rubric\na,b,c\na,,c\n", "no `prompt` in row 3"),
-        ("task,prompt,rubric\na,b,c,d\n", "too many cells in row 2"),
-        ('task,prompt,rubric\na,"b,c\n', "not closed in row 2"),
+        ("task,prompt,rubric\na,b,c,d\n", "row 2 has 4 cells"),
+        ('task,prompt,rubric\na,"b,c\n', "row 2 has a quote that is not closed"),
         ("task,prompt,rubric,scale\na,b,c,05-Jan\n", "bad `scale` in row 2"),
         (json.dumps(ROWS[0]) + '\n{"task": ', "line 2"),
         (b"PK\x03\x04", "workbook"),
@@ -98,7 +98,7 @@ def test_the_papers_set_is_loaded_by_name_from_a_mock_of_the_hub(home, monkeypat
 
 def test_without_the_extra_the_message_names_it(home, monkeypatch):
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
-    with pytest.raises(InputError, match=r"saidonce\[bench\]"):
+    with pytest.raises(InputError, match="`bench` extra"):
         load_tasks("rubric-feedback-bench", home)
 
 

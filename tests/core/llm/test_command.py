@@ -160,3 +160,8 @@ def test_noticing_routes_and_estimating_do_not_load_the_sdk():
 def test_no_route_opens_before_the_user_has_agreed(config, store):
     with pytest.raises(ModelError, match="No model has been chosen"):
         open_client(config, store)
+
+
+def test_a_preset_given_by_its_full_path_has_no_tools_either(connect, folder):
+    connect(stand_in(folder, "print('Hi')", name="claude")).ask("", "Hello", purpose="read")
+    assert "--no-session-persistence" in calls(folder, "claude")[0]["arguments"]

@@ -153,3 +153,10 @@ def test_a_conversation_only_grows_and_returns_thinking_unchanged(connect, confi
     assert results == [("t1", "Be brief.", False), ("t2", "No such note.", True)]
     assert sent[2]["messages"][:3] == sent[1]["messages"]
     assert [each.purpose for each in store.spending.all()] == ["answer", "answer", "note"]
+
+
+def test_a_server_that_counts_no_tokens_is_charged_an_estimate(connect, store):
+    client, _ = connect(message('{"words": ["hi"]}', usage=None))
+    ask(client)
+    (spent,) = store.spending.all()
+    assert spent.input_tokens and spent.output_tokens and spent.cost

@@ -2,6 +2,8 @@
 
 import json
 import os
+import signal
+import subprocess
 
 import anthropic
 import httpx2
@@ -74,3 +76,14 @@ def test_the_sdks_tool_runner_drives_all_six_commands(recall, review):
     assert [bool(result.get("is_error")) for result in results] == [False] * 7 + [True] * 2
     assert sorted(entry.proposal.action for entry in review.queue()) == ["add", "add", "replace", "replace", "retire"]
     assert review.rules() == before
+
+
+def test_the_mcp_server_ends_on_a_signal_while_its_client_is_silent():
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    pipe = subprocess.PIPE
+    with subprocess.Popen([SAIDONCE, "mcp"], stdin=pipe, stdout=pipe, stderr=pipe, text=True) as server:
+        request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
+        print(json.dumps(request), file=server.stdin, flush=True)
+        assert "saidonce" in server.stdout.readline()
+        server.terminate()
+        assert (server.wait(30), server.stderr.read()) == (-signal.SIGTERM, "")

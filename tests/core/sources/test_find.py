@@ -1,3 +1,5 @@
+import os
+import sys
 from dataclasses import replace
 
 import pytest
@@ -43,3 +45,22 @@ def test_a_named_file_is_taken_whatever_its_name_and_only_once(home):
 def test_a_missing_path_is_named(home):
     with pytest.raises(InputError, match="absent"):
         find_logs([home / "absent"])
+
+
+def test_a_pipe_is_read_only_where_the_user_names_it(home):
+    pipe = home / "history.jsonl"
+    os.mkfifo(pipe)
+    assert (find_logs([home]), find_logs([pipe], missing_ok=True), find_logs([pipe])) == ([], [], [pipe])
+
+
+def test_folders_may_loop_and_be_deeper_than_the_stack(home):
+    log = append(home.joinpath(*"a" * 150, "log.jsonl"), b"")
+    (log.parent / "back").symlink_to(home)
+    (home / "itself.jsonl").symlink_to(home / "itself.jsonl")
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(140)
+    try:
+        found = find_logs([home])
+    finally:
+        sys.setrecursionlimit(limit)
+    assert found == [log]

@@ -1,5 +1,6 @@
 import json
 import os
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -165,3 +166,13 @@ def test_a_file_that_cannot_be_opened_is_reported(log):
 def test_a_critique_file_is_known_by_its_content(log):
     (turn,) = read_log(append(log, jsonl({"critique": "Cite your sources.", "session_id": "a"}))).turns
     assert (turn.text, turn.origin) == ("Cite your sources.", "evaluator")
+
+
+def test_an_endless_pipe_is_given_up(monkeypatch):
+    monkeypatch.setattr("saidonce.core.sources.log.PIPE_LIMIT", 1 << 20)
+    assert [problem.kind for problem in read_log(Path("/dev/zero")).problems] == ["too-long"]
+
+
+def test_a_huge_critique_keeps_both_its_ends():
+    (turn,) = read_content(jsonl({"critique": "Be brief. " + "x " * 500_000 + "And kind."}), "notes").turns
+    assert len(turn.text) < 110_000 and turn.text.startswith("Be brief.") and turn.text.endswith("And kind.")

@@ -13,6 +13,7 @@ KEY_START, KEY_END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEG
         *(start + BODY for start in ("sk-ant-api03-", "sk-proj-", "sk-", "sk_live_", "ghp_", "github_pat_", "glpat-")),
         *(start + BODY for start in ("AIza", "ya29.", "xoxb-12-", "hf_", "npm_", "pypi-Ag", "whsec_", "gsk_")),
         "AKIA" + "A1B2C3D4" * 2,
+        "AKIA" + "A1B2C3D4" * 2 + f",{BODY}",
         f"eyJ{BODY}.eyJ{BODY}.{BODY}",
         f"{KEY_START}\n{BODY}\n{BODY}==\n{KEY_END}",
         f"{KEY_START}\\n{BODY}\\n{KEY_END}",
@@ -46,6 +47,19 @@ def test_a_key_is_known_by_its_shape(secret):
         ("export AWS_SECRET_ACCESS_KEY={}", "wJalr/K7MDENG+bPxRfiCY"),
         ("apiKey: '{}',", "abcdefgh"),
         ("?access_token={}&page=2", BODY),
+        ("STRIPE_KEY={}", BODY),
+        ("API_TOKEN_STAGING={}", BODY),
+        ("**API key**: `{}`", BODY),
+        ("the token for staging is {}", BODY),
+        ("https://maps.example/?key={}&z=1", "0f" * 16),
+        ("https://blob.example/a?sv=1&sig={}", BODY),
+        ("bot 123456789:{}", "AA" + BODY[:33]),
+        ("the password for staging is {}", "Tr0ub4dor&3"),
+        ("**Password:** {}", "Tr0ub4dor"),
+        ("<password>{}</password>", "Tr0ub4dor"),
+        ("mysql -u root -p{} shop", "hunter22"),
+        ("\x1b[31m{}\x1b[0m", "ghp_" + BODY),
+        ("next%3D{}", "ghp_" + BODY),
         ("İİ secret token={} İ", BODY),
     ],
 )
@@ -63,6 +77,9 @@ def test_a_secret_is_known_by_its_label_and_only_the_value_goes(template, secret
         "revert 3f786850e387550fdab836ed7e6dc881de23001b and 550e8400-e29b-41d4-a716-446655440000",
         "see /srv/task-runner-configuration-v2/sk-learn-pipeline-for-orders/token_store.py:120",
         "git@git.example:shop/api.git, https://example.com:8080/a@b and ssh://git@host/repo",
+        "the key changed in 3f786850e387550fdab836ed7e6dc881de23001b; key: 550e8400-e29b-41d4-a716-446655440000",
+        "the key handler is in useKeyboardShortcutsV2ProviderContext, the auth code in src/Features/OAuth2/Callback",
+        "mysql -p shop_database, and the password field is UserPassword2",
         "max_tokens=4096, token_count: 12345678, tests pass: 120",
         "password: str, token: Optional[str] = None, api_key=settings.api_key, password=db_password",
         'token = get_token(), secret=os.environ["S3_SECRET"], if password == other1',
@@ -81,7 +98,22 @@ def test_a_key_that_began_before_the_kept_end_is_still_redacted():
 
 
 @pytest.mark.parametrize(
-    "unit", ["sk-", "eyJ", "eyJaaaaaaaaa.", "://a:", "token=", 'token="', "token ", "bearer ", KEY_START, "a1", "\\n"]
+    "unit",
+    [
+        "sk-",
+        "eyJ",
+        "eyJaaaaaaaaa.",
+        "://a:",
+        "token=",
+        'token="',
+        "token ",
+        "key ",
+        "pw:",
+        "bearer ",
+        KEY_START,
+        "a1",
+        "\\n",
+    ],
 )
 def test_text_made_to_cause_backtracking_is_got_through(unit):
     """At this length a quadratic pattern would run for minutes."""

@@ -185,3 +185,13 @@ def test_the_cap_of_a_run_bounds_the_whole_watch(watch, config, project, monkeyp
             break
     assert 1 < number < 99
     assert sum(each.input_tokens + each.output_tokens for each in watching.store.spending.all()) <= 30_000
+
+
+def test_consent_that_is_taken_out_of_the_config_ends_the_sending(watch, config, project, monkeypatch):
+    append(config.places.config_file, b'distiller = "command"')
+    review, route = with_model(config, monkeypatch)
+    watching = watch(review, batch_turns=1)
+    config.places.config_file.write_text("")
+    tell_often(config, project, UV)
+    assert until(watching.store.proposals.all)[0].distiller == "offline"
+    assert route.requests == []

@@ -96,3 +96,10 @@ def test_doctor_says_what_is_where_and_what_is_skipped_and_stores_nothing(config
     checkup = run_json("doctor")
     assert (checkup["state"], checkup["routes"][0]["distiller"]) == (str(config.places.state), "anthropic")
     assert not list(config.places.state.glob("*.jsonl"))
+
+
+def test_doctor_names_an_exclusion_that_fits_no_project(config, project):
+    tell(config, "s1", project, "first")
+    append(config.places.config_file, b'exclude = ["shop", "shpo"]')
+    (fault,) = run_json("doctor")["faults"]
+    assert "shpo" in fault

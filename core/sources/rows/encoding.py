@@ -2,8 +2,10 @@
 
 import codecs
 import re
+import unicodedata
 
-from .rows import Fault, Unusable
+from ..redact import redact
+from .parts import Fault, Unusable
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark it starts with
@@ -15,7 +17,7 @@ _CONTAINERS = {
     b"PK\x03\x04": "is a workbook (.xlsx, .ods) or a zip archive, not text. Save the sheet as CSV UTF-8.",
     b"\xd0\xcf\x11\xe0": "is an Excel workbook (.xls), not text. Save the sheet as CSV UTF-8.",
     b"\x1f\x8b": "is compressed with gzip. Unpack it first.",
-    b"%PDF-": "is a PDF. Save the critiques as CSV, JSON or JSONL.",
+    b"%PDF-": "is a PDF. Save the rows as CSV, JSON or JSONL.",
 }
 # Western text has accented letters among plain ones. Cyrillic, Greek and East Asian code pages give long runs.
 _NOT_WESTERN = re.compile(rb"[\x80-\xff]{4}|[\x81\x8d\x8f\x90\x9d]|(?:[\x80-\x9f][\x40-\xff]){3}")
@@ -38,6 +40,12 @@ def decode(content: bytes) -> tuple[str, list[Fault]]:
     # Files that were joined with `cat` have a mark at the start of each part. DOS tools end a file with ^Z.
     text = text.replace("\ufeff", "").replace("\0", "").rstrip("\x1a")
     return re.sub(r"\r\r\n|\r\n?", "\n", text), faults
+
+
+def tidied(text: str) -> str:
+    """A cell as it is kept: redacted, and without the lone surrogates, NULs and line ends that only JSON can spell."""
+    text = text.encode(errors="replace").decode().replace("\0", "").replace("\r\n", "\n").replace("\xa0", " ")
+    return redact(unicodedata.normalize("NFC", text)) if text else ""
 
 
 def wide_encoding(content: bytes) -> str:
