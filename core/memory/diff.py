@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from rapidfuzz.distance import Indel
@@ -35,11 +36,35 @@ def hunks(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
     """The stretches of `old` that become stretches of `new`."""
     found = []
     at_old = at_new = 0
-    for block in Indel.editops(old, new).as_matching_blocks():
-        if block.a > at_old or block.b > at_new:
-            found.append((range(at_old, block.a), range(at_new, block.b)))
-        at_old, at_new = block.a + block.size, block.b + block.size
+    for in_old, in_new in [*kept_lines(old, new), (len(old), len(new))]:
+        if in_old > at_old or in_new > at_new:
+            found.append((range(at_old, in_old), range(at_new, in_new)))
+        at_old, at_new = in_old + 1, in_new + 1
     return found
+
+
+def kept_lines(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+    """The numbers in `old` and in `new` of the lines that stay.
+
+    A plain diff may give up a line of words to match two blank ones, and so make an untouched line look like ours.
+    """
+    plain = _common(old, new, range(len(old)), range(len(new)))
+    filled = ([number for number, line in enumerate(side) if line.strip()] for side in (old, new))
+    anchors = _common(old, new, *filled)
+    if len(anchors) == sum(bool(old[number].strip()) for number, _ in plain):
+        return plain
+    kept = []
+    for above, below in pairwise([(-1, -1), *anchors, (len(old), len(new))]):
+        kept += [*_common(old, new, range(above[0] + 1, below[0]), range(above[1] + 1, below[1])), below]
+    return kept[:-1]
+
+
+def _common(
+    old: Sequence[str], new: Sequence[str], in_old: Sequence[int], in_new: Sequence[int]
+) -> list[tuple[int, int]]:
+    """The most pairs of equal lines that keep their order, among those with these numbers."""
+    blocks = Indel.editops([old[at] for at in in_old], [new[at] for at in in_new]).as_matching_blocks()
+    return [(in_old[block.a + step], in_new[block.b + step]) for block in blocks for step in range(block.size)]
 
 
 def diff_lines(edit: FileEdit, context: int = 3) -> list[DiffLine]:

@@ -1,14 +1,12 @@
 """Taking one edit back out of a file that may have changed since."""
 
 import re
-from collections.abc import Collection
-
-from rapidfuzz.distance import Indel
+from collections.abc import Collection, Iterator, Sequence
 
 from ..errors import WriteError
 from . import front_matter
 from .content import bare, closed_lines, decode, ending, is_blank, join_like, printable, usual_ending
-from .diff import hunks
+from .diff import Hunk, hunks, kept_lines
 from .forms import shorten
 from .outline import parse
 from .workspace import FileEdit
@@ -49,11 +47,7 @@ class _Merge:
             [line.rstrip(" \t\r\n") for line in closed_lines(text)] for text in (before, after, present)
         )
         self._after = after
-        self._where = {
-            block.a + offset: block.b + offset
-            for block in Indel.editops(self._new, self._now).as_matching_blocks()
-            for offset in range(block.size)
-        }
+        self._where = dict(kept_lines(self._new, self._now))
         matched = set(self._where.values())
         self._strangers = [number for number in range(len(self._now)) if number not in matched]
         """The present lines that the edit did not leave there: new, changed or moved since."""
@@ -62,12 +56,15 @@ class _Merge:
     def reversed_text(self) -> str:
         frame = self._frame()
         changes = hunks(self._old, self._new)
-        for removed, added in changes:
-            if len(removed) == len(added):
-                for old, new in zip(removed, added, strict=True):
-                    self._undo(range(old, old + 1), range(new, new + 1), frame)
-            else:
-                self._undo(removed, added, frame)
+        steps = list(_line_by_line(changes))
+        # All of ours goes before anything comes back, so that what is still there is known for certain.
+        found = [self._take_out(added, frame) for _, added in steps]
+        moved = {self._new[number] for _, added in changes for number in added} - {""}
+        for (removed, added), places in zip(steps, found, strict=True):
+            # Old words do not return beside new ones that were changed by hand, unless the edit only moved them.
+            is_clear = bool(places) or all(number in frame for number in added)
+            if due := [number for number in removed if is_clear or self._old[number] in moved]:
+                self._restore(due, places[0] if places else self._anchor(added.start))
         for _, added in reversed(changes):
             self._clear_frame(added, frame)
         rows = [*self._lines, ""]
@@ -86,13 +83,14 @@ class _Merge:
             frame |= {number: _HEADER for number, line in enumerate(self._new) if _IMPORT_LINE.fullmatch(line)}
         return frame
 
-    def _undo(self, removed: range, added: range, frame: dict[int, int]) -> None:
-        ours = [number for number in added if number not in frame]
-        found = [place for number in ours if (place := self._find(number)) is not None]
-        for place in found:
-            self._lines[place] = ""
-        if removed and (found or not ours):
-            self._restore(removed, found[0] if found else self._anchor(added.start))
+    def _take_out(self, added: range, frame: dict[int, int]) -> list[int]:
+        """Remove those of the added lines that can be found, and give their places."""
+        places = []
+        for number in added:
+            if number not in frame and (place := self._find(number)) is not None:
+                self._lines[place] = ""
+                places.append(place)
+        return places
 
     def _find(self, number: int) -> int | None:
         if number in self._where:
@@ -114,7 +112,7 @@ class _Merge:
             return len(self._now) if not self._new else front_matter.length(self._now)
         return above + 1
 
-    def _restore(self, removed: range, place: int) -> None:
+    def _restore(self, removed: Sequence[int], place: int) -> None:
         if not self._new and any(self._now):  # the user has started the file afresh, so ours goes below theirs
             removed = removed[front_matter.length(self._old) :]
             if self._now[-1] and any(self._old[number] for number in removed[:1]):
@@ -152,6 +150,15 @@ class _Merge:
         if above is None or below is None or not (self._now[above] and self._now[below]):
             return False
         return any(each in self._strangers or each in ours for each in (above, below))
+
+
+def _line_by_line(changes: Sequence[Hunk]) -> Iterator[Hunk]:
+    """Lines that were replaced one for one are taken back each by itself."""
+    for removed, added in changes:
+        if len(removed) == len(added):
+            yield from ((removed[at : at + 1], added[at : at + 1]) for at in range(len(added)))
+        else:
+            yield removed, added
 
 
 def _words(line: str) -> str:

@@ -59,3 +59,8 @@ def test_git_applies_the_patch(home, before, after):
     patch = unified(FileEdit(str(file), before, after), file.name).encode(errors="surrogateescape")
     subprocess.run([GIT, "apply"], input=patch, check=True, capture_output=True)
     assert (file.read_bytes() if file.exists() else None) == after
+
+
+def test_a_line_of_words_is_not_given_up_to_match_blank_ones():
+    edit = FileEdit("f", b"\n\n- mine\n", b"- mine\n\n\n")
+    assert [line.kind for line in diff_lines(edit) if line.text] == ["context"]

@@ -56,3 +56,13 @@ def test_a_line_that_is_gone_or_changed_is_left_with_a_note(present, note):
 def test_one_changed_line_does_not_hold_back_the_others():
     text, notes = undone("- a\n", "- a\n- X\n- Y\n- Z\n", "- a\n- X\n- Y!\n- Z\n")
     assert (text, len(notes)) == ("- a\n- Y!\n", 1)
+
+
+def test_a_line_of_the_users_between_two_changes_is_never_taken_for_ours():
+    before, after = "## A\n\n- X\n\n- mine\n", "## A\n\n- mine\n\n## B\n\n- Y\n"
+    assert "- mine\n" in undone(before, after, after.replace("- Y", "- Y, by hand"))[0]
+
+
+def test_a_line_that_the_edit_only_moved_comes_back_whatever_became_of_its_neighbour():
+    text, _ = undone("- mine\n- a\n- b\n", "- X\n- a\n- b\n- mine\n", "- X, by hand\n- a\n- b\n- mine\n")
+    assert sorted(text.splitlines()) == ["- X, by hand", "- a", "- b", "- mine"]
