@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, partial
+from operator import itemgetter
 from pathlib import PurePath
 from typing import Literal
 
@@ -20,8 +21,6 @@ _SOURCES = {
     "import": "from an import, so below what you have said often",
     "audit": "from the audit, by the kind of problem",
 }
-
-_weakens = lru_cache(maxsize=16_384)(weakens_safeguard)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -47,15 +46,49 @@ class Entry:
         return all(word in text for word in query.casefold().split())
 
 
-def entries(proposals: Iterable[Proposal], history: History) -> list[Entry]:
-    """Best first. The distiller's belief leads, scaled by how this reviewer has judged proposals of the same sort."""
-    latest = history.latest()
-    verdicts = history.verdicts()
-    rates = {facet: _rates(verdicts, facet) for facet in _FACETS}
-    found = [_entry(proposal, latest.get(proposal.id), rates) for proposal in proposals]
-    found.sort(key=lambda entry: max((each.time for each in entry.proposal.evidence), default=""), reverse=True)
-    found.sort(key=lambda entry: (entry.rank, entry.proposal.confidence), reverse=True)
-    return found
+@dataclass(frozen=True, slots=True)
+class _Facts:
+    """What follows from a proposal alone."""
+
+    proposal: Proposal
+    sort: tuple[str, ...]
+    """Its value for each of `_FACETS`."""
+    ready: bool
+    flag: str
+    reasons: tuple[str, ...]
+    tie_break: tuple[float, str]
+
+
+class Ranker:
+    """Ranks again after every verdict, so it remembers what it knows of each proposal that has not changed."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, _Facts] = {}
+
+    def entries(self, proposals: Iterable[Proposal], history: History) -> list[Entry]:
+        """Best first. The distiller's belief leads, scaled by how this reviewer has judged the same sort."""
+        latest, verdicts = history.latest(), history.verdicts()
+        rates = [_rates(verdicts, facet) for facet in _FACETS]
+        taste_for = cache(partial(_taste, rates))
+        ranked = []
+        for facts in map(self._facts, proposals):
+            entry = _entry(facts, latest.get(facts.proposal.id), *taste_for(facts.sort))
+            ranked.append(((entry.rank, facts.tie_break), entry))
+        return [entry for _, entry in sorted(ranked, key=itemgetter(0), reverse=True)]
+
+    def _facts(self, proposal: Proposal) -> _Facts:
+        facts = self._known.get(proposal.id)
+        if facts is None or facts.proposal is not proposal:
+            flag = _flag(proposal)
+            facts = self._known[proposal.id] = _Facts(
+                proposal=proposal,
+                sort=tuple(getattr(proposal, facet) for facet in _FACETS),
+                ready=not flag and _recurs_enough(proposal),
+                flag=flag,
+                reasons=_grounds(proposal),
+                tie_break=(proposal.confidence, max((each.time for each in proposal.evidence), default="")),
+            )
+        return facts
 
 
 def state_of(proposal: Proposal, last_word: tuple[Decision, Verdict] | None) -> State:
@@ -74,36 +107,34 @@ def _rates(verdicts: list[tuple[Decision, Verdict]], facet: str) -> dict[str, Ra
     return rates_by(verdicts, lambda _, verdict: getattr(verdict, facet))
 
 
-def _entry(proposal: Proposal, last_word: tuple[Decision, Verdict] | None, rates: dict[str, dict[str, Rate]]) -> Entry:
-    flag = _flag(proposal)
-    past = {facet: rates[facet].get(getattr(proposal, facet), Rate()) for facet in _FACETS}
-    taste = 0.5 + sum(rate.smoothed for rate in past.values()) / len(past)
-    state = state_of(proposal, last_word)
-    reasons = [_SOURCES[proposal.origin]] if proposal.origin in _SOURCES else _heard(proposal)
-    if past["signal"].decided:
-        reasons.append(f"you accepted {past['signal'].accepted} of {past['signal'].decided} with this signal")
+def _taste(rates: list[dict[str, Rate]], sort: tuple[str, ...]) -> tuple[float, tuple[str, ...]]:
+    """A factor from 0.5 to 1.5, and what to say of it."""
+    past = [by_value.get(value, Rate()) for by_value, value in zip(rates, sort, strict=True)]
+    signal = past[_FACETS.index("signal")]
+    said = (f"you accepted {signal.accepted} of {signal.decided} with this signal",) if signal.decided else ()
+    return 0.5 + sum(rate.smoothed for rate in past) / len(past), said
+
+
+def _entry(facts: _Facts, last_word: tuple[Decision, Verdict] | None, taste: float, said: tuple[str, ...]) -> Entry:
+    state, reasons = state_of(facts.proposal, last_word), facts.reasons + said
     if last_word and state == "pending":
-        reasons.append(f"back after your {last_word[0].verb}, with twice the evidence")
-    return Entry(
-        proposal=proposal,
-        state=state,
-        ready=not flag and _recurs_enough(proposal),
-        flag=flag,
-        rank=proposal.belief * taste,
-        reasons=tuple(reasons),
-    )
+        reasons += (f"back after your {last_word[0].verb}, with twice the evidence",)
+    rank = facts.proposal.belief * taste
+    return Entry(proposal=facts.proposal, state=state, ready=facts.ready, flag=facts.flag, rank=rank, reasons=reasons)
 
 
-def _heard(proposal: Proposal) -> list[str]:
+def _grounds(proposal: Proposal) -> tuple[str, ...]:
+    if proposal.origin in _SOURCES:
+        return (_SOURCES[proposal.origin],)
     said = f"said {count(proposal.occurrences, 'time')} in {count(proposal.sessions, 'session')}"
-    return [said, f"rated {proposal.belief:.2f} as a lasting rule"]
+    return said, f"rated {proposal.belief:.2f} as a lasting rule"
 
 
 def _flag(proposal: Proposal) -> str:
     if proposal.action in ("retire", "revert"):
         return ""
     wordings = proposal.wordings
-    return _weakens(wordings.a) or _weakens(wordings.b) or _weakens(wordings.c)
+    return weakens_safeguard(wordings.a) or weakens_safeguard(wordings.b) or weakens_safeguard(wordings.c)
 
 
 def _recurs_enough(proposal: Proposal) -> bool:

@@ -17,7 +17,7 @@ from .amendments import Amendment, adopt, changes_to
 from .drafts import Draft, draft_of_proposal, draft_of_rule
 from .history import History, history_of, new_decision, record
 from .lookup import resolve_id
-from .queue import Entry, entries, state_of
+from .queue import Entry, Ranker, state_of
 from .rates import Rate, overall
 from .reversals import Reversal, decision_for, next_reversal
 from .reverts import unwritten_reverts, wanted_change
@@ -29,6 +29,7 @@ class Review:
     def __init__(self, config: Config, store: Store | None = None) -> None:
         self.config = config
         self.store = store or Store(config.places.state)
+        self._ranker = Ranker()
 
     @classmethod
     def open(cls, config: Config | None = None) -> "Review":
@@ -53,7 +54,7 @@ class Review:
 
     def entries(self) -> list[Entry]:
         """Every proposal, judged or not, best first."""
-        return entries(self.store.proposals.all(), self.history())
+        return self._ranker.entries(self.store.proposals.all(), self.history())
 
     def queue(self) -> list[Entry]:
         """The pending proposals, best first."""
@@ -62,7 +63,7 @@ class Review:
     def entry(self, proposal_id: str) -> Entry:
         """The start of an id is enough."""
         found = resolve_id(proposal_id, self.store.proposals.ids(), "proposal", "list")
-        return entries(self.store.proposals.many([found]), self.history())[0]
+        return self._ranker.entries(self.store.proposals.many([found]), self.history())[0]
 
     def rules(self) -> list[Rule]:
         return self.store.rules.all()
