@@ -35,6 +35,7 @@ _CUE = re.compile(
     re.VERBOSE,
 )
 _BANNED = re.compile(r"\b(?:is|are) (?:not allowed|banned|forbidden|prohibited|deprecated)\b|ないで|禁止です|지 ?마")
+_REMOVAL = re.compile(r" ?(?:(?:please|just|always|and) )*(?:remove|drop|delete|strip|get rid of) ")
 _PREFERS = re.compile(r"\b(?:prefer|favou?r|choose|pick|use)")
 _LIGHT = frozenset(terms("prefer favor favour make add put keep write run try project repo code file time"))
 _RIVALS = [
@@ -96,6 +97,8 @@ def stance(text: str) -> Stance:
             continue
         stretch = text[start : cue.start()]
         banned = _BANNED.search(text, start, cue.end() + 8) if side == 1 and stretch.strip() else None
+        if side == 1 and (removal := _REMOVAL.match(stretch)):
+            stretch = removal[0]  # "drop the semicolons" does not ask for semicolons
         sides[_side_before(stretch, cue, -1 if banned else side)].update(terms(stretch))
         side, start = _side_after(cue, side), cue.end()
     return Stance(frozenset(sides[1] - sides[-1] - _LIGHT), frozenset(sides[-1] - sides[1] - _LIGHT))

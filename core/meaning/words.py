@@ -16,7 +16,8 @@ _IRREGULAR = {
     "ran": "run", "wrote": "write", "written": "write", "made": "make", "built": "build", "broke": "break",
     "broken": "break", "kept": "keep", "left": "leave", "sent": "send", "threw": "throw", "forgot": "forget",
     "documentation": "doc", "repository": "repo", "configuration": "config", "directory": "folder", "dir": "folder",
-    "deps": "dependency", "prs": "pr", "db": "database", "msg": "message",
+    "deps": "dependency", "prs": "pr", "db": "database", "msg": "message", "master": "main",
+    "virtualenv": "venv",
 }  # fmt: skip
 
 

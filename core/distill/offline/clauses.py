@@ -14,7 +14,7 @@ _MOST = 16
 
 _NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|<([a-z][\w-]{2,40})>.*?</\1>", re.DOTALL)
 _MACHINE_LINE = re.compile(
-    r"\s*(?:[>$|│┃⎿●⏺✓✗×<+@]\s|[{}\]│⎿]|#{2,}|//"  # quotes, prompts, code, headings
+    r"\s*(?:[>$|│┃⎿●⏺✓✗×<+@]\s|[{}\]│⎿]|#{2,}|//|[-=]{3}"  # quotes, prompts, code, headings
     r"|\[?\d\d[:/-]\d\d|\d{4}-\d\d|\[?(?:INFO|WARN|DEBUG|ERROR|FAIL|PASS)\b|npm (?:ERR|WARN)"  # logs
     r'|at \S+ \(|File "|\S+:\d+:|\w*(?:Error|Exception):|(?:error|warning|fatal|panic|hint)(?:\[\w+\])?:)'  # errors
 )
@@ -110,7 +110,12 @@ def _parts(left: str, right: str, joint: str) -> bool:
         return False
     if joint == "weak" and short and _OBJECTS.search(left) and not right.lower().startswith(("and", "never", "do")):
         return False
-    return not joint or (left.count(" ") >= 1 + (joint == "weak") and " " in right and not _LEADS_ON.match(left))
+    return not joint or (left.count(" ") >= 1 + (joint == "weak") and " " in right and not _leads_on(left))
+
+
+def _leads_on(stretch: str) -> bool:
+    """Whether it only sets the scene, as "when fixing a bug" does."""
+    return _LEADS_ON.match(stretch) is not None and not re.search(r", \w+ |\b(?:always|never)\b", stretch)
 
 
 def _is_prose(piece: str) -> bool:

@@ -16,6 +16,11 @@ _SHAPES = {
     "shouts": re.compile(r"\b(?:NOT?|NEVER|ALWAYS|DON'?T|STOP|MUST|ONLY|ALL|ANY)\b|\b[A-Z]{2,} [A-Z]{2,} [A-Z]{2,}"),
     "code": re.compile(r"[`_/]|[a-z][A-Z]"),
     "number": re.compile(r"\d"),
+    "of_a_kind": re.compile(  # "wrap errors with", not "wrap the errors with"
+        r"^(?:[Pp]lease )?[A-Za-z]+ (?:(?!the|some|th[eo]se|my|our|more|two)[a-z]+ )?(?!this)[A-Za-z]+[^\Wsu]s "
+        r"(?:with|as|in|using|by|under|at|to|through|\w+ly)\b"
+        r"|^(?:[Pp]lease )?(?:[Rr]e(?:spond|ply)|[Aa]nswer|[Ww]rite|[Ii]ndent) (?:in|with|as|using) "
+    ),
     "link": re.compile(r"https?:|\[Image"),
     "you_did": re.compile(r"\b[Yy]ou (?:just )?(?:(?!need)\w+ed|made|did|wrote|put|ran|broke|said)\b"),
     "third_person": re.compile(

@@ -29,9 +29,7 @@ _CHOICE = re.compile(
 _PLACE = re.compile(r".* (?:in|into|on|under) [^,;]+, not (?:in|into|on|under) [^,;]+")
 _BAN = re.compile(r"(?:(?:Do not|Never) (\w+)|Avoid) ([^;]+)")
 _STEP = re.compile(r"(?:Always )?([\w-]+) ([^;]+)")
-_SUBJECT = re.compile(
-    r"(?:(?:All|Every|Each|The) )?(.{3,40}?) (?:is|are|should|must|needs?|always|never|lives?|go|goes|belongs?|uses?)\b"
-)
+_SUBJECT = re.compile(r"(.{3,40}?) (?:is|are|should|must|needs?|always|never|lives?|go|goes|belongs?|uses?)\b")
 _OCCASION = re.compile(r"(?:When|Whenever|Before|After) (\w+ing\b[^,]*), (.+)")
 
 
@@ -58,7 +56,11 @@ def broadened(order: Order) -> str:
         opening = f"Never {ban[1]}" if ban[1] else "Avoid"
         return f"{opening} {ban[2]}, anywhere in the project and however small the change."
     if (step := _STEP.fullmatch(text)) and step[1].lower() in VERBS:
-        reach = "however small the task" if ", not " in text else "in every task and without being asked"
+        reach = (
+            "however small the task"
+            if re.search(r", not |without|every", text)
+            else "in every task and without being asked"
+        )
         return f"Always {step[1].lower()} {step[2]}, {reach}."
     return in_every_task(order.text)
 
@@ -78,13 +80,13 @@ def habit_behind(order: Order) -> str:
     if _PLACE.fullmatch(text):
         return "Check where a change will land before making it."
     if choice := _CHOICE.fullmatch(text):
-        return f"Before a choice such as {choice[1]} or {choice[2]}, check which the project already uses."
+        return f"Check what the project already uses before reaching for a familiar default such as {choice[2]}."
     if occasion := _OCCASION.fullmatch(text):
         return f"Before {occasion[1]}, find out what the project expects of that kind of work."
     if doing := _doing(text):
         if _BAN.fullmatch(text):
-            return f"Treat a step such as {doing} as the user's decision, and ask if it seems necessary."
-        return f"Learn the project's routines, such as {doing}, and say so whenever one was left out."
+            return f"Learn what is unwanted in the project, such as {doing}, and ask before making an exception."
+        return f"Treat standing preferences, such as {doing}, as part of every request."
     return "Look at how the project already does a thing before doing it another way."
 
 
@@ -94,4 +96,4 @@ def _doing(order: str) -> str:
     if step is None or len(step[2]) > 60 or re.search(r",| (?:and|or|unless|without|until) ", step[2]):
         return ""
     verb = (step[1] or "use").lower()
-    return f"{gerund(verb)} {step[2]}" if verb in VERBS else ""
+    return f"{gerund(verb)} {step[2]}" if verb in VERBS and verb != "force" else ""

@@ -17,6 +17,7 @@ WORTH_PROPOSING = 0.18
 A_DOUBLE = 0.38
 """The closeness from which a new group is taken for another side of a lesson that is already known."""
 JOINING_ODDS = -1.5
+"""The log-odds below which a saying may help to found a lesson, but does not join one on likeness alone."""
 
 _FACES = 8
 """How many of its sayings stand for a lesson."""
@@ -190,7 +191,7 @@ def _is_whole(saying: Saying) -> bool:
     order = saying.sense.order
     if order is None:
         return saying.sense.manner.form == "foreign"
-    general = "standing" in saying.sense.manner.cues or {"always", "never"} & set(words(order.text))
+    general = saying.sense.manner.is_announced or {"always", "never"} & set(words(order.text))
     named = [term for term in terms(order.text) if term not in LIGHT_TERMS and not term.isdigit()]
     return bool(named) and (bool(general) or any(note.score == REMEMBERED for note in saying.notes))
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from ...meaning.words import is_english
+from ...meaning.words import is_english, word_set
 from ...model import Signal
 from ..safeguards import weakens_safeguard
 from ..signals import signals_of
@@ -13,7 +13,7 @@ from .grammar import Form, Order, order_of
 
 _STANDING = frozenset({"standing", "opens_absolute"})
 _POINTED = frozenset({"contrast", "opens_dont", "opens_no", "told", "why_you", "why_not", "you_failed", "prefer"})
-_GENERAL = _STANDING | _POINTED | {"always", "never", "order", "make_sure", "negation", "opens_use", "custom", "each"}
+_GENERAL = _STANDING | _POINTED | word_set("always never order make_sure negation opens_use custom each of_a_kind")
 _SAYS_HOW = ("use", "keep", "put", "name", "prefix", "follow", "store", "indent", "ask", "avoid", "only", "be ", "pin")
 
 
@@ -31,16 +31,21 @@ class Manner:
         return self.form in ("order", "ban", "blame", "reminder", "norm") or not self.cues.isdisjoint(_POINTED)
 
     @property
+    def is_announced(self) -> bool:
+        """It comes with "from now on" or "remember"."""
+        return "standing" in self.cues or self.cues >= {"opens_absolute", "told"}
+
+    @property
     def is_standing_order(self) -> bool:
         """It is plainly meant for more than this once."""
         cues = self.cues
         if "standing" not in cues and cues & {"passing", "hedges", "product"}:
             return False
         if self.form in ("norm", "fact"):  # "it always crashes" describes the product
-            return "standing" in cues or (bool(cues & {"always", "never"}) and not cues & {"breaks", "fault", "points"})
+            return self.is_announced or (bool(cues & {"always", "never"}) and not cues & {"breaks", "fault", "points"})
         if self.form == "plain":
             return bool(cues & _STANDING) or "never" in cues
-        return self.form in ("order", "ban", "foreign") and bool(cues & {"standing", "always", "never"})
+        return self.form in ("order", "ban", "foreign") and bool(cues & (_STANDING | {"always", "never"}))
 
     @property
     def finds_fault(self) -> bool:

@@ -106,9 +106,12 @@ def _score(turn: Turn, remark: Remark, odds: float) -> float:
         return max(score, 0.6) if manner.finds_fault else 0.0
     if turn.channel == "memory":
         return REMEMBERED
-    if remark.clause.pasted or not manner.is_standing_order:
+    if remark.clause.pasted:
         return score
-    unmistakable = remark.clause.siblings <= 4 and (manner.form not in ("norm", "fact") or "standing" in manner.cues)
+    if not manner.is_standing_order:
+        says_how = remark.clause.siblings == 1 and manner.form in ("plain", "order", "ban") and not manner.is_task
+        return max(score, 0.2) if says_how and len(remark.clause.words) <= 12 else score
+    unmistakable = remark.clause.siblings <= 4 and (manner.form not in ("norm", "fact") or manner.is_announced)
     return max(score, 0.75 if unmistakable else 0.5)
 
 

@@ -33,7 +33,7 @@ class Saying:
     @property
     def recurs(self) -> bool:
         """Nobody types a long sentence twice over by chance: that is one message sent to two sessions."""
-        return len(self.notes) > 1 + (self.sense.text.count(" ") >= 12 and not self.sense.manner.is_pointed)
+        return len(self.notes) > 1 + (self.sense.text.count(" ") >= 16 and not self.sense.manner.is_standing_order)
 
     @property
     def turns(self) -> set[str]:

@@ -20,6 +20,7 @@ from .weights import log_odds, probability
 from .wording import Worded, word
 
 RECURRENCE = 0.3
+"""Log-odds for each e-fold more sessions. It is set, not fitted: reviewers expect what recurs most to come first."""
 
 
 def word_lesson(lesson: Lesson) -> Worded | None:

@@ -17,7 +17,7 @@ from .manner import Manner, manner_of, signals_fitting
 
 COSINE_SHARE = 0.55
 """The part of likeness that comes from embeddings. The rest is the share of terms in common."""
-SAME_THEME = 0.35
+SAME_THEME = 0.4
 """How much of the remaining distance is closed when two sentences name the same theme."""
 OTHER_THEME = 0.7
 """What is left of likeness when they name different ones."""

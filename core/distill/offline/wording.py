@@ -32,8 +32,8 @@ def word(senses: Sequence[Sense], *, insist: bool = False) -> Worded | None:
     senses = senses[:_TRIED]
     if 2 * sum(sense.manner.form != "foreign" for sense in senses) < len(senses):
         return _untranslated(_most_central(senses))
-    theme = _theme_of(senses)
     shared = _shared_terms(senses)
+    theme = _theme_of(senses, shared)
     best = _best_order(senses, shared, theme)
     if best and (choice := tool_choice(best.text)):
         return Worded(wordings=choice[0], section=choice[1])
@@ -44,7 +44,7 @@ def word(senses: Sequence[Sense], *, insist: bool = False) -> Worded | None:
     return _framed(_most_central(senses)) if insist else None
 
 
-def _theme_of(senses: Sequence[Sense]) -> Theme | None:
+def _theme_of(senses: Sequence[Sense], shared: set[str]) -> Theme | None:
     """The theme that most of the sayings name and come near to, and that they do not oppose."""
     kin = [sense for sense in senses if sense.kinship.named]
     if not kin:
@@ -53,6 +53,9 @@ def _theme_of(senses: Sequence[Sense]) -> Theme | None:
     kin = [sense for sense in kin if sense.kinship.theme is theme]
     if len(kin) < 0.45 * len(senses) or max(sense.kinship.nearness for sense in kin) < _NEAR_THEME:
         return None
+    telling = shared - LIGHT_TERMS
+    if 2 * len(telling & theme.vocabulary) < len(telling) and any(sense.order for sense in senses):
+        return None  # a keyword matched, and the lesson is about something else
     defiant = sum(sense.defies_theme for sense in kin)
     return None if defiant and 3 * defiant >= sum(sense.order is not None for sense in kin) else theme
 
@@ -76,7 +79,7 @@ def _best_order(senses: Sequence[Sense], shared: set[str], theme: Theme | None) 
         own, side = set(terms(order.text)), stance(order.text)
         covered = len(own & shared) / max(len(shared), 1)
         gains = centrality + 0.3 * covered + _FORM_MERIT[order.form] + 0.12 * bool(side.wanted and side.unwanted)
-        gains -= 0.3 * order.text.startswith("Follow `") - 0.1 * made[order].manner.is_standing_order
+        gains -= 0.3 * (".mdc`" in order.text) - 0.1 * made[order].manner.is_standing_order
         return (
             gains - 0.025 * len(own - shared - LIGHT_TERMS) - 0.1 * (len(own) < 3) - 0.15 * made[order].manner.is_task
         )
@@ -96,7 +99,7 @@ def _themed(theme: Theme, best: Order | None, shared: set[str]) -> Worded:
     if best is None or words(best.text) == words(theme.rule):
         return Worded(wordings=Wordings(theme.narrow, theme.rule, theme.habit), suggested="b", section=theme.section)
     own = set(terms(best.text))
-    particular = bool((own & shared) - theme.vocabulary - LIGHT_TERMS)
+    particular = bool((own & shared) - theme.vocabulary - LIGHT_TERMS) or bool(re.search(r'["`]', best.text))
     deliberate = best.form in ("order", "ban", "norm") and len(own - LIGHT_TERMS) >= 2 and len(own - shared) <= 2
     deliberate = deliberate and not _A_MATTER_OF_DEGREE.search(best.text)
     wordings = Wordings(best.text, theme.rule, theme.habit)

@@ -22,8 +22,7 @@ from saidonce.core.meaning.vectors import WIDTH
 
 HERE = Path(__file__).parent
 # Ridge penalties. They are high because a few people's habits must not pass for everyone's.
-CLAUSE_PENALTY, DIRECTION_PENALTY, GROUP_PENALTY = 5.0, 6.0, 10.0
-WRITTEN_WEIGHT = 1.0
+CLAUSE_PENALTY, DIRECTION_PENALTY, GROUP_PENALTY = 10.0, 6.0, 10.0
 UNPENALISED = ("bias", "in_a_turn")
 
 
@@ -48,7 +47,7 @@ def written_examples():
     teaching = [text for theme in themes() for text in theme.said] + (HERE / "teaching.txt").read_text().splitlines()
     tasks = (HERE / "tasks.txt").read_text().splitlines()
     return [
-        (phrasing(remark), remark.sense.vector, label, WRITTEN_WEIGHT * len(teaching) / len(texts))
+        (phrasing(remark), remark.sense.vector, label, len(teaching) / len(texts))
         for texts, label in ((teaching, True), (tasks, False))
         for remarks in remarks_in(texts)
         for remark in remarks

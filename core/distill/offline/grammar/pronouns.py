@@ -44,6 +44,7 @@ _MENTION = re.compile(r"(?<![\w`])@([\w./-]+\.\w+)")
 
 _DANGLING = re.compile(
     rf"\b(?:i|we|us|you|yourself|he|she|here|there(?! is| are)|these|those|this(?! {_PROJECT})|above|below|stuff|now"
+    r"|(?:first|second|third|last|other) (?:option|approach)|option [a-e]"
     r"|today|etc|(?:the|that|other) (?:\w+ )?ones?(?! \w)|(?:line|option|step|phase|item|task|issue|pr) #?\d+)\b(?!/)"
     r"|\b(?:that|the|a|an|to|of|and|or|but|with|for|like|is|are|same|former|latter|how)$|#\d|https?:|\[image|\.\.\.|\?"
 )

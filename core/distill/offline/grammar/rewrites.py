@@ -86,7 +86,7 @@ def _shorten(rest: str) -> str:
 
 
 def _as_said(rest: str) -> str:
-    return "" if _first_word(rest) in _NOT_A_SUBJECT else rest
+    return rest if re.match(r"[\w`\"“./~@-]", rest) and _first_word(rest) not in _NOT_A_SUBJECT else ""
 
 
 def _imperative(rest: str) -> str:
