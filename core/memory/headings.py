@@ -40,7 +40,8 @@ _FIT = 2.0
 
 
 @lru_cache(maxsize=20_000)
-def _terms(text: str) -> frozenset[str]:
+def term_set(text: str) -> frozenset[str]:
+    """The distinct terms of a line, remembered because memory's lines are compared again and again."""
     return frozenset(terms(text))
 
 
@@ -50,8 +51,8 @@ def topic_of(text: str) -> str:
     weights: Counter[str] = Counter()
     for place, term in enumerate(found):
         for topic, (names, cues) in _TOPICS.items():
-            is_name = term in _terms(names) and term not in _terms(_AMBIGUOUS)
-            weights[topic] += (3 if is_name else 2 * (term in _terms(cues))) * (2 * len(found) - place)
+            is_name = term in term_set(names) and term not in term_set(_AMBIGUOUS)
+            weights[topic] += (3 if is_name else 2 * (term in term_set(cues))) * (2 * len(found) - place)
     return next((topic for topic, weight in weights.most_common(1) if weight), "")
 
 
@@ -81,8 +82,10 @@ class HeadingChooser:
 
     def _named(self, name: str) -> Section | None:
         exact = (section for section in self._titled if comparable(section.title) == comparable(name))
-        close = (section for section in self._candidates if _terms(name) and _terms(name) <= _terms(section.title))
-        return next(exact, None) or min(close, key=lambda section: len(_terms(section.title)), default=None)
+        close = (
+            section for section in self._candidates if term_set(name) and term_set(name) <= term_set(section.title)
+        )
+        return next(exact, None) or min(close, key=lambda section: len(term_set(section.title)), default=None)
 
     @cached_property
     def _candidates(self) -> list[Section]:
@@ -100,18 +103,18 @@ class HeadingChooser:
         listed: dict[str, set[str]] = {}
         for item in self._outline.items:
             if item.listed:
-                listed.setdefault(item.section, set()).update(_terms(item.text))
-        vague = _terms(_GENERAL) | _terms(_FILLER)
-        return [(each, _terms(each.title) - vague, listed.get(each.title, set())) for each in self._candidates]
+                listed.setdefault(item.section, set()).update(term_set(item.text))
+        vague = term_set(_GENERAL) | term_set(_FILLER)
+        return [(each, term_set(each.title) - vague, listed.get(each.title, set())) for each in self._candidates]
 
     def _fitting(self, text: str, topic: str) -> Section | None:
-        said = _terms(text)
-        implied = _terms(_TOPICS[topic][0]) if topic else frozenset()
+        said = term_set(text)
+        implied = term_set(_TOPICS[topic][0]) if topic else frozenset()
         spread = Counter(term for *_, body in self._profiles for term in said & body)
         best, most = None, _FIT
         for section, title, body in self._profiles:
             # A title counts by how much of it the rule covers: "API" fits a rule on the API, "API key rotation" hardly.
-            parts = [_terms(part) & title for part in re.split(r" and |[&/,:]", section.title)]
+            parts = [term_set(part) & title for part in re.split(r" and |[&/,:]", section.title)]
             share = max(len(part & (said | implied)) / len(part) for part in parts if part) if any(parts) else 0
             score = (2.5 * share**2 + 0.3 * len(said & title) + 0.25 * bool(body)) * (1 if body or share == 1 else 0.5)
             score += min(1.5, sum(2.5 / spread[term] for term in said & body) / max(len(said), 4))
@@ -124,6 +127,6 @@ class HeadingChooser:
         general = (
             section
             for section, title, _ in self._profiles
-            if not title and _terms(section.title) & _terms(_GENERAL) and not (topic and section.title == FALLBACK)
+            if not title and term_set(section.title) & term_set(_GENERAL) and not (topic and section.title == FALLBACK)
         )
         return min(general, key=lambda section: section.level, default=None)

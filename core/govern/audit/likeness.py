@@ -1,10 +1,12 @@
 """Whether two lines say the same or the opposite. In doubt they do neither: a false alarm costs more than a miss."""
 
 import re
-from typing import TYPE_CHECKING
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...meaning import terms
 from ...meaning.words import words
+from ...memory.headings import term_set
 
 if TYPE_CHECKING:
     from ...meaning import Match
@@ -26,15 +28,11 @@ _SETTING = re.compile(r"\b(?:in|for|when|whenever|if|on|inside|under|during|with
 
 def duplicates(first: str, second: str, match: "Match") -> bool:
     """Whether one says all that the other does: neither has a name or a word of substance that the other lacks."""
-    if match.opposed or match.score < _DUPLICATE or _is_flipped(first, second):
+    if match.opposed or match.score < _DUPLICATE or not _share_their_terms(first, second):
         return False
-    if not (_has_literals_of(first, second) and _has_literals_of(second, first)) or _marks_differ(first, second):
+    if _is_flipped(first, second) or _marks_differ(first, second):
         return False
-    one, other = set(terms(first)) - _LIGHT, set(terms(second)) - _LIGHT
-    if one == other:
-        return True
-    less, more = sorted((one, other), key=len)
-    return less < more and 3 * len(less) >= 2 * len(more) and is_sentence(first) and is_sentence(second)
+    return _has_literals_of(first, second) and _has_literals_of(second, first)
 
 
 def contradicts(first: str, second: str, match: "Match") -> bool:
@@ -44,7 +42,7 @@ def contradicts(first: str, second: str, match: "Match") -> bool:
         return False
     if any(_EXCEPTION.search(text) or not (is_sentence(text) or _ORDER.search(text)) for text in (first, second)):
         return False
-    one, other = set(terms(first)), set(terms(second))
+    one, other = term_set(first), term_set(second)
     if match.score < _ONE_SUBJECT and not len(one - other) == len(other - one) == 1:
         return False
     return flipped or not _settings_differ(first, second)
@@ -55,16 +53,41 @@ def is_sentence(text: str) -> bool:
     return not _LABEL.match(text) and (len(text.split()) >= 4 or text.endswith((".", "。", "!")))
 
 
+def _share_their_terms(first: str, second: str) -> bool:
+    less, more = sorted((term_set(first) - _LIGHT, term_set(second) - _LIGHT), key=len)
+    if less == more:
+        return True
+    return less < more and 3 * len(less) >= 2 * len(more) and is_sentence(first) and is_sentence(second)
+
+
 def _is_flipped(first: str, second: str) -> bool:
     """The very same order, but with another number or with "never" for "always"."""
-    if not (_ORDER.search(first) or _ORDER.search(second)):
+    one, other = _order_in(first), _order_in(second)
+    if not (one.is_order or other.is_order):
         return False
-    if _NUMBER.findall(first) != _NUMBER.findall(second):
-        return words(_NUMBER.sub("0", first)) == words(_NUMBER.sub("0", second))
-    if bool(_DENIAL.match(first)) == bool(_DENIAL.match(second)):
-        return False
-    one, other = ([word for word in words(_DENIAL.sub("", text, 1)) if word != "always"] for text in (first, second))
-    return one == other
+    if one.numbers != other.numbers:
+        return one.without_numbers == other.without_numbers
+    return one.is_denial != other.is_denial and one.without_side == other.without_side
+
+
+class _Order(NamedTuple):
+    is_order: bool
+    is_denial: bool
+    numbers: list[str]
+    without_numbers: list[str]
+    without_side: list[str]
+
+
+@lru_cache(maxsize=20_000)
+def _order_in(text: str) -> _Order:
+    """Read once for each line, since a line is compared with several others."""
+    return _Order(
+        is_order=bool(_ORDER.search(text)),
+        is_denial=bool(_DENIAL.match(text)),
+        numbers=_NUMBER.findall(text),
+        without_numbers=words(_NUMBER.sub("0", text)),
+        without_side=[word for word in words(_DENIAL.sub("", text, 1)) if word != "always"],
+    )
 
 
 def _has_literals_of(text: str, other: str) -> bool:
@@ -80,4 +103,4 @@ def _marks_differ(first: str, second: str) -> bool:
 
 def _settings_differ(first: str, second: str) -> bool:
     one, other = ({term for case in _SETTING.findall(text) for term in terms(case)} for text in (first, second))
-    return bool(one - set(terms(second)) and other - set(terms(first)))
+    return bool(one - term_set(second) and other - term_set(first))

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ... import meaning
 from ...config import Places
-from ...meaning import terms
 from ...memory.agents import CLAUDE_FILES, claude_files_over
 from ...memory.forms import shorten
+from ...memory.headings import term_set
 from ...memory.links import imported_files
 from ...model import MemoryLine
 from .findings import Finding, Statement, finding
@@ -25,6 +25,7 @@ def find_pairs(found: Sequence[Statement], places: Places) -> Iterator[Finding]:
     readers = lru_cache(maxsize=None)(lambda file: _readers(Path(file), places))
     copies = Counter(line.id for line in lines)
     spent: set[str] = set()
+    contested: set[str] = set()
     for project in sorted({line.project for line in lines}):
         group = [*personal, *(line for line in lines if line.project == project)] if project else personal
         for first, second, match in _similar(group):
@@ -35,9 +36,10 @@ def find_pairs(found: Sequence[Statement], places: Places) -> Iterator[Finding]:
                 continue
             first, second = sorted((first, second), key=lambda line: (_narrowness(line), -copies[line.id]))
             together = not (first.file and second.file) or readers(first.file) & readers(second.file)
-            if opposed:
+            if opposed and not {first.id, second.id} <= contested:  # or many lines at odds would flood the queue
+                contested |= {first.id, second.id}
                 yield _contradiction(first, second, places)
-            elif together and _in_one_context(first, second):
+            elif not opposed and together and _in_one_context(first, second):
                 spent.add(second.id)  # three copies make two findings, not three
                 yield _duplicate(first, second, places)
 
@@ -49,7 +51,7 @@ def _similar(lines: Sequence[MemoryLine]) -> Iterator[tuple[MemoryLine, MemoryLi
 
 def _is_comparable(statement: Statement) -> bool:
     line = statement.line
-    return statement.stands_alone and line.form != "skill" and len(line.text) <= _LONGEST and len(terms(line.text)) > 0
+    return statement.stands_alone and line.form != "skill" and len(line.text) <= _LONGEST and bool(term_set(line.text))
 
 
 def _in_one_context(first: MemoryLine, second: MemoryLine) -> bool:
@@ -109,7 +111,7 @@ def _both(first: MemoryLine, verb: str, second: MemoryLine, places: Places) -> s
 
 def _duplicate(first: MemoryLine, second: MemoryLine, places: Places) -> Finding:
     message = _both(first, "repeats", second, places)
-    fuller = max(first.text, second.text, key=lambda text: len(set(terms(text))))
+    fuller = max(first.text, second.text, key=lambda text: len(term_set(text)))
     return finding("duplicate", message, "merge", (first, second), (first.text, fuller, second.text), "b")
 
 

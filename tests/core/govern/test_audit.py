@@ -161,3 +161,8 @@ def test_a_file_that_cannot_be_read_is_named(review, project):
     (project / "CLAUDE.md").write_bytes(b"\0\1\2")
     assert "CLAUDE.md is not text" in attempt("audit", "--check").err
     assert "CLAUDE.md is not text" in attempt("why", "CLAUDE.md:1").err
+
+
+def test_many_lines_at_odds_make_fewer_findings_than_lines(config, project):
+    listing(project / "CLAUDE.md", *(f"Keep functions under {number} lines." for number in range(20, 26)))
+    assert 3 <= problems(config, project).count("contradiction") < 6
