@@ -10,11 +10,11 @@ from .errors import StoreError
 from .funnel import Funnel, count_funnel
 from .ingest import ScanRequest
 from .ingest.progress import Progress
-from .ingest.reading import roots_of
+from .ingest.reading import roots_of, survey
 from .ingest.request import Sieve
 from .llm import Offer, available_routes
 from .names import count
-from .sources import Root, find_logs, is_log, read_logs
+from .sources import Root, is_log, read_logs
 from .store import Store
 
 
@@ -80,13 +80,13 @@ def examine(config: Config, progress: Progress) -> Checkup:
 
 def _look(root: Root, config: Config, skipped: list[str], projects: set[str], progress: Progress) -> Found:
     """What a place holds. What it says of `skipped` and `projects` is added to those."""
-    found = Found(agent=root.agent, path=str(root.path), exists=os.access(root.path, os.F_OK))
+    (place,), files = survey([root])
+    found = Found(agent=root.agent, path=place.path, exists=place.exists)
     name = config.places.shorten(root.path)
     if not found.exists:
         if not root.agent:
             skipped.append(f"{name} is named in `folders`, but does not exist.")
         return found
-    files = find_logs([root.path], missing_ok=True)
     sieve = Sieve(ScanRequest(), config)
     times: dict[str, str] = {}
     recent: set[str] = set()
@@ -107,7 +107,7 @@ def _look(root: Root, config: Config, skipped: list[str], projects: set[str], pr
     )
     if old:
         skipped.append(f"{name}: {count(len(old), 'turn')} from over 30 days ago, unless you pass `--since all`.")
-    if root.agent == "critiques" and root.path.is_dir():
+    if root.agent == "critiques" and os.access(root.path, os.R_OK | os.X_OK) and root.path.is_dir():
         skipped += (
             f"{file}: only .jsonl, .json, .csv and .tsv files are read. Save it as one of those."
             for file in sorted(root.path.iterdir())

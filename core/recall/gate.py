@@ -93,7 +93,7 @@ def queue_suggestions(
     """Store the new ones as proposals, and say what became of them. `cause` is the critique that prompted them."""
     proposals = {each.id: each for each in (_proposal(sender, suggestion, cause) for suggestion in suggestions)}
     if not proposals:
-        return "Memory says that already, so nothing was proposed."
+        return "Nothing was proposed: memory says that already, or it holds no list item or paragraph."
     with review.store.transaction():
         new = [proposal for proposal in proposals.values() if proposal.id not in review.store.proposals]
         if not new:

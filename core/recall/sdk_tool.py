@@ -1,8 +1,9 @@
 """A backend for the memory tool of the Anthropic SDK."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 from anthropic.lib.tools import ToolError
 from anthropic.tools.memory import BetaAbstractMemoryTool
 from anthropic.types import beta
@@ -11,6 +12,8 @@ from ..errors import SaidonceError
 from . import notebook
 from .notebook import Notebook
 from .recall import Recall
+
+T = TypeVar("T")
 
 
 class MemoryTool(BetaAbstractMemoryTool):
@@ -24,28 +27,36 @@ class MemoryTool(BetaAbstractMemoryTool):
         self._memory = memory or Recall.open()
 
     def view(self, command: beta.BetaMemoryTool20250818ViewCommand) -> str:
-        return self._run(notebook.view, command.path, command.view_range)
+        lines = _checked(command.view_range or [], list[int], "view_range")
+        return self._run(notebook.view, command.path, lines)
 
     def create(self, command: beta.BetaMemoryTool20250818CreateCommand) -> str:
-        return self._run(notebook.create, command.path, command.file_text)
+        return self._run(notebook.create, command.path, _checked(command.file_text, str, "file_text"))
 
     def str_replace(self, command: beta.BetaMemoryTool20250818StrReplaceCommand) -> str:
-        return self._run(notebook.replace_text, command.path, command.old_str, command.new_str or "")
+        old, new = _checked(command.old_str, str, "old_str"), _checked(command.new_str or "", str, "new_str")
+        return self._run(notebook.replace_text, command.path, old, new)
 
     def insert(self, command: beta.BetaMemoryTool20250818InsertCommand) -> str:
-        return self._run(notebook.insert, command.path, command.insert_line, command.insert_text)
+        line = _checked(command.insert_line, int, "insert_line")
+        return self._run(notebook.insert, command.path, line, _checked(command.insert_text, str, "insert_text"))
 
     def delete(self, command: beta.BetaMemoryTool20250818DeleteCommand) -> str:
         return self._run(notebook.delete, command.path)
 
     def rename(self, command: beta.BetaMemoryTool20250818RenameCommand) -> str:
-        return self._run(notebook.rename, command.old_path, command.new_path)
+        return self._run(notebook.rename, command.old_path, _checked(command.new_path, str, "new_path"))
 
     def _run(self, action: Callable[..., str], path: str, *arguments: Any) -> str:
-        # The SDK builds commands without checking them, so what a model left out arrives as None.
-        if not isinstance(path, str) or (action is not notebook.view and None in arguments):
-            raise ToolError("The command lacks one of its arguments. Give them all, and try again.")
         try:
-            return action(self._memory, path, *arguments)
+            return action(self._memory, _checked(path, str, "path"), *arguments)
         except SaidonceError as error:
             raise ToolError(str(error)) from error
+
+
+def _checked(value: object, kind: type[T], name: str) -> T:
+    """The SDK builds commands without checking them, so an argument may be missing or of any type."""
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise ToolError(f"`{name}` is missing or of the wrong type ({error}). Give it, and try again.") from error

@@ -80,9 +80,9 @@ class _Layer:
             yield from ((not gaps, turn.session, hour) for hour in hours if turn.session)
 
 
-def distinct(turns: Iterable[Turn], known: Iterable[Turn] = ()) -> list[Turn]:
-    """The turns, in order, less those that repeat another or a `known` one. The fullest copy is the one kept."""
-    seen, kept = Seen(known), {}
+def distinct(turns: Iterable[Turn]) -> list[Turn]:
+    """The turns, in order, less those that repeat another. The fullest copy is the one kept."""
+    seen, kept = Seen(), {}
     for place, turn in sorted(enumerate(turns), key=lambda each: layer_of(each[1])):
         if seen.twin(turn) is None:
             seen.add(turn)

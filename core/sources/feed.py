@@ -14,7 +14,7 @@ _HEADER_LINES = 3
 
 
 @dataclass(slots=True)
-class Progress:
+class Tally:
     """How far the lines have been fed, and which were faulty."""
 
     offset: int = 0
@@ -41,13 +41,13 @@ class Progress:
         return tuple(found)
 
 
-def feed(reader: Reader, stream: BinaryIO, progress: Progress, *, stop: float, finished: bool = False) -> None:
-    """Feed lines from where the stream stands, which is `progress.offset`, until `stop` or the end.
+def feed(reader: Reader, stream: BinaryIO, tally: Tally, *, stop: float, finished: bool = False) -> None:
+    """Feed lines from where the stream stands, which is `tally.offset`, until `stop` or the end.
 
     A last line that is half written is left for next time. If the writer has `finished`, it is damaged.
     """
     skim, limit = reader.skim, streams.LINE_LIMIT
-    offset, lines = progress.offset, progress.lines
+    offset, lines = tally.offset, tally.lines
     try:
         for line in streams.lines_of(stream):
             if offset >= stop:
@@ -57,7 +57,7 @@ def feed(reader: Reader, stream: BinaryIO, progress: Progress, *, stop: float, f
                 line = b""  # let go of it before reading on
                 rest, ended = streams.skip_line(stream)
                 size += rest
-                progress.note("too-long", lines + 1)
+                tally.note("too-long", lines + 1)
             elif not skim(line):
                 records, whole = decode_line(line)
                 if not (whole or ended or finished):
@@ -66,16 +66,16 @@ def feed(reader: Reader, stream: BinaryIO, progress: Progress, *, stop: float, f
                 for record in records:
                     reader.take(record)
                 if not whole:
-                    progress.note("damaged", lines + 1)
+                    tally.note("damaged", lines + 1)
                     if not ended:
                         break
             offset += size
             lines += ended
     finally:
-        progress.offset, progress.lines = offset, lines
+        tally.offset, tally.lines = offset, lines
 
 
-def recall(reader: Reader, file: BinaryIO, offset: int) -> None:
+def lead_up(reader: Reader, file: BinaryIO, offset: int) -> None:
     """Show a new reader the start of a log and what led up to `offset`, and leave the file there."""
     start = 0
     if offset > _LOOK_BACK:
@@ -84,10 +84,10 @@ def recall(reader: Reader, file: BinaryIO, offset: int) -> None:
             streams.skip_line(file)
         header = min(file.tell(), offset)
         file.seek(0)
-        feed(reader, file, Progress(), stop=header)
+        feed(reader, file, Tally(), stop=header)
         start = min(max(header, line_after(file, offset - _LOOK_BACK)), offset)
     file.seek(start)
-    feed(reader, file, Progress(start), stop=offset)
+    feed(reader, file, Tally(start), stop=offset)
     reader.discard()
     file.seek(offset)
 

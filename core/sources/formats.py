@@ -8,7 +8,7 @@ from typing import BinaryIO
 from . import streams
 from .claude import ClaudeReader
 from .codex import CodexReader
-from .feed import Progress
+from .feed import Tally
 from .gemini import GeminiReader
 from .history import ClaudeHistoryReader, CodexHistoryReader
 from .reader import Reader
@@ -25,7 +25,7 @@ _LINES_TO_RECOGNISE = 1000
 _DOCUMENT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\[|\{\s*$)")
 
 
-def identify(file: BinaryIO, progress: Progress) -> tuple[type[Reader] | None, list[Record] | None]:
+def identify(file: BinaryIO, tally: Tally) -> tuple[type[Reader] | None, list[Record] | None]:
     """A file's format; and its records, if it is a document, which cannot be read line by line."""
     lines = (line for line in _first_lines(file) if not line.isspace())
     first = next(lines, b"")
@@ -37,9 +37,9 @@ def identify(file: BinaryIO, progress: Progress) -> tuple[type[Reader] | None, l
     content = streams.unpacked(file).read(streams.LINE_LIMIT)
     records, whole = decode_document(content)
     if len(content) == streams.LINE_LIMIT:
-        progress.failures.append(("too-long", f"only the first {len(content) >> 20} MB of this document were read."))
+        tally.failures.append(("too-long", f"only the first {len(content) >> 20} MB of this document were read."))
     elif not whole:
-        progress.failures.append(("damaged", "its JSON is damaged or cut short. Every whole record was read."))
+        tally.failures.append(("damaged", "its JSON is damaged or cut short. Every whole record was read."))
     return _recognise(records), records
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from . import streams
-from .feed import Progress, feed, line_after, recall
+from .feed import Tally, feed, lead_up, line_after
 from .formats import FORMATS, identify
 from .reader import Detail, Reader
 from .reading import Cursor, Problem, ProblemKind, Reading
@@ -65,8 +65,7 @@ def scan_file(
 
 
 def unchanged(path: Path, cursor: Cursor) -> Reading:
-    reader = FORMATS.get(cursor.format)
-    return Reading(file=text_at(str(path)), cursor=cursor, agent=reader.agent if reader else "")
+    return Reading(file=text_at(str(path)), cursor=cursor)
 
 
 def _read_pipe(pipe: BinaryIO, name: str) -> Reading:
@@ -84,23 +83,21 @@ def _read(
 ) -> tuple[Reading, dict[str, int]]:
     start = old if old and _has_grown(file, old, now) else Cursor()
     restarted = old is not None and start is not old
-    progress = Progress(start.offset, start.lines)
-    kind, document = (FORMATS[start.format], None) if start.format else identify(file, progress)
+    tally = Tally(start.offset, start.lines)
+    kind, document = (FORMATS[start.format], None) if start.format else identify(file, tally)
     if kind is None:
         return replace(_read_other(file, path, now), restarted=restarted), {}
     reader = kind(path, detail)
     if document is None:
-        _feed_lines(reader, file, progress, now, None if start.offset else window)
+        _feed_lines(reader, file, tally, now, None if start.offset else window)
     for record in document or ():
         reader.take(record)
     if not start.offset and window is None and reader.is_puzzled():
-        progress.failures.append(("unknown-format", _NEWER))
-    return _reading_of(reader, file, progress, start, now, restarted), reader.positions
+        tally.failures.append(("unknown-format", _NEWER))
+    return _reading_of(reader, file, tally, start, now, restarted), reader.positions
 
 
-def _reading_of(
-    reader: Reader, file: BinaryIO, progress: Progress, start: Cursor, now: Cursor, restarted: bool
-) -> Reading:
+def _reading_of(reader: Reader, file: BinaryIO, tally: Tally, start: Cursor, now: Cursor, restarted: bool) -> Reading:
     turns = tuple(reader.turns.values())
     for number, turn in enumerate(turns, start.turns + 1):
         object.__setattr__(turn, "number", number)  # nobody else has seen it yet, and `replace` is slow
@@ -108,38 +105,36 @@ def _reading_of(
         format=reader.format,
         size=now.size,
         modified=now.modified,
-        offset=progress.offset,
-        fingerprint=_fingerprint(file, progress.offset),
-        lines=progress.lines,
+        offset=tally.offset,
+        fingerprint=_fingerprint(file, tally.offset),
+        lines=tally.lines,
         turns=start.turns + len(turns),
     )
     return Reading(
         file=reader.file,
         cursor=cursor,
         turns=turns,
-        problems=progress.problems(reader.file),
+        problems=tally.problems(reader.file),
         events=tuple(reader.events),
-        agent=reader.agent,
         project=reader.project,
-        session=reader.session,
         restarted=restarted,
     )
 
 
-def _feed_lines(reader: Reader, file: BinaryIO, progress: Progress, now: Cursor, window: range | None) -> None:
-    """Feed from `progress.offset` on, or else the bytes in `window`, whose start may count from the end."""
+def _feed_lines(reader: Reader, file: BinaryIO, tally: Tally, now: Cursor, window: range | None) -> None:
+    """Feed from `tally.offset` on, or else the bytes in `window`, whose start may count from the end."""
     stream, stop = streams.unpacked(file), math.inf
     try:
         if stream is file and window is not None:
-            progress.offset = line_after(file, window.start if window.start >= 0 else now.size + window.start)
+            tally.offset = line_after(file, window.start if window.start >= 0 else now.size + window.start)
             stop = window.stop
-        if progress.offset:
-            recall(reader, file, progress.offset)
-        feed(reader, stream, progress, stop=stop, finished=_is_finished(now))
+        if tally.offset:
+            lead_up(reader, file, tally.offset)
+        feed(reader, stream, tally, stop=stop, finished=_is_finished(now))
     except OSError as error:
-        progress.failures.append(("unreadable", _cannot_read(error)))
+        tally.failures.append(("unreadable", _cannot_read(error)))
     if stream is not file:
-        progress.offset = 0  # it is no place in the file, which must be read whole again
+        tally.offset = 0  # it is no place in the file, which must be read whole again
 
 
 def _is_finished(now: Cursor) -> bool:
@@ -184,7 +179,6 @@ def _read_other(file: BinaryIO, path: Path, now: Cursor) -> Reading:
         cursor=replace(now, format=critiques.AGENT, turns=len(found.turns)),
         turns=tuple(found.turns),
         problems=tuple(Problem(file=name, kind="critiques", message=message) for message in found.problems),
-        agent=critiques.AGENT,
     )
 
 

@@ -1,11 +1,8 @@
 """Reading many files, on all cores when that is worth starting processes for."""
 
-import gc
 import os
-import signal
-import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
@@ -71,46 +68,13 @@ def _read_batches(batches: list[list[_Job]], total: int) -> Iterator[list[Readin
     workers = min(cores, len(batches), _MOST_WORKERS)
     done = 0
     if total >= PARALLEL_FROM and workers > 1:
-        for readings in _in_processes(batches, workers):
-            yield readings
-            done += 1
+        from .workers import in_processes  # slow to import
+
+        with closing(in_processes(_read_packed, batches, workers)) as results:
+            for packed in results:
+                yield msgspec.msgpack.decode(packed, type=list[Reading])
+                done += 1
     yield from map(_read_batch, batches[done:])
-
-
-def _in_processes(batches: list[list[_Job]], workers: int) -> Iterator[list[Reading]]:
-    """Stops early if processes cannot be had, or one is killed. The caller reads the rest itself."""
-    import multiprocessing
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-
-    if multiprocessing.current_process().daemon:
-        return  # it may have no children
-    # Forking spares the imports, but is safe only where no other thread may hold a lock.
-    method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
-    decode = msgspec.msgpack.Decoder(list[Reading]).decode
-    try:
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context(method), _start_worker)
-    except (OSError, NotImplementedError):
-        return
-    try:
-        yield from map(decode, pool.map(_read_packed, batches))
-    except (OSError, BrokenExecutor):
-        return
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _start_worker() -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it."""
-    import multiprocessing
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    gc.freeze()  # or each collection would copy the pages shared with the parent
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _read_batch(batch: list[_Job]) -> list[Reading]:

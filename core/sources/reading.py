@@ -65,8 +65,6 @@ class Reading:
     problems: tuple[Problem, ...] = ()
     events: tuple[Event, ...] = ()
     """Filled by `follow` only."""
-    agent: str = ""
     project: str = ""
-    session: str = ""
     restarted: bool = False
     """The cursor was of no use, so what was given before may be given again."""

@@ -79,7 +79,7 @@ _ASSIGNED = (
 
 # Stand-ins, variables, paths and code: `$TOKEN`, `<your key>`, `os.environ[`, `settings.api_key`, `get_token()`.
 _NO_SECRET = (
-    r"\$[{(]|\$(?:[A-Za-z_]+|[A-Z_][A-Z\d_]*)\W*$|%\w+%|%[a-z]\b|//|(?:Ui|I|ui|i)nt\d+(?:Array)?\W*$|[<{(\[]|[*x.…]+$|[~.]{0,2}/[a-z.]|https?:|[A-Z]:\\"
+    r"\$[{(]|\$(?:[A-Za-z_]+|[A-Z_][A-Z\d_]*)\W*$|%\w+%|%[a-z]\b|//|(?:Ui|I|ui|i)nt\d+(?:Array)?\W*$|[<{(\[]|[*x.…]+$|[~.]{0,2}/[a-z.]|/Users/|https?:|[A-Z]:\\"
     r"|[A-Z]+(?:_[A-Z0-9]+)+\W*$|[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]+\d{0,2})+\W*$"
     r"|(?i:true|false|none|null|nil|undefined|str|string|required|optional)\W*$"
     r"|(?i:(?:base|argon|sha-?|pbkdf|utf-?|aes-?|oauth|md|ed|rsa-?)\d{1,5}(?:-?[a-z]{0,8}))\W*$"
@@ -96,13 +96,15 @@ def redact(text: str) -> str:
     """Put `[redacted]` in place of keys, tokens and passwords."""
     if "PRIVATE KEY" in text:
         text = _compiled(_PRIVATE_KEY).sub(MARK, text)
+    labelled = _LABELLED
     if _LONG_WORD in text.encode(errors="replace").translate(_WORD_BYTES):
+        labelled += _LONG_AND_LABELLED
         for prefix in _TOKENS:
             if prefix in text:
                 text = _token_pattern(prefix).sub(MARK, text)
     lower = text.replace("İ", "I").lower()  # the one letter that would change length
     spans = [
-        span for hint, pattern, judge in _LABELLED if hint in lower for span in _secrets(text, lower, pattern, judge)
+        span for hint, pattern, judge in labelled if hint in lower for span in _secrets(text, lower, pattern, judge)
     ]
     pieces, done = [], 0
     for start, end in sorted(spans):
@@ -191,6 +193,8 @@ _LABELLED: tuple[tuple[str, str, _Judge], ...] = (
     *((hint, label + _ASSIGNED, _is_assigned) for hint, label in _LABELS.items()),
     *((program, program + _PASSWORD_FLAG, _is_random) for program in _PROGRAMS),
     *((word, word + _LOOSE_PASSWORD, _is_scrambled) for word in _PASSWORD_WORDS),
+)
+_LONG_AND_LABELLED: tuple[tuple[str, str, _Judge], ...] = (
     *((word, word + _LOOSE_KEY, _is_opaque) for word in _KEY_WORDS),
     (":aa", _BOT_TOKEN, _is_scrambled),
 )

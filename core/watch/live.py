@@ -1,7 +1,7 @@
 """What the Live screen shows: the sessions of all agents, and one of them as it goes on."""
 
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,9 +12,9 @@ from ..ingest import propose_turn
 from ..ingest.records import BOOKMARKS
 from ..model import Proposal, Signal, Turn
 from ..review import Review
-from ..review.queue import state_of
 from ..sources import Cursor, Event, follow
 from ..sources.reading import Role
+from .outcomes import Outcome, outcomes_of
 
 RUNNING_MINUTES = 10
 """A session whose log was written this recently counts as running."""
@@ -131,57 +131,13 @@ class Live:
         return list(found.values())
 
     def _lines(self, current: LiveSession) -> tuple[LiveLine, ...]:
-        marks = self._marks(current)
-        return tuple(
-            replace(mark, text=event.text, time=event.time)
-            if (mark := marks.get(event.turn))
-            else LiveLine(role=event.role, text=event.text, time=event.time, turn=event.turn)
-            for event in self._tail.events
-        )
-
-    def _marks(self, current: LiveSession) -> dict[str, LiveLine]:
-        """What became of each critique on screen. Later kinds of outcome say more, and replace earlier ones."""
-        store, shown = self._review.store, self._tail.turns
-        marks: dict[str, LiveLine] = {}
-
-        def mark(turn: str, signal: Signal, joined: str, quote: str = "", proposal: str = "", rule: str = "") -> None:
-            marks[turn] = LiveLine(
-                role="human",
-                text="",
-                turn=turn,
-                signal=signal,
-                joined=joined,
-                quote=quote,
-                proposal=proposal,
-                rule=rule,
-            )
-
-        session = store.shelf(SESSIONS).get(current.id)
-        for turn, signal in session.critiques.items() if session else ():
-            mark(turn, signal, "noted; it becomes a proposal if it comes up again")
-        rules = {name: rule for rule in store.rules.all() if rule.status != "retired" for name in rule.proposals}
-        for relapse in store.relapses.all():
-            if (critique := relapse.critique).turn in shown:
-                rule = store.rules.get(relapse.line)
-                joined = f"relapse of rule {rule.id}: {rule.text}" if rule else "relapse of a line in your memory files"
-                mark(critique.turn, critique.signal, joined, critique.quote, rule=rule.id if rule else "")
-        latest = self._review.history().latest()
-        relapsed = {turn for turn, line in marks.items() if line.quote}
-        for proposal in store.proposals.all():
-            for critique in proposal.evidence:
-                rule = rules.get(proposal.id)
-                if critique.turn in shown and not (rule and critique.turn in relapsed):
-                    state = state_of(proposal, latest.get(proposal.id))
-                    joined = f"rule {rule.id}: {rule.text}" if rule else _label(proposal, state)
-                    mark(critique.turn, critique.signal, joined, critique.quote, proposal.id, rule.id if rule else "")
-        return marks
+        outcomes = outcomes_of(self._review, current.id, self._tail.turns)
+        return tuple(_line(event, outcomes.get(event.turn)) for event in self._tail.events)
 
 
-def _label(proposal: Proposal, state: str) -> str:
-    name = f"proposal {proposal.id}" if state == "pending" else f"{state} proposal {proposal.id}"
-    if proposal.relation == "ignored" and proposal.subjects:
-        return f"relapse, in {name}: {proposal.subjects[0].text}"
-    return f"{name}: {proposal.wordings[proposal.suggested]}"
+def _line(event: Event, outcome: Outcome | None) -> LiveLine:
+    line = LiveLine(role=event.role, text=event.text, time=event.time, turn=event.turn)
+    return replace(line, **asdict(outcome)) if outcome else line
 
 
 class _Tail:

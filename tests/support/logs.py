@@ -2,7 +2,7 @@
 
 import json
 
-from saidonce.core.sources import read_content
+from saidonce.core.sources import Seen, read_content
 
 REFUSAL = (
     "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was a file edit, "
@@ -27,6 +27,11 @@ def turns_in(*records):
 
 def texts(turns):
     return [turn.text for turn in turns]
+
+
+def unseen(turns, known):
+    seen = Seen(known)
+    return [turn for turn in turns if seen.twin(turn) is None]
 
 
 def append(path, content):

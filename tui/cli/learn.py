@@ -137,7 +137,7 @@ def bench(
     )
     with opened(config) as review:
         design = experiment.Design(
-            data=data.encode(errors="replace").decode(),
+            data=data,
             seed=seed,
             model=route.model("writer"),
             route=config.model.command if route.name == "command" else config.model.base_url,

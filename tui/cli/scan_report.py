@@ -60,7 +60,7 @@ def print_report(review: Review, report: ScanReport, *, as_json: bool) -> None:
         say("There are older logs. To read them too, pass `--since all`.")
     if pending:
         say(f"{count(pending, 'proposal')} to review: run `saidonce`, or `saidonce list`.")
-    elif report.distilled:
+    elif report.distilled and not (report.grown or report.relapses):
         say("Nothing to review yet. A correction becomes a proposal once it has been given twice.")
     elif not report.logs:
         say("If your logs are elsewhere, pass their folder, or add it to `folders` in the config.")

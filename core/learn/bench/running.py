@@ -1,5 +1,6 @@
 """Running a design: many attempts at once, each saved as it ends, so that a run can go on where it stopped."""
 
+import json
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -44,7 +45,7 @@ class Bench:
 
     def __init__(self, design: Design, state: Path, out: Path | None = None) -> None:
         self.design = design
-        self._fingerprint = digest(msgspec.json.encode(replace(design, data="")).decode(), length=12)
+        self._fingerprint = digest(_as_json(replace(design, data="")).decode(), length=12)
         self.folder = out.absolute() if out else state / "bench" / self._fingerprint
         self._private = None if out else state
         self._guard = threading.Lock()
@@ -176,4 +177,5 @@ def _name(place: Place) -> str:
 
 
 def _as_json(value: object) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(value)) + b"\n"
+    """A path or a command may hold bytes that are not UTF-8, which become `?`."""
+    return json.dumps(msgspec.to_builtins(value), ensure_ascii=False, indent=2).encode(errors="replace") + b"\n"

@@ -16,6 +16,7 @@ from ..loop import LONGEST_TEXT
 OURS = "ours"
 PAPERS = "vicgalle/rubric-feedback-bench"
 HUB = "hf:"
+LARGEST_SET = 128 << 20
 SCALES = {
     "claude_like_behavior": Scale(1, 5),
     "consequentialist_constitution": Scale(-3, 3),
@@ -72,7 +73,8 @@ def _ours() -> list[Task]:
 
 def _read(path: Path, scale: Scale | None) -> list[Task]:
     try:
-        return [_task(row, scale) for row in _rows(path.read_bytes())]
+        with path.open("rb") as file:
+            return [_task(row, scale) for row in _rows(file.read(LARGEST_SET + 1))]
     except OSError as error:
         cure = f"Give --data a file, `{OURS}`, `rubric-feedback-bench` or `{HUB}OWNER/NAME`."
         raise InputError(f"Cannot read {path}: {error.strerror}. {cure}") from error
@@ -82,6 +84,8 @@ def _read(path: Path, scale: Scale | None) -> list[Task]:
 
 def _rows(content: bytes) -> list[Row]:
     """A row that cannot be read is fatal: a benchmark that skipped it would measure something else."""
+    if len(content) > LARGEST_SET:
+        raise Unusable(f"is over the limit of {LARGEST_SET >> 20} MB. Keep fewer tasks in it.")
     if content.startswith(b"PAR1"):
         return _parquet_rows(content)
     found = read_rows(content, _FIELDS)

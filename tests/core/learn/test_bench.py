@@ -159,3 +159,8 @@ def test_the_command_estimates_then_reports_a_table_json_and_plots(tmp_path, hom
     assert len(learning.commanded(tmp_path)) == 16
     for name in ("curve", "cost"):
         assert "memory 0.78 ± 0.10" in ElementTree.parse(home / f"run/{name}-related.svg").getroot().itertext()
+
+
+def test_a_folder_whose_name_is_not_utf8_takes_a_run(go, home):
+    go(ScriptedRoute(scripted), out=home / "caf\udce9")
+    assert json.loads((home / "caf\udce9/results.json").read_text())["folder"].endswith("caf?")

@@ -48,6 +48,7 @@ def test_the_sdks_tool_runner_drives_all_six_commands(recall, review):
         {"command": "rename", "old_path": "/memories/dependencies.md", "new_path": "/memories/tools.md"},
         {"command": "create", "path": "/etc/cron.d/x", "file_text": "x"},
         {"command": "create", "path": "/memories/x.md"},
+        {"command": "insert", "path": testing, "insert_line": "top", "insert_text": "x"},
     ]
     script, results = iter(commands), []
 
@@ -73,7 +74,8 @@ def test_the_sdks_tool_runner_drives_all_six_commands(recall, review):
     assert testing in replies[0]
     assert replies[1].endswith("     3\t- Run the relevant tests before calling a change done.")
     assert all("review queue" in reply for reply in replies[2:7])
-    assert [bool(result.get("is_error")) for result in results] == [False] * 7 + [True] * 2
+    assert [bool(result.get("is_error")) for result in results] == [False] * 7 + [True] * 3
+    assert "`insert_line`" in replies[-1]
     assert sorted(entry.proposal.action for entry in review.queue()) == ["add", "add", "replace", "replace", "retire"]
     assert review.rules() == before
 

@@ -11,6 +11,7 @@ from support.logs import (
     jsonl,
     texts,
     turns_in,
+    unseen,
     user,
 )
 
@@ -28,7 +29,7 @@ def test_forks_of_every_kind_and_repeated_compaction_add_nothing():
     first = turns_in(original, agent(2, "Done."), original)
     assert len(first) == 1
     assert [turns_in(copy)[0].id for copy in copies[:3]] == [first[0].id] * 3
-    assert not distinct([turns_in(copy)[0] for copy in copies], known=first)
+    assert not unseen([turns_in(copy)[0] for copy in copies], known=first)
 
 
 @pytest.mark.parametrize(
@@ -48,7 +49,7 @@ def test_a_turn_in_the_history_and_a_transcript_counts_once_in_either_order(entr
     echo, full = turns_in(entry), turns_in(prompt)
     assert len(echo) == len(full) == 1
     assert distinct(echo + full) == list(full)
-    assert distinct(echo, known=full) == distinct(full, known=echo) == []
+    assert unseen(echo, known=full) == unseen(full, known=echo) == []
     assert Seen(echo).twin(full[0]) == echo[0]
 
 
@@ -78,4 +79,4 @@ def test_the_codex_history_takes_its_project_from_the_rollout_and_repeats_nothin
     ]
     turns = read_log(append(home / "history.jsonl", jsonl(*entries))).turns
     assert [turn.project for turn in turns] == ["/code/shop", ""]
-    assert [turn.session for turn in distinct(turns, known=read_log(rollout).turns)] == ["c0"]
+    assert [turn.session for turn in unseen(turns, known=read_log(rollout).turns)] == ["c0"]

@@ -59,7 +59,7 @@ def slots(value):
 
 def check(reading, sound):
     msgspec.json.encode(reading)
-    assert all(turn.text and turn.id for turn in distinct(reading.turns, known=sound))
+    assert all(turn.text and turn.id for turn in distinct([*sound, *reading.turns]))
 
 
 @samples

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from saidonce.core.sources import pool, read_log, read_logs
+from saidonce.core.sources import pool, read_log, read_logs, workers
 from support.logs import agent, append, jsonl, user
 
 
@@ -32,8 +32,8 @@ def test_a_process_that_may_have_no_children_reads_by_itself(logs, monkeypatch):
 
 def test_nothing_is_lost_when_a_worker_dies(logs, monkeypatch):
     monkeypatch.setattr(threading, "active_count", lambda: 1)
-    monkeypatch.setattr(pool, "_start_worker", lambda: os._exit(1))
-    monkeypatch.setattr(pool.sys, "platform", "linux")
+    monkeypatch.setattr(workers, "_start", lambda: os._exit(1))
+    monkeypatch.setattr(workers.sys, "platform", "linux")
     assert list(read_logs(logs)) == list(map(read_log, logs))
 
 

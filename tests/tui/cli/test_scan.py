@@ -103,3 +103,8 @@ def test_doctor_names_an_exclusion_that_fits_no_project(config, project):
     append(config.places.config_file, b'exclude = ["shop", "shpo"]')
     (fault,) = run_json("doctor")["faults"]
     assert "shpo" in fault
+
+
+def test_doctor_tells_a_place_that_cannot_be_reached_from_one_that_is_not_there(config):
+    config.places.claude.symlink_to(config.places.claude)
+    assert "cannot be read" in run_json("doctor")["skipped"][0]
