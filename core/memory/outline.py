@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from . import front_matter
 from .content import bare, closed_lines, is_blank
 from .escaping import comparable, one_line
-from .zones import marked_blocks, unclosed, wrapped_blocks
+from .zones import marked_blocks, merge_conflicts, unclosed, wrapped_blocks
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -91,7 +91,7 @@ def parse(text: str) -> Outline:
     code = {number for token in tokens if token.type in ("fence", "code_block") for number in _span(token)}
     prose = [(number, line) for number, line in enumerate(lines) if number >= top and number not in code]
     marked = marked_blocks(prose, len(lines))
-    zones = [*marked, *wrapped_blocks(prose)]
+    zones = [*marked, *wrapped_blocks(prose), *merge_conflicts(prose)]
     zones += [range(_span(token).start, len(lines) + 1) for token in tokens if not token.level and unclosed(token)]
     items = _items(tokens, lines, marked)
     return Outline(text, tuple(lines), tuple(items), tuple(_sections(tokens, lines, top, zones)), tuple(zones))

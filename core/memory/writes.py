@@ -9,17 +9,18 @@ import stat
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rapidfuzz.distance import Indel, Prefix
 
+from ..config import Places
 from ..errors import SaidonceError, StaleError, WriteError
 from ..files import remove_leftovers, replace_file, sync_folder
 from ..names import fresh_id
 from ..store import Shelf, Store
 from .content import read_bytes
-from .links import exists, resolved
+from .links import exists, identity, real_file, resolved
 from .reversal import reverse
 from .workspace import FileEdit, check_writable
 
@@ -94,7 +95,7 @@ def reconcile(store: Store) -> None:
                 store.warn(str(error))
 
 
-def plan_reversal(store: Store, write_id: str) -> tuple[FileEdit, ...]:
+def plan_reversal(places: Places, store: Store, write_id: str) -> tuple[FileEdit, ...]:
     """The edits that take back one write and keep all that was done to its files since.
 
     Where our lines are gone or were changed by hand, an edit says so in its notes, and may change nothing.
@@ -102,9 +103,8 @@ def plan_reversal(store: Store, write_id: str) -> tuple[FileEdit, ...]:
     """
     write = store.shelf(WRITES).get(write_id)
     edits = []
-    for file in write.files if write else ():
-        path = resolved(file.path)
-        edit = reverse(file.edit, _read(path))
+    for path, file in _where_now(places, write.files if write else ()).items():
+        edit = reverse(replace(file.edit, path=str(path)), _read(path))
         if edit.before is None and edit.changes and not _has_place(store, path):
             edit = FileEdit(file.path, None, None, notes=("Its folder is gone, so the file is not brought back.",))
         if edit.changes:
@@ -114,6 +114,18 @@ def plan_reversal(store: Store, write_id: str) -> tuple[FileEdit, ...]:
                 raise WriteError(f"{path} {error}") from error
         edits.append(edit)
     return tuple(edits)
+
+
+def _where_now(places: Places, files: Iterable[WrittenFile]) -> dict[Path, WrittenFile]:
+    """Each file behind any link or pointer that has taken its place. Of two that are now one, the real one counts."""
+    found: dict[object, tuple[Path, WrittenFile]] = {}
+    for file in files:
+        path, edit = resolved(file.path), file.edit
+        if _read(path) not in (edit.before, edit.after):
+            path = real_file(places, path)
+        if identity(path) not in found or str(path) == file.path:
+            found[identity(path)] = path, file
+    return dict(found.values())
 
 
 def _last_mode(store: Store, path: Path) -> int | None:

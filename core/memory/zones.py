@@ -66,6 +66,18 @@ def wrapped_blocks(prose: NumberedLines) -> list[range]:
     return blocks
 
 
+def merge_conflicts(prose: NumberedLines) -> list[range]:
+    """From `<<<<<<<` to `>>>>>>>`. Whoever resolves the conflict may well drop that side."""
+    blocks, start = [], None
+    for number, line in prose:
+        if line.startswith("<<<<<<< "):
+            start = number
+        elif line.startswith(">>>>>>> ") and start is not None:
+            blocks.append(range(start, number + 1))
+            start = None
+    return blocks
+
+
 def unclosed(token: "Token") -> bool:
     """Whether this is a fence or a comment that swallows the rest of the file."""
     if token.type == "fence" and token.map:

@@ -42,7 +42,7 @@ def next_reversal(config: Config, store: Store, verb: Literal["undo", "redo"]) -
     if not decision.write:
         return Reversal(verb, decision, ())
     if write in store.shelf(WRITES):
-        return Reversal(verb, decision, plan_reversal(store, write))
+        return Reversal(verb, decision, plan_reversal(config.places, store, write))
     return Reversal(verb, decision, _edits_from_rules(config, store, _changes(verb, decision)))
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from markdown_it import MarkdownIt
 
+from saidonce.core.config import Places
 from saidonce.core.memory.plan import plan_rules
 from saidonce.core.memory.targets import choose_targets
 from saidonce.core.memory.writes import plan_reversal, write_files
@@ -43,7 +44,7 @@ def apply(config, store, *rules):
 
 def undo(store):
     """Take back the latest write, and give the notes. A second call is a redo."""
-    edits = plan_reversal(store, store.decisions.all()[-1].write)
+    edits = plan_reversal(Places.under(store.folder.parent), store, store.decisions.all()[-1].write)
     commit(store, edits)
     return [note for edit in edits for note in edit.notes]
 

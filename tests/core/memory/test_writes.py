@@ -6,6 +6,7 @@ import stat
 
 import pytest
 
+from saidonce.core.config import Places
 from saidonce.core.errors import StaleError, StoreError, WriteError
 from saidonce.core.memory import writes
 from saidonce.core.memory.plan import FileEdit
@@ -163,4 +164,4 @@ def test_undo_waits_for_a_read_only_file(home, store):
     write = commit(store, four_edits(home))
     (home / "changed.md").chmod(0o444)
     with pytest.raises(WriteError, match="is read-only"):
-        plan_reversal(store, write)
+        plan_reversal(Places.under(store.folder.parent), store, write)

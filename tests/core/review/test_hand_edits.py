@@ -59,6 +59,27 @@ def test_a_rule_is_followed_into_a_renamed_file(review, project, file, rule):
     assert (moved.read_text(), file.exists()) == (OWN + "- Test first.\n", False)
 
 
+@pytest.mark.parametrize("how", ["symlink_to", "hardlink_to", "write_text"])
+@pytest.mark.parametrize("agents", [("claude-code",), ("claude-code", "codex")])
+def test_undo_follows_a_file_that_has_become_a_link_or_a_pointer(review, project, file, agents, how):
+    (project / "AGENTS.md").write_text(OWN)
+    review.add(Draft(text=RULE, project=str(project), agents=agents))
+    write(review)
+    real = file.replace(project / "AGENTS.md")
+    getattr(file, how)("AGENTS.md")
+    undo(review)
+    assert real.read_text() == OWN
+
+
+def test_a_rule_never_goes_into_a_merge_conflict(review, file):
+    conflict = "<<<<<<< HEAD\n- Test with tox.\n=======\n- Test with nox.\n>>>>>>> other\n"
+    file.write_text(OWN + conflict)
+    run("add", RULE)
+    write(review)
+    assert conflict in file.read_text()
+    assert RULE in file.read_text()
+
+
 def test_a_similar_line_in_another_file_is_not_taken_for_a_deleted_rule(review, project, file, rule):
     file.write_text(OWN)
     (project / "AGENTS.md").write_text("- Run the tests before each commit on CI.\n")
