@@ -19,7 +19,6 @@ from .request import ScanRequest, Sieve
 
 _TURNS_AT_ONCE = 5_000
 """Turns in one transaction: few enough that other writers do not wait long."""
-_PROBLEMS_KEPT = 20
 _CLOCK_SKEW = 86_400
 
 
@@ -80,8 +79,8 @@ def read_new(store: Store, config: Config, sieve: Sieve, files: Sequence[Path], 
             waiting.add(mark if on_disk else None, filter(sieve.admits, turns))
             haul.piped.update(() if on_disk else (turn.id for turn in turns))
             haul.problems += map(str, reading.problems)
-        else:
-            haul.problems += (str(problem) for problem in mark.problems if problem.kind == "unknown-format")
+        elif mark.unknown:
+            haul.problems.append(mark.unknown)
         haul.older = haul.older or any(map(sieve.too_old, mark.samples))
     waiting.flush()
     return haul
@@ -153,6 +152,5 @@ def _moved(old: Bookmark | None, reading: Reading, turns: Sequence[Turn], sieve:
                 passed[turn.agent, turn.project] = Passed(turn.agent, turn.project, turn.time, turn.origin)
         elif turn.origin == "human" and turn.channel != "history":
             session = turn.session
-    standing = (problem for problem in old.problems if problem.lines)
-    problems = tuple(dict.fromkeys((*standing, *reading.problems)))[:_PROBLEMS_KEPT]
-    return replace(old, cursor=reading.cursor, passed=tuple(passed.values()), session=session, problems=problems)
+    unknown = next((str(problem) for problem in reading.problems if problem.kind == "unknown-format"), "")
+    return replace(old, cursor=reading.cursor, passed=tuple(passed.values()), session=session, unknown=unknown)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..distill.protocol import Noted
 from ..model import Origin, Turn
-from ..sources import Cursor, Problem
+from ..sources import Cursor
 from ..store import Shelf, Store
 
 
@@ -30,7 +30,8 @@ class Bookmark:
     """A later filter that would admit any of these has the log read again."""
     session: str = ""
     """The conversation that the log holds, once a turn of it has been admitted."""
-    problems: tuple[Problem, ...] = ()
+    unknown: str = ""
+    """The sentence that says its format is not understood, which every scan repeats."""
 
     @property
     def samples(self) -> list[Turn]:

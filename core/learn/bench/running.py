@@ -17,6 +17,7 @@ from ...llm import Client
 from ...names import digest
 from ...recall.tree import build_tree, in_scope
 from ...review import Review
+from ...sources.redact import redact
 from ..folder import FolderNotebook
 from .arms import Attempt, attempt
 from .charts import charts_of
@@ -37,7 +38,7 @@ def reviewed_notes(review: Review, project: str) -> dict[str, str]:
     tree = build_tree(in_scope(review.store.rules.all(), "" if review.config.excludes(project) else project))
     if not tree:
         raise InputError("No approved rule applies in this folder, so there is no memory to start from. Approve some.")
-    return {path: page.text for path, page in tree.items()}
+    return {path: redact(page.text) for path, page in tree.items()}
 
 
 class Bench:

@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -91,3 +92,10 @@ def test_a_rule_that_was_accepted_and_undone_goes_too(review, config):
     run("redo", "--yes")
     assert "Zanzibar" not in on_disk(config)
     assert review.rules() == []
+
+
+def test_a_faulty_row_of_an_excluded_project_leaves_no_word_in_the_store(config, project, home):
+    critiques = home / "review.csv"
+    critiques.write_text(f"critique,score,project\n{PRIVATE},Zanzibar,{project}\n")
+    assert scan(Review(replace(config, exclude=("shop",))), ScanRequest((critiques,))).problems
+    assert "Zanzibar" not in on_disk(config)
