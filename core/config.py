@@ -15,6 +15,7 @@ import platformdirs
 
 from .errors import ConfigError
 from .files import regular_status, replace_file
+from .projects import project_of
 
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 Limit = Annotated[float, msgspec.Meta(ge=0)]
@@ -117,12 +118,13 @@ class Config:
     model: ModelSettings = field(default_factory=ModelSettings)
 
     def excludes(self, project: str) -> bool:
-        """Whether the user has ruled out this project, or a folder that holds it."""
+        """Whether the user has ruled out this project, a part of it, or a folder that holds it."""
         if not project or not self.exclude:
             return False
         patterns = _patterns(self.places, self.exclude)
         folders = (Path(project), *Path(project).parents)
-        return any(
+        # A turn is known only by its repository, so to exclude a worktree or a subfolder is to exclude that.
+        return any(Path(each).is_absolute() and project_of(each) == project for each in patterns) or any(
             str(folder) == pattern or fnmatch(str(folder), pattern) or fnmatch(folder.name, pattern)
             for folder in folders
             for pattern in patterns

@@ -34,3 +34,13 @@ class StaleError(WriteError):
 
 class ModelError(SaidonceError):
     """A model gave no usable answer, or may not be asked."""
+
+
+EXPECTED = (SaidonceError, OSError)
+"""What a front end catches, and shows through `sentence_for`."""
+
+
+def sentence_for(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return f"{error.filename or 'The system'}: {error.strerror or error}. Mend that and try again."
+    return str(error)

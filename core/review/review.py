@@ -11,6 +11,7 @@ from ..memory.inventory import read_memory
 from ..memory.plan import FileEdit, Plan, is_settled, plan_rules
 from ..memory.writes import reconcile, write_files
 from ..model import Choice, Decision, MemoryLine, Proposal, Rule, RuleChange, Verb, Verdict
+from ..sources.redact import redact
 from ..store import Store
 from . import amendments
 from .amendments import Amendment, adopt, changes_to
@@ -136,7 +137,7 @@ class Review:
 
     def _decline(self, verb: Verb, proposal: Proposal, reason: str) -> Decision:
         with self.store.transaction():
-            verdict = replace(self._verdict(proposal, None), reason=reason.strip())
+            verdict = replace(self._verdict(proposal, None), reason=redact(reason.strip()))
             return record(self.store, new_decision(verb, verdicts=(verdict,)))
 
     def _verdict(self, proposal: Proposal, draft: Draft | None) -> Verdict:

@@ -80,3 +80,8 @@ def test_a_project_is_excluded_through_a_symlink(config, home, project, pattern)
     config = replace(config, exclude=(pattern,))
     assert config.excludes(str(project))
     assert not config.excludes(str(home / "other"))
+
+
+def test_excluding_a_subfolder_excludes_its_repository_alone(config, project):
+    excluding = Config(places=config.places, exclude=(str(project / "private"),))
+    assert [excluding.excludes(str(each)) for each in (project, project.with_name("blog"))] == [True, False]

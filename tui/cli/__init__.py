@@ -8,7 +8,7 @@ from pathlib import Path
 
 import typer
 
-from saidonce.core.errors import SaidonceError
+from saidonce.core.errors import EXPECTED, sentence_for
 
 from . import doctor, govern, launch, learn, queue, recall, rules, scan, turns, writing
 from .output import say
@@ -50,13 +50,7 @@ def main(arguments: list[str] | None = None) -> int:
         return 130
     except BrokenPipeError:
         return 141
-    except SaidonceError as error:
-        return _fail(str(error))
-    except OSError as error:
-        return _fail(f"{error.filename or 'The system'}: {error.strerror or error}. Mend that and try again.")
+    except EXPECTED as error:
+        say(f"saidonce: {sentence_for(error)}", colour="red", stream=sys.stderr)
+        return 1
     return 0
-
-
-def _fail(message: str) -> int:
-    say(f"saidonce: {message}", colour="red", stream=sys.stderr)
-    return 1
