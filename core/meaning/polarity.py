@@ -76,6 +76,11 @@ class Stance:
         """The wanted terms that are one of several rival choices, as tabs are."""
         return self.wanted & _ANY_RIVAL
 
+    def shares_a_choice(self, other: "Stance") -> bool:
+        """Whether both take a side, for or against, among the same rivals."""
+        own, theirs = self.wanted | self.unwanted, other.wanted | other.unwanted
+        return any(own & rivals and theirs & rivals for rivals in _RIVALS)
+
 
 def _picks_differ(first: frozenset[str], second: frozenset[str]) -> bool:
     return any(first & rivals and second & rivals and not first & second & rivals for rivals in _RIVALS)

@@ -45,7 +45,7 @@ class OfflineDistiller:
                 decided = lesson.stored is not None and lesson.stored.id in job.decided
                 if proposal := propose(lesson, decided, self._memory):
                     proposals.append(proposal)
-            relapses = self._relapses(notes)
+            relapses = self._relapses(read)
             job.progress("Grouping", 1, 1)
         turns = tuple(turn.id for turn in job.unread)
         yield Findings(read=turns, noted=tuple(notes), proposals=tuple(proposals), relapses=tuple(relapses))
@@ -57,22 +57,16 @@ class OfflineDistiller:
         self._pool.add(job.noted)
         self._memory.update(job.memory)
 
-    def _relapses(self, notes: Sequence[Noted]) -> list[tuple[str, Critique]]:
-        critiques = [
-            noted.critique for noted in notes if _complains(noted, self._pool.saying(noted.critique.quote).sense)
-        ]
-        quotes = list({critique.quote: None for critique in critiques})
-        echoes = dict(
-            zip(quotes, self._memory.echoes([self._pool.saying(quote).sense for quote in quotes]), strict=True)
-        )
-        found: dict[tuple[str, str], tuple[str, Critique]] = {}
-        for critique in critiques:
-            heard = (
-                echo for echo in echoes[critique.quote] if not echo.opposed and in_scope(echo.line, critique.project)
-            )
-            if echo := next(heard, None):
-                found.setdefault((echo.line.id, critique.turn), (echo.line.id, critique))
-        return list(found.values())
+    def _relapses(self, read: Sequence[tuple[Noted, Sense]]) -> list[tuple[str, Critique]]:
+        complaints = [(noted.critique, sense) for noted, sense in read if _complains(noted, sense)]
+        senses = list({sense: None for _, sense in complaints})
+        echoes = dict(zip(senses, self._memory.echoes(senses), strict=True))
+        found: dict[tuple[str, str], Critique] = {}
+        for critique, sense in complaints:
+            lines = (echo.line for echo in echoes[sense] if not echo.opposed)
+            if line := next((line for line in lines if in_scope(line, critique.project)), None):
+                found.setdefault((line.id, critique.turn), critique)
+        return [(line, critique) for (line, _), critique in found.items()]
 
 
 def _complains(noted: Noted, sense: Sense) -> bool:

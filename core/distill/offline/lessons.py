@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 from ...meaning.words import terms, words
 from ...model import Proposal
@@ -53,16 +54,7 @@ class Sorter:
         """The rows of cores that were passed over as doubles. Their variants need no second look."""
         self._faces = Index()
         self._face_of: list[Lesson] = []
-        proposals = [each for each in job.proposals if each.evidence and each.action in ("add", "replace")]
-        quotes = [[*{critique.quote: None for critique in each.evidence}] for each in proposals]
-        for proposal, said in zip(proposals, quotes, strict=True):
-            said.insert(0, proposal.wordings[proposal.suggested])
-        pool.admit([quote for said in quotes for quote in said], {})
-        known = [
-            Lesson([*{pool.saying(q): None for q in said}], p.belief, p)
-            for p, said in zip(proposals, quotes, strict=True)
-        ]
-        self._register(known)
+        self._register(_lessons_of(job.proposals, pool))
 
     def sort(self, fresh: Sequence[Saying], can_word: Callable[[Lesson], bool]) -> list[Lesson]:
         """The lessons that are new or have grown."""
@@ -116,9 +108,7 @@ class Sorter:
         """Make a lesson of the core, unless it is a task, a double of another lesson, or cannot be worded."""
         if any(saying.row in self._owners for saying in core.sayings):
             return False
-        if len(core.sayings) > 1 and 2 * sum(saying.row in self._doubles for saying in core.sayings) > len(
-            core.sayings
-        ):
+        if sum(saying.row in self._doubles for saying in core.sayings) > max(1, len(core.sayings) / 2):
             return False
         handed_in = core.sayings[0].is_handed_in
         if not handed_in and all(sense.manner.is_task for sense in core.senses):
@@ -142,9 +132,8 @@ class Sorter:
         """Whether it is the complaint or the reason that came with another lesson's order, in the same turns."""
         if any(_gives_an_order(sense) for sense in core.senses):
             return False
-        if core.sayings[0].is_handed_in and any(
-            each.theme >= 0 or each.manner.cues & {"fault", "excess"} for each in core.senses
-        ):
+        own_point = any(sense.theme >= 0 or sense.manner.cues & {"fault", "excess"} for sense in core.senses)
+        if own_point and core.sayings[0].is_handed_in:
             return False
         return all(saying.turns <= self._quoted for saying in core.sayings)
 
@@ -154,16 +143,25 @@ class Sorter:
         rows = {row for rows in self._pool.index.nearest(faces[:3], 100, 0.55) for row in rows} - self._owners.keys()
         near = [each for row in sorted(rows) if (each := self._pool.sayings[row]).odds >= JOINING_ODDS]
         if near:
-            close = closeness([saying.sense for saying in near], faces) >= PLAINLY_ALIKE
-            self._adopt(
-                lesson, [s for s, alike in zip(near, close, strict=True) if alike and not opposes(s.sense, faces)]
-            )
+            close = compress(near, closeness([saying.sense for saying in near], faces) >= PLAINLY_ALIKE)
+            self._adopt(lesson, [saying for saying in close if not opposes(saying.sense, faces)])
 
     def _belief_of(self, lesson: Lesson) -> float:
         """That of the best core among its sayings, as a first scan would have found it."""
         best = sorted((saying for saying in lesson.sayings if saying.notes), key=lambda saying: -saying.odds)[:12]
         found = (core for at in range(min(len(best), 4)) for core in cores_among([*best[at:], *best[:at]]))
         return max([WORTH_PROPOSING, *(weighed(core, self._weights).belief for core in found)])
+
+
+def _lessons_of(proposals: Sequence[Proposal], pool: Pool) -> list[Lesson]:
+    """Each proposal of a rule as a lesson, which its wording and its quotes stand for."""
+    proposals = [each for each in proposals if each.evidence and each.action in ("add", "replace")]
+    texts = [[each.wordings[each.suggested], *{said.quote: None for said in each.evidence}] for each in proposals]
+    pool.admit([text for group in texts for text in group], {})
+    return [
+        Lesson(list(dict.fromkeys(map(pool.saying, group))), proposal.belief, proposal)
+        for proposal, group in zip(proposals, texts, strict=True)
+    ]
 
 
 def _gives_an_order(sense: Sense) -> bool:
@@ -181,6 +179,8 @@ def _is_double(core: Core, twin: Lesson, close: float) -> bool:
     if close >= PLAINLY_ALIKE:
         return True
     common = frozenset.intersection(*(sense.terms for sense in core.senses)) - LIGHT_TERMS
+    if len(common) >= 2 and 2 * sum(common <= face.terms for face in twin.faces) >= len(twin.faces):
+        return True
     own = common.difference(*(face.terms for face in twin.faces))
     deliberate = 2 * sum(saying.odds >= 0 and _gives_an_order(saying.sense) for saying in core.sayings)
     return close >= A_DOUBLE and not (own and deliberate > len(core.sayings))

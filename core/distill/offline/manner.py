@@ -45,7 +45,9 @@ class Manner:
             return self.is_announced or (bool(cues & {"always", "never"}) and not cues & {"breaks", "fault", "points"})
         if self.form == "plain":
             return bool(cues & _STANDING) or "never" in cues
-        return self.form in ("order", "ban", "foreign") and bool(cues & (_STANDING | {"always", "never"}))
+        if self.form == "foreign":  # with no grammar to tell an order from a report, two cues must agree
+            return "opens_absolute" in cues or ("standing" in cues and bool(cues & {"always", "never", "opens_dont"}))
+        return self.form in ("order", "ban") and bool(cues & (_STANDING | {"always", "never"}))
 
     @property
     def finds_fault(self) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from ...meaning import terms
-from ...model import Critique, Proposal, Signal
+from ...model import READY_OCCURRENCES, Critique, Proposal, Signal
 from ...names import count, digest
 from ..sharpen import sharpened
 from .grouping import evidence_of
@@ -21,6 +21,10 @@ from .wording import Worded, word
 
 RECURRENCE = 0.3
 """Log-odds for each e-fold more sessions. It is set, not fitted: reviewers expect what recurs most to come first."""
+INSISTENCE = 0.45
+"""Log-odds for a lesson that recurs and was at least once given as a standing order. Also set."""
+_ONLY_SHARPENS = 0.85
+"""What is left of the belief in an `ignored` proposal: a rule that memory lacks is worth more."""
 
 
 def word_lesson(lesson: Lesson) -> Worded | None:
@@ -43,14 +47,15 @@ def propose(lesson: Lesson, decided: bool, memory: Remembered) -> Proposal | Non
     if stored:
         proposal = replace(proposal, id=stored.id, created=stored.created)
         if stored.relation == "ignored":
-            return replace(stored, evidence=evidence, belief=proposal.belief)
+            return replace(stored, evidence=evidence, belief=round(proposal.belief * _ONLY_SHARPENS, 3))
     return _related(proposal, lesson.faces, memory)
 
 
 def _belief(lesson: Lesson, evidence: Sequence[Critique]) -> float:
-    """The fitted model sees only the core. How many sessions the whole lesson spans is added to it."""
+    """The fitted model sees only the core. How often and how firmly the whole lesson was said is added."""
     sessions = min(len({critique.session or critique.turn for critique in evidence}), 12)
-    return probability(log_odds(lesson.belief) + RECURRENCE * math.log(sessions / 2))
+    insistent = sessions >= READY_OCCURRENCES and any(critique.strength == 2 for critique in evidence)
+    return probability(log_odds(lesson.belief) + RECURRENCE * math.log(sessions / 2) + INSISTENCE * insistent)
 
 
 def _with_one_signal(evidence: Sequence[Critique], lesson: Lesson, fixed: Proposal | None) -> tuple[Critique, ...]:
@@ -150,6 +155,7 @@ def _related(proposal: Proposal, faces: Sequence[Sense], memory: Remembered) -> 
         relation="ignored",
         wordings=sharpened(line.text, _detail(proposal, line.text)),
         suggested="a",
+        belief=round(proposal.belief * _ONLY_SHARPENS, 3),
         why=f"{proposal.why} Memory already says it.",
     )
 

@@ -48,7 +48,7 @@ class Remembered:
     def echoes(self, senses: Sequence[Sense]) -> list[list[Echo]]:
         """For each sense, the lines of any scope that say the same or the opposite, nearest first."""
         found = []
-        for sense, rows in zip(senses, self._index.nearest(senses, 12, 0.45), strict=True):
+        for sense, rows in zip(senses, self._index.nearest(senses, 12, 0.4), strict=True):
             written = [self._index.senses[row] for row in rows]
             alike = likeness([sense], written)[0].tolist() if rows else []
             echoes = [
@@ -72,15 +72,18 @@ def _bears_on(said: Sense, rule: Sense, alike: float) -> bool:
     if alike >= VERBATIM:
         return is_rule or len(written) >= 2
     shared = len(own & written)
+    if is_rule and said.order and len(own) <= 1 + shared and said.stance.shares_a_choice(rule.stance):
+        return alike >= REPEATS / 2  # "indent with spaces" shares few words with "use tabs", and is about the same
     if not is_rule or not (shared or said.theme == rule.theme >= 0):
         return False
-    if said.stance.picks and rule.stance.picks and said.order:
-        return alike >= REPEATS / 2  # "indent with spaces" shares few words with "use tabs", and is about the same
     if said.opposes(rule):
         return said.order is not None and shared >= min(2, len(own)) and alike >= REPEATS
     if said.order and shared == len(own) >= 2 and said.stance.unwanted & rule.stance.unwanted:
         return True
-    same_theme = said.theme == rule.theme >= 0 and min(said.kinship.nearness, rule.kinship.nearness) >= 0.6
+    same_theme = said.theme == rule.theme >= 0
+    if same_theme and written - own - rule.kinship.theme.vocabulary:
+        return False  # "commit messages must be in English" is not repeated by every word on commit messages
+    same_theme = same_theme and min(said.kinship.nearness, rule.kinship.nearness) >= 0.65
     covered = shared >= 2 and (shared == len(own) or 2 * shared >= len(written))
     return alike >= REPEATS and (covered or same_theme or bool(said.stance.unwanted & rule.stance.unwanted))
 

@@ -1,5 +1,6 @@
 """What a sentence is about, in the form in which sentences are compared."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,6 +32,8 @@ LIGHT_TERMS = frozenset(
 )
 """Terms that turn up whatever the lesson."""
 
+_RULE_FILE = re.compile(r"\b(?:claude|agents|gemini)\.md\b", re.IGNORECASE)
+"""To name the instruction file shows that there is a lesson, and says nothing of which."""
 _BLOCK = 250
 
 
@@ -46,7 +49,7 @@ class Sense:
 
     @cached_property
     def terms(self) -> frozenset[str]:
-        return frozenset(terms(self.text))
+        return frozenset(terms(_RULE_FILE.sub("", self.text)))
 
     @cached_property
     def manner(self) -> Manner:
@@ -78,7 +81,7 @@ class Sense:
 
 
 def senses_of(texts: Sequence[str]) -> list[Sense]:
-    vectors = embed_content(texts)
+    vectors = embed_content([_RULE_FILE.sub("", text) for text in texts])
     return [
         Sense(text, vector.copy(), kin, kin.theme.number if kin.named else -1)
         for text, vector, kin in zip(texts, vectors, kinships(texts, vectors), strict=True)

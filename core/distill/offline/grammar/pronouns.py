@@ -48,6 +48,7 @@ _DANGLING = re.compile(
     r"|today|etc|(?:the|that|other) (?:\w+ )?ones?(?! \w)|(?:line|option|step|phase|item|task|issue|pr) #?\d+)\b(?!/)"
     r"|\b(?:that|the|a|an|to|of|and|or|but|with|for|like|is|are|same|former|latter|how)$|#\d|https?:|\[image|\.\.\.|\?"
 )
+_TACKED_ON_FILE = re.compile(r"\b(?!follow|with|from|read|update)\w{4,} `[\w.-]+\.mdc`$", re.IGNORECASE)
 _POINTER = re.compile(
     r"\b(?:it|its|them|they|their|(?:do|does|like|for|about|of|on|in|with|to|^\w+) that(?! (?:the|a|an|all|every)\b))\b"
 )
@@ -83,8 +84,9 @@ def _as_the_user(phrase: re.Match[str]) -> str:
 def _as_article(phrase: re.Match[str]) -> str:
     """Make "files" of "these files", and "the file" of "that file". A "that" which joins clauses stays."""
     pointer, noun = phrase.groups()
-    before = ["", *phrase.string[: phrase.start()].lower().split()][-1]
-    joins = pointer == "that" and (before in _REPORTING or noun.endswith("s") or before not in STOP_WORDS | VERBS)
+    before = phrase.string[: phrase.start()].lower().split()
+    follows_a_noun = len(before) > 1 and before[-1] not in STOP_WORDS and before[-2] not in ("not", "never", "always")
+    joins = pointer == "that" and (follows_a_noun or noun.endswith("s") or not _REPORTING.isdisjoint(before[-1:]))
     if joins or noun in STOP_WORDS or noun in ("way", "kind", "first") or noun.endswith("ly"):
         return phrase[0]
     return "" if pointer in ("these", "those") else "the "
@@ -93,6 +95,8 @@ def _as_article(phrase: re.Match[str]) -> str:
 def stands_alone(sentence: str) -> bool:
     """Whether a reader who never saw the conversation would know what every word refers to."""
     if sentence.count("`") % 2 or sentence.count('"') % 2 or sentence.count("(") != sentence.count(")"):
+        return False
+    if _TACKED_ON_FILE.search(sentence):
         return False
     plain = _QUOTED.sub("quoted words", sentence).lower()
     if _DANGLING.search(plain) or re.search(r"\bdo(?:ing)? (?:it|that)\b", plain):

@@ -109,6 +109,7 @@ REWRITES: dict[str, Callable[[str], str]] = {
     "prefer": partial(_with_object, "prefer"),
     "include": partial(_with_object, "always include"),
     "use": partial(_with_object, "use"),
+    "never_use": partial(_with_object, "never use"),
     "make_sure": lambda rest: _as_said(rest) and f"make sure that {rest}",
     "name": _name,
     "shorten": _shorten,

@@ -82,6 +82,7 @@ def test_a_note_for_memory_needs_no_second():
         ("commit and push", "commit and push", "commit this and push it"),
         ("still broken", "still broken", "that didn't work", "that didn't work", "yes", "yes", "继续", "继续"),
         ("what does this function do?",) * 3,
+        ("程序总是崩溃", "o build sempre falha"),
         ("", " ", "?!", "\ud800", "x" * 1_000_000),
     ],
     ids=lambda said: said[0],

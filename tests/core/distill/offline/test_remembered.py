@@ -34,6 +34,21 @@ def test_a_single_complaint_is_a_relapse_and_a_plain_request_is_not():
     ]
 
 
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("Use pnpm, not npm.", "why did you run npm install? we use pnpm here"),
+        ("Never commit directly to main.", "You pushed straight to main again! Use a branch."),
+        ("**Paths**: Use pathlib, not os.path. It reads better.", "why are you using os.path again?"),
+        ("Never push directly to main; open a PR.", "Don't push to main!"),
+    ],
+)
+def test_a_complaint_in_other_words_is_a_relapse(line, said):
+    listener = Listener("Keep functions short.", line)
+    listener.hear(said)
+    assert [name for name, _ in listener.relapses] == [line]
+
+
 def test_another_projects_line_is_out_of_reach_and_the_users_own_is_not():
     elsewhere = Listener(memory_line("Use pnpm, not npm.", project="/code/blog"))
     everywhere = Listener(memory_line("Use pnpm, not npm.", scope="user", project=""))
