@@ -35,7 +35,8 @@ _AFTERTHOUGHT = _any_of(
     here|in here|like i said|as i said|like i asked|as i asked|keep that in mind|remember that|for me"""
 )
 _CLOSING = re.compile(
-    rf"(?:[\s,.:;!?…*]+|\s[—–-]+|(?<=[\s,]){_AFTERTHOUGHT}|(?<=, )(?:ok|okay|right|no|remember|always|period|yes|isn't it))$",
+    rf"(?:[\s,.:;!?…*]+|\s[—–-]+|(?<=[\s,]){_AFTERTHOUGHT}"
+    r"|(?<=, )(?:ok|okay|right|no|remember|always|period|yes|isn't it))$",
     re.IGNORECASE,
 )
 _NO_APOSTROPHE = re.compile(
