@@ -1,8 +1,13 @@
-"""An edit as lines to show, with the changed words marked, and as a patch."""
+"""An edit as lines to show, with the changed words marked, and as a patch.
+
+Words are compared by difflib, which favours runs that read well. Lines are compared by rapidfuzz, because undo relies
+on the smallest diff, and difflib does not promise that.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import Literal
 
@@ -155,7 +160,9 @@ def _changed_words(old: Sequence[str], new: Sequence[str]) -> tuple[list[Spans],
         [(row, word) for row, line in enumerate(lines) for word in _WORD.finditer(line) if word[0].strip()]
         for lines in (old, new)
     ]
-    changes = hunks(*([word[0] for _, word in side] for side in sides))
+    old_words, new_words = ([word[0] for _, word in side] for side in sides)
+    words = SequenceMatcher(None, old_words, new_words)
+    changes = [(range(i1, i2), range(j1, j2)) for tag, i1, i2, j1, j2 in words.get_opcodes() if tag != "equal"]
     result: tuple[list[Spans], list[Spans]] = [()] * len(old), [()] * len(new)
     for index, side in enumerate(sides):
         for hunk in changes:
