@@ -164,7 +164,7 @@ def _copy_memory(copier: _Copier) -> None:
 def _give_a_past(review: Review, copier: _Copier) -> None:
     """Add and write rules as the user would, then date that back, as the logs were dated forward."""
     for text in PAST_RULES:
-        review.add(Draft(text=text, scope="user"))
+        review.add(Draft(text=text, scope="user", section="Code"))
     review.apply(review.plan())
     then = copier.redate(PAST_RULES_WRITTEN).encode()
 

@@ -149,6 +149,10 @@ class Keymap:
         """The key to name in a hint. For an action with none, the palette's."""
         return next(iter(self.keys(name) or self.keys("palette")), "")
 
+    def press(self, **outcomes: str) -> str:
+        """What keys would do, by action, as in `Press w to write it, or u to undo.`"""
+        return f"Press {', or '.join(f'{self.key(name)} to {outcome}' for name, outcome in outcomes.items())}."
+
 
 def key_table() -> str:
     """The key list of the docs, as Markdown."""

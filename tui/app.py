@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 from textual.message import Message
@@ -22,14 +22,12 @@ from .screens.flows import guide, model, upkeep, writing
 from .screens.review import ReviewScreen
 from .screens.shell import EXPECTED, Shell, sentence_for
 from .screens.view import MainScreen
-from .widgets.rows import Row, ink, note
+from .widgets.rows import Row, note
 
 if TYPE_CHECKING:
     from saidonce.core.ingest import ScanReport, ScanRequest
     from saidonce.core.watch import Background, Event
 
-LATER_SCREENS = {"Memory": "memory", "Live": "live", "Stats": "stats"}
-"""Modules of `screens`, each with a `<Name>Screen`. Importing them late keeps the first paint quick."""
 POLL = 0.25
 WARNING_HOLDS = 8
 WITHOUT_STORE = frozenset({"help", "quit", "palette", "theme", "messages", "show_review"})
@@ -142,11 +140,13 @@ class SaidonceApp(Shell):
     def look_soon(self) -> None:
         self._nudge.set()
 
-    async def changed(self) -> None:
+    async def changed(self, reopen: str = "") -> None:
         async with self._looking:
+            self.review_screen.wanted = reopen or self.review_screen.wanted
             review, status = self.review, self.status
             self._revision = await self.work(lambda: review.revision)
             await self._main.load()
+            self.draw_bars()
             status.unwritten, status.acceptance = await self.work(lambda: (review.unwritten(), review.acceptance()))
         self._pass_on_warnings()
         self.draw_bars()
@@ -160,7 +160,8 @@ class SaidonceApp(Shell):
         from saidonce.core.watch import Notice, Progress, WatchState
 
         event, status = heard.event, self.status
-        self.fade_message()
+        if self.idle:
+            self.messages.fade()
         if isinstance(event, Progress):
             status.progress = event if event.done < event.total or status.scanning else None
         elif isinstance(event, WatchState):
@@ -178,10 +179,14 @@ class SaidonceApp(Shell):
             self.after_first_scan()
         if status.scanning or status.report is None:
             status.report = report
+            if report.distilled and self.config.distiller != "offline" and not report.failure:
+                found = count(len(report.proposals), "new proposal")
+                self.tell(f"The model read {count(report.distilled, 'turn')}: {found}.")
         elif report.proposals and self._main is not self.review_screen:
-            self.tell(f"{count(len(report.proposals), 'new proposal')}; {self.keymap.key('show_review')} reviews.")
+            self.tell(f"{count(len(report.proposals), 'new proposal')}. {self.keymap.press(show_review='review')}")
         status.progress = None
-        self.messages += [note(problem, "warning", "!") for problem in report.problems]
+        for problem in report.problems:
+            self.messages.keep(problem, "warning")
         if report.problems:
             self.tell(
                 f"The scan met {count(len(report.problems), 'problem')}; “messages” in the palette lists them.", "quiet"
@@ -200,12 +205,8 @@ class SaidonceApp(Shell):
             return None
         if self.demo:
             return note("Samples, distilled offline. Nothing here touches your own files.", "faint")
-        offer = (
-            " lets a model read every turn, and find more."
-            if self.status.has_route
-            else " says what a model would add."
-        )
-        return Row(ink("Distilled offline. ", "faint") + ink(self.keymap.key("use_model"), "key") + ink(offer, "faint"))
+        offer = "let a model read every turn, and find more" if self.status.has_route else "see what a model would add"
+        return note(f"Distilled offline. {self.keymap.press(use_model=offer)}", "faint")
 
     def why_not(self, action: str) -> str:
         status = self.status
@@ -228,11 +229,15 @@ class SaidonceApp(Shell):
         return next(screen for screen in reversed(self.screen_stack) if isinstance(screen, MainScreen))
 
     async def _show(self, place: str) -> None:
-        """Review lies at the bottom of the stack, and at most one other screen on it."""
+        """Review lies at the bottom of the stack, and at most one other screen on it.
+
+        The others are imported late, to keep the first paint quick.
+        """
         if place == self._main.PLACE:
             return
         if place != "Review" and not self.is_screen_installed(place):
-            module = await self.work(import_module, f"{__package__}.screens.{LATER_SCREENS[place]}")
+            with self.busy(f"Opening {place}"):
+                module = await self.work(import_module, f"{__package__}.screens.{place.lower()}")
             self.install_screen(getattr(module, f"{place}Screen")(), place)
         with self.batch_update():
             if self._main is not self.review_screen:
@@ -263,17 +268,11 @@ class SaidonceApp(Shell):
     async def do_write(self) -> None:
         await writing.write(self)
 
-    async def _reverse(self, verb: Literal["undo", "redo"]) -> None:
-        if reversal := await writing.reverse(self, verb):
-            if verb == "undo" and reversal.decision.verdicts:
-                self.review_screen.wanted = reversal.decision.verdicts[0].proposal
-            await self.changed()
-
     async def do_undo(self) -> None:
-        await self._reverse("undo")
+        await writing.reverse(self, "undo")
 
     async def do_redo(self) -> None:
-        await self._reverse("redo")
+        await writing.reverse(self, "redo")
 
     async def do_use_model(self) -> None:
         if config := await model.offer_model(self, self._background.request if self._background else None):
@@ -300,7 +299,8 @@ class SaidonceApp(Shell):
         await guide.pick_theme(self)
 
     async def do_messages(self) -> None:
-        await self.ask(Reader("Messages, newest first", self.messages[::-1] or [note("None yet.", "quiet")], wide=True))
+        rows = self.messages.past[::-1] or [note("None yet.", "quiet")]
+        await self.ask(Reader("Messages, newest first", rows, wide=True))
 
     async def do_help(self) -> None:
         await guide.show_help(self, self._main.PLACE)
@@ -316,7 +316,4 @@ class SaidonceApp(Shell):
         except SaidonceError as error:
             self.tell(f"{error} ctrl+c leaves without writing.", "bad")
             return
-        self.exit()
-
-    def do_interrupt(self) -> None:
         self.exit()

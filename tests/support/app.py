@@ -4,6 +4,7 @@ Import the fixtures that a test module uses: `from support.app import steady, wo
 """
 
 import asyncio
+import gc
 import itertools
 import time
 from contextlib import asynccontextmanager
@@ -17,12 +18,12 @@ from saidonce.core import clock
 from saidonce.core.model import Critique, Proposal, Wordings
 from saidonce.core.review import Review, history
 from saidonce.tui.app import SaidonceApp
-from saidonce.tui.screens import view
+from saidonce.tui.screens import guard
 from saidonce.tui.screens.review import preview
 from support.records import make_turn
 
 NOW = "2026-03-27T12:00:00.000Z"
-SMALL, LARGE = (80, 24), (160, 48)
+SMALL, MEDIUM, LARGE = (80, 24), (120, 32), (160, 48)
 AGENTS_MD = """\
 # Shop
 
@@ -54,11 +55,15 @@ def steady(monkeypatch):
     numbers = itertools.count(1)
     monkeypatch.setattr(clock, "now", lambda: NOW)
     monkeypatch.setattr(history, "fresh_id", lambda: f"{next(numbers):016x}")
-    monkeypatch.setattr(view, "GLANCE", 0)
+    monkeypatch.setattr(guard, "GLANCE", 0)
+    monkeypatch.setattr(guard, "REPEAT", 0)
     monkeypatch.setattr(preview, "HEAD_START", 0)
     monkeypatch.setattr("textual.pilot.wait_for_idle", _yield)  # it sleeps; `settle` waits for what matters
     monkeypatch.setattr("textual.app.wait_for_idle", _yield)
     time.tzset()
+    gc.freeze()  # an app makes many objects, and each collection would walk all that earlier tests imported
+    yield
+    gc.unfreeze()
 
 
 async def _yield(*_):
@@ -184,10 +189,13 @@ class Driver:
 
     async def until(self, text):
         """For what arrives in the background."""
+        await self.sees(text)
+        await settle(self.app)
+
+    async def sees(self, text):
         async with asyncio.timeout(30):
             while text not in self.words:
                 await asyncio.sleep(0.02)
-        await settle(self.app)
 
     @property
     def text(self):
@@ -205,7 +213,7 @@ class Driver:
 
 
 @asynccontextmanager
-async def running(world, size=LARGE, *, request=None, demo=False, **settings):
+async def running(world, size=MEDIUM, *, request=None, demo=False, **settings):
     """The app over a world, with no watcher unless a `request` is given. `settings` change the config."""
     app = SaidonceApp(replace(world.config, **settings), request and (lambda: request), demo=demo)
     try:
@@ -213,6 +221,7 @@ async def running(world, size=LARGE, *, request=None, demo=False, **settings):
             await settle(app)
             yield Driver(pilot)
     finally:
+        app.threads.finish(30)
         app.stop_watcher()
 
 

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from ..app import SaidonceApp
 
 OWN_OPTIONS = ("--help", "--version", "--install-completion", "--show-completion")
+PATIENCE = 4
+"""Seconds that an action gets to end after the app has. A write that is cut short is rolled back at the next start."""
 PAST = {"accept": "accepted", "reject": "rejected", "skip": "skipped"}
 
 
@@ -85,10 +87,7 @@ def review(
         if not path.exists():
             raise InputError(f"{path} does not exist. Give a log, a critique file or a folder.")
     _require_terminal()
-    app = _new_app(config, partial(requested, paths, since, project, source))
-    _run(app)
-    if unwritten := app.status.opened and app.review.unwritten():
-        say(f"Not written yet: {count(unwritten, 'approved change')}. `saidonce apply` shows the diff and writes.")
+    _run(_new_app(config, partial(requested, paths, since, project, source)))
 
 
 @commands.command()
@@ -142,6 +141,7 @@ def _run(app: "SaidonceApp") -> None:
     try:
         app.run()
     finally:
+        finished = app.threads.finish(PATIENCE)
         app.stop_watcher()
     if app.status.failure:
         raise InputError(app.status.failure)
@@ -149,8 +149,12 @@ def _run(app: "SaidonceApp") -> None:
         raise typer.Exit(app.return_code)
     for warning in app.status.repairs:
         warn(warning)
-    if app.status.opened:
+    if not finished:
+        warn("The last action had not ended, so it may not have been done. Nothing else is lost.")
+    elif app.status.opened:
         say(_summary(app))
+        if not app.demo and (unwritten := app.review.unwritten()):
+            say(f"Not written yet: {count(unwritten, 'approved change')}. `saidonce apply` shows the diff and writes.")
 
 
 def _summary(app: "SaidonceApp") -> str:

@@ -157,7 +157,7 @@ class LiveScreen(MainScreen):
             with self.shell.busy("Wording it"):
                 await self.shell.work(self._live.propose, line)
             await self.shell.changed()
-            self.shell.tell(f"It is a proposal now. {self.shell.keymap.key('propose')} again opens it in Review.")
+            self.shell.tell(f"It is a proposal now. {self.shell.keymap.press(propose='open it in Review')}")
         elif (state := (await self.shell.work(self.shell.review.entry, line.proposal)).state) == "pending":
             await self.shell.show_proposal(line.proposal)
         else:

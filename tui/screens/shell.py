@@ -2,11 +2,9 @@
 
 import asyncio
 import inspect
-import math
-import threading
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from time import monotonic
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
@@ -21,7 +19,10 @@ from saidonce.core.errors import SaidonceError
 
 from ..actions import Keymap
 from ..widgets.rows import Row, note
+from .guard import Guard, why_too_small
+from .messages import Messages
 from .status import Status
+from .threads import Threads
 from .view import View
 
 if TYPE_CHECKING:
@@ -32,9 +33,10 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 
-MARKS = {"good": "✓", "quiet": "·", "warning": "!", "bad": "✗"}
-FADES = 2
 ANSWER_TAKES = 0.1
+SLOW = 0.5
+"""Seconds after which a key with no answer would seem lost. Another process may hold the store."""
+LONGEST_PASTE = 20_000
 WHILE_TYPING = {
     "enter": "submit",
     "escape": "cancel",
@@ -73,12 +75,10 @@ class Shell(App[None], inherit_bindings=False):
         self.nearby: tuple[str, ...] = ()
         """The project of the folder that saidonce was started in; none in the demo."""
         self.status = Status()
-        self.message: Row | None = None
-        self.messages: list[Row] = []
-        self._message_holds = 0.0
-        self._message_fades = math.inf
-        self._ignore_before = 0.0
-        self._pressed = 0.0
+        self.messages = Messages()
+        self.threads = Threads()
+        self._guard = Guard()
+        self._interrupted = False
         self._flows: set[asyncio.Task[None]] = set()
         self._waiting = asyncio.Event()
 
@@ -94,8 +94,8 @@ class Shell(App[None], inherit_bindings=False):
         """What the message line says when nothing has just happened."""
         raise NotImplementedError
 
-    async def changed(self) -> None:
-        """Call after changing the store: the open screen loads again, and the header follows."""
+    async def changed(self, reopen: str = "") -> None:
+        """Call after changing the store: the open screen loads again, and Review will have `reopen` open."""
         raise NotImplementedError
 
     def look_soon(self) -> None:
@@ -124,75 +124,50 @@ class Shell(App[None], inherit_bindings=False):
             self.view.draw_bars()
 
     def tell(self, text: str, tone: str = "good", *, hold: float = 0) -> None:
-        """Show a sentence until the next key, or for `hold` seconds if that is longer. `tone` is one of `MARKS`."""
-        row = note(text, tone, MARKS[tone])
-        if row not in self.messages[-1:]:
-            self.messages.append(row)
-        if tone in ("warning", "bad") or monotonic() >= self._message_holds:
-            self.message = row
-            self._message_holds = monotonic() + hold
-            self._message_fades = math.inf if tone in ("warning", "bad") else monotonic() + FADES
+        """Show a sentence until the next key, or for `hold` seconds. `tone` is good, quiet, warning or bad."""
+        self.messages.show(text, tone, hold)
         self.draw_bars()
-
-    def fade_message(self) -> None:
-        """Let good news that has had its time give way to the progress of a scan."""
-        if self.idle and monotonic() >= self._message_fades:
-            self.message = None
 
     async def work(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Call core off the thread that paints."""
-        return await asyncio.to_thread(function, *args, **kwargs)
+        return await self.threads.call(partial(function, *args, **kwargs))
 
     async def after_last_key(self) -> None:
         """Let the answer to a key be painted before background work competes with it."""
-        await asyncio.sleep(max(self._pressed + ANSWER_TAKES - monotonic(), 0))
-
-    async def abandonable(self, function: Callable[[], T]) -> T:
-        """Like `work`, for a call that may hang: quitting does not wait for it."""
-        result: Future[T] = Future()
-
-        def run() -> None:
-            try:
-                result.set_result(function())
-            except Exception as error:  # noqa: BLE001 - raised again where it is awaited
-                result.set_exception(error)
-
-        result.set_running_or_notify_cancel()
-        threading.Thread(target=run, daemon=True).start()
-        return await asyncio.wrap_future(result)
+        await asyncio.sleep(max(self._guard.time + ANSWER_TAKES - monotonic(), 0))
 
     @contextmanager
     def busy(self, doing: str) -> Iterator[None]:
         """Say what the user is waiting for."""
-        self.message = row = note(doing, "quiet", "…")
+        self.messages.current = row = note(doing, "quiet", "…")
         self.draw_bars()
         try:
             yield
         finally:
-            if self.message is row:
-                self.message = None
+            if self.messages.current is row:
+                self.messages.current = None
 
     async def ask(self, dialog: "Dialog[T]") -> T | None:
         """Show a dialog from within an action, and wait for its answer. None means that it was cancelled."""
         if self.view:
             self.view.clear_bars()
         await self.push_screen(dialog)
-        dialog.must_be_seen()
-        await dialog.opened()
-        self.draw_bars()
-        self._waiting.set()
         try:
+            await dialog.opened()
+            dialog.must_be_seen()
+            self.draw_bars()
+            self._waiting.set()
             return await dialog.answer
         finally:
             if self.is_running and self.view is dialog:
                 await self.pop_screen()
-                if self.view:
+                if self.view and self._guard.key == "enter":
                     self.view.must_be_seen()  # or a second Enter would fall through to it
 
     def post_message(self, message: Message) -> bool:
         """Ctrl-C alone does not wait for its turn, since the action before it may be waiting for the store's lock."""
         if isinstance(message, events.Key) and WHILE_TYPING.get(message.key) == "interrupt":
-            self._ignore_before = message.time
+            self._interrupted = True
             self._waiting.set()
         return super().post_message(message)
 
@@ -201,15 +176,34 @@ class Shell(App[None], inherit_bindings=False):
         if not view or not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
             await super().on_event(event)
         elif isinstance(event, events.Paste):
-            if view.field:  # elsewhere, pasted letters must not act as keys
-                view.field.put(event.text)
-                await self.perform("typed")
-        elif event.time >= self._ignore_before or WHILE_TYPING.get(event.key) == "interrupt":
-            await self._press(view, event)
+            await self._paste(view, event.text)
+        elif WHILE_TYPING.get(event.key) == "interrupt":
+            self.exit()
+        elif not self._interrupted:
+            self._guard.hear(event.key, event.time)
+            if refusal := self._guard.refuse_behind():
+                self._flash(refusal)
+            else:
+                await self._press(view, event)
+
+    def _flash(self, warning: str) -> None:
+        """Unlike `tell`, this is not kept: a held key would fill the list of messages."""
+        self.messages.current = note(warning, "warning", "!")
+        self.draw_bars()
+
+    async def _paste(self, view: View, text: str) -> None:
+        """Outside a field, pasted letters must not act as keys."""
+        self.messages.dismiss()
+        if not view.field:
+            self.tell("No field is open, so the paste went nowhere.", "quiet")
+        elif len(text) > LONGEST_PASTE:
+            self.tell(f"That paste has {len(text):,} characters. A field takes {LONGEST_PASTE:,} at most.", "bad")
+        else:
+            view.field.put(text)
+            await self.perform("typed")
 
     async def _press(self, view: View, event: events.Key) -> None:
-        if monotonic() >= self._message_holds:
-            self.message = None
+        self.messages.dismiss()
         if view.field and not self._handler(name := WHILE_TYPING.get(event.key, "")):
             await view.field.press(event)
             name = "typed"
@@ -217,53 +211,60 @@ class Shell(App[None], inherit_bindings=False):
             key = event.character if event.is_printable and event.key not in ("space", "comma") else event.key
             action = self.keymap.action(view.PLACE, key or "")
             name = action.name if action else ""
-        await self.perform(name, event.time)
+        await self.perform(name)
 
     def click(self, action: str) -> None:
         """Perform an action for the mouse, in its turn among the keys."""
-        self.message = None
-        self.call_later(self.perform, action, monotonic())
+        self.call_later(self._clicked, action, monotonic())
+
+    async def _clicked(self, action: str, time: float) -> None:
+        self._guard.hear("", time)
+        self.messages.dismiss()
+        await self.perform(action)
 
     def _handler(self, name: str) -> Callable[[], Any] | None:
         return getattr(self.view, f"do_{name}", None) or getattr(self, f"do_{name}", None)
 
-    async def perform(self, name: str, pressed: float | None = None) -> None:
+    async def perform(self, name: str) -> None:
         """Run an action until it ends or waits for the user."""
-        view, handler = self.view, self._handler(name)
-        if view and handler:
-            if reason := self.why_not(name):
-                self.tell(reason, "quiet")
-            elif pressed is not None and view.decides(name) and not view.was_seen(pressed):
-                self._too_soon()
-            else:
-                self._pressed = monotonic() if pressed is None else pressed
-                await self._run(handler)
-        else:
+        handler = self._handler(name)
+        if handler is None:
             self.draw_bars()
-
-    def _too_soon(self) -> None:
-        self._ignore_before = monotonic()  # the keys that were typed after it counted on it
-        self.tell("That key came before this was on screen, so it did nothing.", "quiet")
+        elif self._allows(name, seen=self._seen):
+            await self._run(handler)
 
     async def perform_chosen(self, choosing: Awaitable[str | None]) -> None:
         """Run the action that the user chooses in a dialog, as if its key had been pressed in place of the dialog's."""
-        view = self.view
-        seen = view is not None and view.was_seen(self._pressed)
-        if not (name := await choosing):
-            return
-        if reason := self.why_not(name):
-            self.tell(reason, "quiet")
-        elif view and view.decides(name) and not seen:
-            self._too_soon()
-        elif handler := self._handler(name):
+        seen = self._seen
+        if (name := await choosing) and (handler := self._handler(name)) and self._allows(name, seen=seen):
             await self.attempt(handler)
+
+    @property
+    def _seen(self) -> bool:
+        return self.view is not None and self.view.was_seen(self._guard.time) and not self._guard.held
+
+    def _allows(self, name: str, *, seen: bool) -> bool:
+        """If it does not, it says why."""
+        verdict = self.view is not None and self.view.decides(name)
+        if reason := self.why_not(name) or (why_too_small(self.size) if verdict else ""):
+            self.tell(reason, "quiet")
+            return False
+        if verdict and not seen:
+            self._flash(self._guard.refuse())
+            return False
+        return True
 
     async def _run(self, handler: Callable[[], Any]) -> None:
         self._waiting.clear()
         flow = asyncio.create_task(self._flow(handler, self.view))
         self._flows.add(flow)
         flow.add_done_callback(self._flow_ended)
-        await self._waiting.wait()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._waiting.wait(), SLOW)
+        if not self._waiting.is_set():
+            with nullcontext() if self.messages.current else self.busy("Still working on that"):
+                await self._waiting.wait()
+            self.draw_bars()
 
     async def _flow(self, handler: Callable[[], Any], view: View | None) -> None:
         await self.attempt(handler)

@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
 NARROW = 110
 """Below this many columns, panes stack."""
-GLANCE = 0.12
-"""Seconds for which a thing must have been on screen before a key may decide it. Longer than a held key repeats."""
 
 
 class Hint(NamedTuple):
@@ -75,7 +73,7 @@ class View(Screen[Any], inherit_bindings=False):
     def draw_bars(self) -> None:
         """Bring the bars up to date. The shell calls it after every action."""
         self.key_bar.show([button for hint in self.hints() if (button := self._button(hint))])
-        self.message_bar.say(self.shell.message or self._standing_message())
+        self.message_bar.say(self.shell.messages.current or self._standing_message())
         panes = self.panes()
         for pane in panes:
             (pane.frame or pane).set_class(len(panes) > 1 and pane is panes[self._pane % len(panes)], "-active")
@@ -97,22 +95,18 @@ class View(Screen[Any], inherit_bindings=False):
         text = ink(f" {key}", "key" if enabled else "faint") + ink(f" {label} ", "quiet" if enabled else "faint")
         return Button(text, names[0]) if key else None
 
-    def must_be_seen(self) -> None:
-        """Something new is up for a verdict. Keys pressed before it was painted do not decide it."""
+    def must_be_seen(self, glance: float = 0) -> None:
+        """Something new is up for a verdict. No key decides it before it has been painted for `glance` seconds."""
         self._shown = math.inf
         self._showing += 1
-        self.call_after_refresh(self._painted, self._showing)
+        self.call_after_refresh(self._painted, self._showing, glance)
 
-    def _painted(self, showing: int) -> None:
+    def _painted(self, showing: int, glance: float) -> None:
         if showing == self._showing:
-            self._shown = monotonic()
+            self._shown = monotonic() + glance
 
     def was_seen(self, pressed: float) -> bool:
-        """Whether a key pressed at this time may decide. One that may not starts the glance again."""
-        seen = pressed >= self._shown + GLANCE
-        if not seen:
-            self._shown = max(self._shown, pressed)
-        return seen
+        return pressed >= self._shown
 
     def decides(self, action: str) -> bool:
         return action in ACTIONS and ACTIONS[action].verdict

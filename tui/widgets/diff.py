@@ -8,13 +8,15 @@ from textual.content import Content
 from saidonce.core.config import Places
 
 from .pane import Pane
-from .rows import BLANK, NOTHING, Row, ink, joined, note
+from .rows import BLANK, NOTHING, Row, excerpt, ink, joined, note
 
 if TYPE_CHECKING:
     from saidonce.core.memory.diff import DiffLine
     from saidonce.core.memory.plan import FileEdit, Plan
 
 SIGNS = {"added": "+", "removed": "-"}
+LONGEST_CONTEXT = 1_000
+"""Characters of an unchanged line. A changed one is always shown whole."""
 
 
 def edit_rows(edits: Sequence["FileEdit"], places: Places, context: int = 3) -> list[Row]:
@@ -90,7 +92,7 @@ def _line(line: "DiffLine", digits: int) -> Row:
         return Row(NOTHING, ink("⋮".rjust(digits), "faint"))
     number = f"{line.new or line.old:>{digits}}"
     if line.kind == "context":
-        return Row(ink(line.text, "quiet"), ink(f"{number}   ", "faint"))
+        return Row(ink(excerpt(line.text, LONGEST_CONTEXT), "quiet"), ink(f"{number}   ", "faint"))
     sign = f" {SIGNS[line.kind]} "
     return Row(_words(line), ink(number + sign), ink(" " * digits + sign), line.kind)
 

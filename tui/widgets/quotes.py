@@ -1,22 +1,25 @@
 """Critiques and conversations, as rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from textual.content import Content
 
 from saidonce.core.model import Critique
 
-from .rows import BLANK, Row, day, excerpt, ink, joined, labelled
+from .rows import BLANK, CONTEXT, Row, day, excerpt, ink, joined, labelled
 
 MARGIN = 7
 SPEAKERS = {"human": "you", "evaluator": "judge", "import": "peer"}
-LONGEST = 4_000
-"""Characters of one turn. A pasted log of a megabyte helps nobody decide."""
 
 
 def project_name(project: str) -> str:
     return PurePath(project).name or project
+
+
+def reach(scope: str, project: str) -> str:
+    """Where a rule holds."""
+    return "all projects" if scope == "user" else project_name(project)
 
 
 def within(project: str, text: str) -> str:
@@ -29,16 +32,16 @@ def said(role: str, text: str, quote: str = "") -> Row:
     if role == "tool":
         return labelled(role, ink(excerpt(text, 160), "faint", one_line=True), MARGIN, "faint")
     if role == "agent":
-        return labelled(role, ink(excerpt(text.strip(), LONGEST), "quiet"), MARGIN, "agent")
+        return labelled(role, ink(excerpt(text.strip(), CONTEXT), "quiet"), MARGIN, "agent")
     return labelled(SPEAKERS.get(role, role), _marked(text.strip(), quote), MARGIN, "human")
 
 
 def _marked(text: str, quote: str) -> Content:
     if not quote or quote not in text:
-        return ink(excerpt(text, LONGEST))
+        return ink(excerpt(text, CONTEXT))
     before, _, after = text.partition(quote)
     return (
-        ink(excerpt(before, LONGEST, end=True)) + ink(excerpt(quote, LONGEST), "strong") + ink(excerpt(after, LONGEST))
+        ink(excerpt(before, CONTEXT, end=True)) + ink(excerpt(quote, CONTEXT), "strong") + ink(excerpt(after, CONTEXT))
     )
 
 
@@ -52,8 +55,9 @@ def whence(critique: Critique) -> Content:
     return joined([*parts, day(critique.time), "" if critique.agent == "claude-code" else critique.agent], "faint")
 
 
-def critique_rows(critiques: Iterable[Critique], *, compact: bool = False) -> Iterator[Row]:
+def critique_rows(critiques: Sequence[Critique], *, compact: bool = False) -> Iterator[Row]:
     """Each quote after the agent's last words. `compact` leaves those out, for a small pane."""
+    several = len({critique.project for critique in critiques}) > 1
     for number, critique in enumerate(critiques):
         quote, judged = said(critique.origin, critique.quote, critique.quote), critique.evaluation
         task = (
@@ -62,9 +66,8 @@ def critique_rows(critiques: Iterable[Critique], *, compact: bool = False) -> It
             else []
         )
         if compact:
-            source = joined(
-                [judged.label if judged else "", project_name(critique.project), day(critique.time)], "faint"
-            )
+            project = project_name(critique.project) if several else ""
+            source = joined([judged.label if judged else "", project, day(critique.time)], "faint")
             yield from (Row(quote.body + "  " + source, quote.margin), *task)
             continue
         if number:

@@ -11,6 +11,9 @@ from saidonce.core.names import count
 from ..text import visible
 
 NOTHING = Content("")
+CONTEXT = 4_000
+"""Characters of a text that only gives context. A pasted log of a megabyte helps nobody decide."""
+WRAPPED_AT_ONCE = 2_000
 
 
 def ink(text: str, role: str = "", *, one_line: bool = False) -> Content:
@@ -64,9 +67,21 @@ class Row:
         indent = self.margin.cell_length
         room = max(width - indent, 2)
         fits = self.body.cell_length <= room and "\n" not in self.body.plain
-        for number, line in enumerate([self.body] if fits else self.body.wrap(room)):
+        for number, line in enumerate([self.body] if fits else _wrapped(self.body, room)):
             margin = self.margin if number == 0 else self.hanging or Content(" " * indent)
             yield (margin + line).truncate(width, pad=True).stylize_before(self.fill) if self.fill else margin + line
+
+
+def _wrapped(text: Content, width: int) -> Iterator[Content]:
+    """Piece by piece, since the time that Textual takes grows with the square of a line's length."""
+    for paragraph in text.split(allow_blank=True):
+        start = 0
+        while len(paragraph) - start > WRAPPED_AT_ONCE:
+            end = start + WRAPPED_AT_ONCE
+            *lines, last = paragraph[start:end].wrap(width)
+            yield from lines or [last]
+            start = paragraph.plain.rindex(last.plain, start, end) if lines and last.plain.strip() else end
+        yield from paragraph[start:].wrap(width)
 
 
 BLANK = Row()

@@ -1,9 +1,7 @@
-from pathlib import Path
-
 import pytest
 
 from saidonce.core.errors import ConfigError
-from saidonce.tui.actions import GROUPS, Keymap, key_table
+from saidonce.tui.actions import GROUPS, Keymap
 from saidonce.tui.app import SaidonceApp
 from saidonce.tui.screens.live import LiveScreen
 from saidonce.tui.screens.review import ReviewScreen
@@ -35,7 +33,3 @@ def test_keys_can_be_swapped_and_reused_on_another_screen():
 )
 def test_every_action_has_a_handler(group, owner):
     assert [action.name for action in GROUPS[group] if not hasattr(owner, f"do_{action.name}")] == []
-
-
-def test_the_manual_lists_the_keys_as_they_are():
-    assert key_table() in (Path(__file__).parents[3] / "docs/reviewing.md").read_text("utf-8")

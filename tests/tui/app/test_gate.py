@@ -1,10 +1,11 @@
 import sys
 from dataclasses import replace
 
+import pytest
 from textual import events
 
 from saidonce.core.model import FileChange
-from support.app import AGENTS_MD, RUN_TESTS, SMALL, USE_UV, running
+from support.app import AGENTS_MD, LARGE, RUN_TESTS, SMALL, USE_UV, running
 
 
 async def test_the_diff_follows_the_chosen_wording_and_enter_accepts_it(world):
@@ -20,7 +21,7 @@ async def test_the_diff_follows_the_chosen_wording_and_enter_accepts_it(world):
 
 
 async def test_a_proposal_says_why_it_ranks_where_it_does_and_what_it_would_replace_or_weaken(world):
-    async with running(world) as user:
+    async with running(world, LARGE) as user:
         assert "rank said 3 times in 3 sessions" in user.pane("#critique")
         await user.press("j")
         assert "≠ This contradicts a line" in user.pane("#critique")
@@ -114,10 +115,36 @@ async def test_the_editor_rewrites_the_wording_and_its_failure_changes_nothing(w
     assert world.review.rules()[0].text == f"{RUN_TESTS} Twice."
 
 
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("os.remove(sys.argv[1])", "The editor left no file."),
+        ("sys.exit(3)", "ended with code 3"),
+        ("os.kill(os.getppid(), 2); os.kill(os.getpid(), 2)", "was interrupted"),  # as Ctrl-C reaches both
+    ],
+    ids=["removed", "failed", "interrupted"],
+)
+async def test_an_editor_that_goes_wrong_leaves_the_review_as_it_was(world, monkeypatch, code, words):
+    monkeypatch.setenv("EDITOR", f"{sys.executable} -Sc 'import os, sys; {code}'")
+    async with running(world, SMALL) as user:
+        await user.press("o")
+        assert words in user.words and f"▸ B broad {RUN_TESTS}" in user.words
+
+
+async def test_a_rule_with_one_wording_offers_it_once(empty_world):
+    empty_world.propose("one", ("Prices are cents.",) * 3, [], origin="import")
+    async with running(empty_world, SMALL) as user:
+        await user.press("c")
+        assert user.pane("Gate > Pane").startswith("▸ A rule Prices are cents. D write my own")
+        assert "no such wording" in user.words
+
+
 async def test_a_paste_is_text_in_a_field_and_nothing_elsewhere(world):
     async with running(world) as user:
         user.app.post_message(events.Paste("exq\n"))
         await user.press("d")
+        user.app.post_message(events.Paste("y" * 1_000_000))
+        await user.until("That paste has 1,000,000 characters")
         user.app.post_message(events.Paste("Two\rlines\x1b."))
         await user.press("enter")
     assert [rule.text for rule in world.review.rules()] == ["Two lines␛."]
@@ -145,7 +172,7 @@ async def test_a_target_that_cannot_be_written_says_why_in_the_diff(world):
     async with running(world) as user:
         assert user.pane("#diff").startswith("✗ ")
         await user.press("enter", "w")
-        assert "Nothing to write" in user.words
+        assert "Nothing was written" in user.words
     assert world.review.rules()[0].status == "approved"
 
 

@@ -33,7 +33,7 @@ def sessions(empty_world, monkeypatch):
 
 
 async def test_live_follows_the_most_recent_session_until_i_pick_another(sessions):
-    async with running(sessions) as user:
+    async with running(sessions, LARGE) as user:
         await user.press("3")
         assert "1 running" in user.words and "▸ you Never cache prices." in user.pane("#events")
         converse(sessions, "old1", ("user", "Now the wish list."), minutes_ago=2)

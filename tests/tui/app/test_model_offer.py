@@ -2,6 +2,8 @@ from dataclasses import replace
 
 from saidonce.core.config import ModelSettings, load_config
 from saidonce.core.errors import ModelError
+from saidonce.core.ingest import ScanReport
+from saidonce.tui.app import Heard
 from support.app import SMALL, running
 from support.models import stand_in
 
@@ -25,10 +27,16 @@ async def test_the_offer_states_turns_tokens_and_cost_and_saves_nothing_until_i_
     assert (load_config().distiller, load_config().model.command) == ("command", command)
 
 
+async def test_the_end_of_a_models_reading_is_told_even_if_it_found_nothing(world):
+    async with running(world, SMALL, **COMMAND) as user:
+        user.app.post_message(Heard(ScanReport(distilled=9)))
+        await user.until("The model read 9 turns: 0 new proposals.")
+
+
 async def test_without_a_route_it_says_how_to_get_one(world):
     async with running(world, SMALL) as user:
         await user.press("n")
-        assert "Another wording needs a model; m offers one." in user.words
+        assert "Another wording needs a model. Press m to choose one." in user.words
         await user.press("m")
         assert "Set ANTHROPIC_API_KEY" in user.words
 

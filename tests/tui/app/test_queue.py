@@ -1,12 +1,14 @@
 import json
+import threading
 from dataclasses import replace
 
 import pytest
+from textual import events
 
 from saidonce.core import sources
 from saidonce.core.model import Critique
 from saidonce.core.review import Review
-from saidonce.tui.screens import view
+from saidonce.tui.screens import guard
 from support.app import NO_VERIFY, RUN_TESTS, SHORT_COMMITS, SMALL, USE_UV, running
 
 
@@ -50,12 +52,15 @@ async def test_arrivals_neither_move_the_cursor_nor_change_the_open_proposal(wor
     assert [rule.text for rule in world.review.rules()] == [USE_UV]
 
 
-async def test_a_verdict_of_another_process_takes_the_proposal_off_the_screen(world):
+async def test_a_proposal_decided_elsewhere_leaves_and_a_key_meant_for_it_spares_the_next(world, monkeypatch):
+    monkeypatch.setattr(guard, "GLANCE", 3600)
     async with running(world) as user:
         other = Review.open(world.config)
         other.skip(other.entry("tests").proposal)
-        await user.until("1/3")
+        await user.until("decided elsewhere")
+        await user.press("enter")
         assert is_open(user, USE_UV)
+    assert world.verdicts() == [("skip", "tests")]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +71,9 @@ async def test_a_verdict_of_another_process_takes_the_proposal_off_the_screen(wo
         (("j", "r", "!", "enter"), []),
         (("j", ":", *"skip", "enter"), []),
         (("/", "u", "v", "enter", "enter"), []),
+        (("s", "l", "enter", "enter"), []),
         (("a", "enter"), [("accept", "tests")]),
+        (("v", "escape", "?", "q", "enter"), [("accept", "tests")]),
     ],
 )
 async def test_fast_typing_decides_only_what_was_shown(world, keys, verdicts):
@@ -76,12 +83,31 @@ async def test_fast_typing_decides_only_what_was_shown(world, keys, verdicts):
 
 
 async def test_a_key_that_is_held_down_decides_one_proposal(world, monkeypatch):
+    monkeypatch.setattr(guard, "REPEAT", 3600)
     async with running(world, SMALL) as user:
-        await user.press("enter")
-        monkeypatch.setattr(view, "GLANCE", 3600)
-        await user.press("enter", "enter")
-        assert "came before this was on screen" in user.words
-    assert world.verdicts() == [("accept", "tests")]
+        await user.press("enter", "enter", "enter")
+        assert "! Enter came too fast" in user.words
+        await user.press("b", "enter")
+    assert world.verdicts() == [("accept", "tests"), ("accept", "uv")]
+
+
+async def test_keys_behind_a_refused_one_are_counted_and_do_nothing(world):
+    async with running(world, SMALL) as user:
+        await user.burst("j", "x", *"due", "enter")
+        assert "“x” came too fast" in user.words and "nor did 4 keys after it" in user.words
+    assert world.verdicts() == []
+
+
+async def test_a_verdict_does_not_wait_for_a_slow_diff_and_the_last_diff_does_not_linger(world, monkeypatch):
+    planned = threading.Event()
+    async with running(world, SMALL) as user:
+        monkeypatch.setattr(Review, "preview", lambda *_: planned.wait(30) and None)
+        user.app.post_message(events.Key("j", "j"))
+        await user.sees("Working out the diff")
+        user.app.post_message(events.Key("e", "e"))
+        await user.sees("Skipped")
+        planned.set()
+    assert world.verdicts() == [("skip", "uv")]
 
 
 async def test_all_ready_proposals_are_accepted_after_one_confirmation(world):

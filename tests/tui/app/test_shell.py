@@ -108,6 +108,18 @@ async def test_store_warnings_and_failures_are_sentences(world, monkeypatch):
         assert user.app.return_code == 0
 
 
+async def test_a_dialog_that_fails_as_it_opens_closes_and_says_why(world, monkeypatch):
+    def refuse(*_):
+        raise StoreError("The log is locked.")
+
+    monkeypatch.setattr("saidonce.core.sources.conversation", refuse)
+    async with running(world, SMALL) as user:
+        await user.press("v")
+        assert "✗ The log is locked." in user.words
+        await user.press("escape", "j")
+        assert "2/4" in user.words
+
+
 async def test_an_empty_queue_says_where_it_looked_and_one_key_widens_the_window(empty_world):
     world = empty_world
     log = world.config.places.claude / "projects/shop/old.jsonl"
@@ -129,7 +141,9 @@ async def test_an_empty_queue_says_where_it_looked_and_one_key_widens_the_window
 
 async def test_a_tiny_terminal_breaks_nothing_and_a_larger_one_gets_its_layout_back(world):
     async with running(world, (12, 4)) as user:
-        await user.press("j", "s", "e", "escape", "escape", "r", "escape", "?", "escape")
+        await user.press("j", "s", "e", "escape", "escape", "r", "escape", "?", "escape", "enter")
+        assert world.verdicts() == []
         await user.pilot.resize_terminal(*LARGE)
+        await user.until("Enlarge the terminal")
         await user.until("Queue")
         await user.until("agent pip install httpx")

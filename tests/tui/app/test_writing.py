@@ -80,12 +80,13 @@ async def test_ctrl_c_leaves_from_anywhere_and_decides_nothing(world):
     assert world.verdicts() == []
 
 
-async def test_ctrl_c_does_not_wait_for_an_action_that_hangs(world, monkeypatch):
+async def test_an_action_that_hangs_says_so_and_ctrl_c_does_not_wait_for_it(world, monkeypatch):
     started, released = threading.Event(), threading.Event()
     monkeypatch.setattr(Review, "skip", lambda *_: (started.set(), released.wait(60)))
     async with running(world, SMALL) as user:
         user.app.post_message(events.Key("e", "e"))
         await asyncio.to_thread(started.wait, 30)
+        await user.sees("Still working")
         await user.press("ctrl+c")
-        assert user.app.return_code == 0
-    released.set()
+        assert user.app.return_code == 0 and not user.app.threads.finish(0)
+        released.set()

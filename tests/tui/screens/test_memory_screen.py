@@ -26,12 +26,12 @@ async def find(driver, words):
 
 
 async def test_it_lists_every_rule_by_file_and_section_and_passes_over_headings(governed):
-    async with running(governed) as driver:
+    async with running(governed, LARGE) as driver:
         await driver.press("2")
         listed = driver.pane("#rules")
         assert "~/code/shop/AGENTS.md 18 of 200 lines" in listed
         assert "# Tooling · Use pip to install packages." in listed
-        assert f"✓ {RUN_TESTS} relapsed x1 · recalled x4" in listed
+        assert f"✓ {RUN_TESTS} relapsed ×1 · recalled ×4" in listed
         assert "Not written yet + Answer in British English." in listed
         await driver.press("j", "j", "k")
         assert driver.pane("#story").startswith("Use pip")

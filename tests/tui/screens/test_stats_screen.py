@@ -52,7 +52,7 @@ async def test_the_keys_go_through_plots_and_breakdowns(judged):
 async def test_with_no_verdict_it_says_where_to_start(empty_world):
     async with running(empty_world, SMALL) as driver:
         await driver.press("4")
-        assert "Nothing to plot yet. 1 reviews proposals." in driver.words
+        assert "Nothing to plot yet. Press 1 to review proposals." in driver.words
 
 
 @pytest.mark.parametrize(("size", "theme"), [(SMALL, "terminal"), (LARGE, "dark")], ids=["small", "large"])

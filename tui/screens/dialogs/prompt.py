@@ -8,12 +8,11 @@ from textual import events
 from textual.app import ComposeResult
 from textual.content import Content
 
-from saidonce.core.errors import SaidonceError
-
 from ...widgets.field import TextField
 from ...widgets.filter import matches
 from ...widgets.pane import ListPane
 from ...widgets.rows import Row, ink, note, spread
+from ..shell import EXPECTED, sentence_for
 from ..view import Hint
 from .dialog import Dialog
 
@@ -62,8 +61,8 @@ class Prompt(Dialog[str]):
         if self._preview:
             try:
                 self.pane.update(await self._preview(self.field.value) if self.field.value else ())
-            except SaidonceError as error:
-                self.pane.show([note(str(error), "bad", "✗")])
+            except EXPECTED as error:
+                self.pane.show([note(sentence_for(error), "bad", "✗")])
 
     def do_submit(self) -> None:
         self.finish(self.field.value)

@@ -2,23 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, get_args
 
 from textual.app import ComposeResult
 from textual.content import Content
 
 from saidonce.core.config import AgentName
-from saidonce.core.errors import SaidonceError
-from saidonce.core.model import Kind
 
 from ...widgets.diff import DiffPane
 from ...widgets.pane import ListPane
-from ...widgets.quotes import project_name
 from ...widgets.rows import NOTHING, ink, note
+from ..shell import EXPECTED, sentence_for
 from ..view import Hint
 from .dialog import Dialog
 from .prompt import Option, Picker
+from .scope_values import TYPED, FieldValues
 
 if TYPE_CHECKING:
     from saidonce.core.memory.plan import Plan
@@ -26,13 +25,6 @@ if TYPE_CHECKING:
 
 FIELDS = ("Scope", "Kind", "Agents", "File", "Section")
 AGENTS: tuple[str, ...] = get_args(AgentName)
-KINDS: dict[Kind, str] = {
-    "claude-md": "a line in an instruction file",
-    "memory": "an auto-memory entry, for a fact of one project",
-    "skill": "a procedure that is loaded when needed",
-    "note": "a topic file that agents read on demand",
-}
-TYPED = {"Scope": "a glob such as src/**", "File": "a path", "Section": "a new heading"}
 
 
 class ScopeDialog(Dialog["Draft"]):
@@ -43,15 +35,18 @@ class ScopeDialog(Dialog["Draft"]):
     def __init__(self, draft: "Draft", preview: Callable[["Draft"], "Plan"], *, verb: str = "keep") -> None:
         super().__init__("Where should it go?", wide=True)
         self.pane = DiffPane(classes="framed")
-        self._first = self._draft = draft
+        self._values = FieldValues(self.shell.config, draft, draft)
         self._preview = preview
         self._verb = verb
         self._problem = ""
-        self._file = ""
         self._agent = 0
         self._fields: ListPane[str] = ListPane(self._draw_field)
         self._fields.styles.height = len(FIELDS)
         self._fields.show(FIELDS, 0)
+
+    @property
+    def _draft(self) -> "Draft":
+        return self._values.draft
 
     def body(self) -> ComposeResult:
         yield from (self._fields, self.pane)
@@ -64,70 +59,31 @@ class ScopeDialog(Dialog["Draft"]):
         self._take(self._draft)
 
     def _take(self, draft: "Draft") -> None:
-        self._draft, self._problem = draft, ""
+        self._values.draft, self._problem = draft, ""
         try:
             plan = self._preview(draft)
-            self._file = next((target.file for rule in plan.rules for target in rule.targets), "")
+            self._values.file = next((target.file for rule in plan.rules for target in rule.targets), "")
             self.pane.show_plan(plan, self.shell.config.places)
-        except SaidonceError as error:
-            self._problem = str(error)
+        except EXPECTED as error:
+            self._problem = sentence_for(error)
             self.pane.show([note(self._problem, "bad", "✗")], title="Diff")
         self._fields.redraw()
-
-    def _label(self, field: str, draft: "Draft") -> str:
-        if field == "Scope":
-            within = (
-                f" of {project_name(draft.project)}" if draft.scope != "project" else f" {project_name(draft.project)}"
-            )
-            return "user: all projects" if draft.scope == "user" else draft.scope + within
-        if field == "Kind":
-            return f"{draft.kind}: {KINDS[draft.kind]}"
-        if field == "File":
-            return self.shell.config.places.shorten(draft.file) if draft.file else "automatic"
-        return draft.section or "automatic"
 
     def _draw_field(self, field: str, width: int) -> Sequence[Content]:
         here = field == self._fields.current
         name = ink(f"{field:<9}", "" if here else "quiet")
         if field != "Agents":
             left, right = (ink("‹ ", "key"), ink(" ›", "key")) if here else (ink("  "), NOTHING)
-            return [name + left + ink(self._label(field, self._draft), "strong" * here, one_line=True) + right]
+            return [name + left + ink(self._values.label(field, self._draft), "strong" * here, one_line=True) + right]
         for number, agent in enumerate(AGENTS):
             chosen = agent in self._draft.agents
-            box = ink(f"{'[x]' if chosen else '[ ]'}{agent}", "good" if chosen else "quiet")
+            box = ink(f"{'■' if chosen else '□'} {agent}", "good" if chosen else "quiet")
             name += ink(" ›" if here and number == self._agent else "  ", "key") + box
         return [name]
 
-    def _values(self, field: str, projects: Sequence[str] = ()) -> list["Draft"]:
-        """The present draft with each value that a field can take."""
-        from saidonce.core.memory.targets import candidate_files, sections_of
-        from saidonce.core.review.drafts import in_file
-
-        draft, config = self._draft, self.shell.config
-        if field == "Scope":
-            places = [("project", each) for each in (draft.project, *projects) if each] + [("user", draft.project)]
-            places += [(each.scope, each.project) for each in (self._first, draft) if each.scope.startswith("path:")]
-            return [replace(draft, scope=scope, project=where, file="") for scope, where in dict.fromkeys(places)]
-        if field == "Kind":
-            return [replace(draft, kind=kind, file="") for kind in KINDS]
-        if field == "File":
-            files = [draft.file, *(target.file for target in candidate_files(config, draft.project))]
-            files = sorted(set(filter(None, files)), key=lambda file: (not Path(file).exists(), file))
-            return [replace(draft, file=""), *(in_file(config, draft, Path(file)) for file in files)]
-        sections = ["", *(sections_of(self._file) if self._file else ()), self._first.section, draft.section]
-        return [replace(draft, section=section) for section in dict.fromkeys(sections)]
-
     def _typed(self, field: str, text: str) -> Option["Draft"]:
-        from saidonce.core.review.drafts import in_file
-
-        draft, config = self._draft, self.shell.config
-        if field == "Scope":
-            draft = replace(draft, scope=f"path:{text.removeprefix('path:')}", file="")
-        elif field == "File":
-            draft = in_file(config, draft, Path(draft.project or config.places.home) / config.places.expand(text))
-        else:
-            draft = replace(draft, section=text)
-        return Option(draft, self._label(field, draft), "as typed")
+        draft = self._values.typed(field, text)
+        return Option(draft, self._values.label(field, draft), "as typed")
 
     def _step(self, step: int) -> None:
         field = self._fields.current or ""
@@ -135,13 +91,7 @@ class ScopeDialog(Dialog["Draft"]):
             self._agent = (self._agent + step) % len(AGENTS)
             self._fields.redraw()
             return
-        values = self._values(field)
-        labels = [self._label(field, value) for value in values]
-        self._take(
-            values[
-                (labels.index(now) + step if (now := self._label(field, self._draft)) in labels else 0) % len(values)
-            ]
-        )
+        self._take(self._values.after(field, step))
 
     def hints(self) -> Sequence[str | Hint]:
         agents = self._fields.current == "Agents"
@@ -183,12 +133,12 @@ class ScopeDialog(Dialog["Draft"]):
             ticked = {*self._draft.agents} ^ {AGENTS[self._agent]}
             self._take(replace(self._draft, agents=tuple(agent for agent in AGENTS if agent in ticked), file=""))
             return
-        values = self._values(field, await self.shell.work(self.shell.review.projects) if field == "Scope" else ())
+        values = self._values.all(field, await self.shell.work(self.shell.review.projects) if field == "Scope" else ())
         picker = Picker(
             field,
-            [Option(value, self._label(field, value)) for value in values],
+            [Option(value, self._values.label(field, value)) for value in values],
             current=self._draft,
-            typed=(lambda text: self._typed(field, text)) if field in TYPED else None,
+            typed=partial(self._typed, field) if field in TYPED else None,
             placeholder=f"Narrow the list, or type {TYPED[field]}" if field in TYPED else "",
         )
         if draft := await self.shell.ask(picker):

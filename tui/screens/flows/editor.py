@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import signal
 import subprocess
 import tempfile
 from contextlib import nullcontext
@@ -29,6 +30,8 @@ def edit_outside(shell: Shell, text: str) -> str:
                 failure = _run(file)
         except SuspendNotSupported:
             failure = "This terminal cannot be handed to an editor."
+        if not failure and not file.is_file():
+            failure = "The editor left no file."
         if failure:
             raise ConfigError(f"{failure} The wording is as it was.")
         return file.read_text("utf-8-sig", "replace")
@@ -36,10 +39,11 @@ def edit_outside(shell: Shell, text: str) -> str:
 
 def _run(file: Path) -> str:
     command = editor_command()
+    ours = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the editor's; SIG_IGN would be inherited
     try:
         code = subprocess.call([*shlex.split(command), str(file)])
     except (OSError, ValueError) as error:
         return f"Cannot run `{command}`: {getattr(error, 'strerror', error)}. Set $VISUAL or $EDITOR to an editor."
-    except KeyboardInterrupt:
-        return f"`{command}` was interrupted."
-    return f"`{command}` ended with code {code}." if code else ""
+    finally:
+        signal.signal(signal.SIGINT, ours)
+    return f"`{command}` {'was interrupted' if code < 0 else f'ended with code {code}'}." if code else ""

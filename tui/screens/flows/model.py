@@ -3,7 +3,6 @@
 import asyncio
 import math
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import TYPE_CHECKING
 
 from saidonce.core.config import Config, save_setting
@@ -132,7 +131,7 @@ class Waiting(Dialog[bool]):
 
 def why_no_wording(shell: Shell, proposal: Proposal) -> str:
     if shell.config.distiller == "offline":
-        return f"Another wording needs a model; {shell.keymap.key('use_model')} offers one."
+        return f"Another wording needs a model. {shell.keymap.press(use_model='choose one')}"
     projects = {proposal.project, *(critique.project for critique in proposal.evidence)}
     return "This project is excluded, so its words are not sent." if any(map(shell.config.excludes, projects)) else ""
 
@@ -147,7 +146,7 @@ async def ask_for_wording(shell: Shell, proposal: Proposal, current: str) -> str
         return None
     client = await shell.work(open_client, shell.config, shell.review.store)
     waiting = Waiting("Another wording", [note(f"Asking the model: {wish}", "quiet", "…")])
-    reply = asyncio.ensure_future(shell.abandonable(partial(reword, proposal, wish, client, current)))
+    reply = asyncio.ensure_future(shell.work(reword, proposal, wish, client, current))
     reply.add_done_callback(lambda _: waiting.finish(True))
     try:
         return reply.result() if await shell.ask(waiting) else None

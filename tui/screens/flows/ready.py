@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from saidonce.core.model import Proposal
 from saidonce.core.names import count
 
-from ...widgets.quotes import project_name
+from ...widgets.quotes import reach
 from ...widgets.rows import Row, ink, joined, note
 from ..dialogs.dialog import Confirm
 from ..shell import Shell
@@ -17,12 +17,12 @@ async def accept_ready(shell: Shell, proposals: Sequence[Proposal]) -> None:
         with shell.busy("Accepting"):
             await shell.work(shell.review.accept_ready, proposals)
         await shell.changed()
-        shell.tell(f"Accepted {several}. {shell.keymap.key('write')} writes, {shell.keymap.key('undo')} undoes.")
+        shell.tell(f"Accepted {several}. {shell.keymap.press(write='write', undo='undo')}")
 
 
 def _rows(shell: Shell, proposals: Sequence[Proposal]) -> Iterator[Row]:
     for proposal in proposals:
         draft = shell.review.draft(proposal)
-        where = "all projects" if draft.scope == "user" else project_name(draft.project)
+        where = reach(draft.scope, draft.project)
         yield Row(ink(draft.text) + "  " + joined([where, f"×{proposal.occurrences}"], "faint"), ink("* ", "good"))
         yield from (note(f"replaces: {line.text}", "quiet", " ") for line in proposal.subjects)

@@ -1,6 +1,6 @@
 """Writing, undoing and redoing. No file changes before its diff has been shown."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from saidonce.core.errors import StaleError
 from saidonce.core.names import count
@@ -9,9 +9,6 @@ from ...widgets.diff import edit_rows, plan_rows
 from ...widgets.rows import BLANK, Row, excerpt, note
 from ..dialogs.dialog import Confirm, Reader
 from ..shell import Shell
-
-if TYPE_CHECKING:
-    from saidonce.core.review import Reversal
 
 
 async def write(shell: Shell, *, leaving: bool = False) -> bool:
@@ -41,35 +38,36 @@ async def write(shell: Shell, *, leaving: bool = False) -> bool:
         left = (
             f" {count(len({each.rule for each in plan.blocked}), 'rule')} could not be written." if plan.blocked else ""
         )
-        shell.tell(f"Wrote {files}.{left} {shell.keymap.key('undo')} undoes it.", "warning" if left else "good")
+        shell.tell(f"Wrote {files}.{left} {shell.keymap.press(undo='undo')}", "warning" if left else "good")
         return True
 
 
 async def _nothing_to_write(shell: Shell, remarks: list[Row]) -> None:
     if remarks:
-        await shell.ask(Reader("Nothing to write", remarks, wide=True))
+        await shell.ask(Reader("Nothing was written", remarks, wide=True))
     else:
         shell.tell("Nothing to write: no approved rule is waiting.", "quiet")
 
 
-async def reverse(shell: Shell, verb: Literal["undo", "redo"]) -> "Reversal | None":
-    """Undo or redo the last action, and return it if that was done."""
+async def reverse(shell: Shell, verb: Literal["undo", "redo"]) -> None:
+    """Undo or redo the last action. A proposal whose verdict is undone opens again."""
     review, lead = shell.review, list[Row]()
     while reversal := await shell.work(review.plan_undo if verb == "undo" else review.plan_redo):
         summary = excerpt(" ".join(reversal.summary.split()), 200)
         if reversal.edits or lead:
             rows = lead + edit_rows(reversal.edits, shell.config.places)
-            if not await shell.ask(Confirm(f"{verb.title()}: {summary}?", rows, verb)):
-                return None
+            if not await shell.ask(Confirm(f"{verb.title()} “{summary}”?", rows, verb)):
+                return
         try:
             await shell.work(review.reverse, reversal)
         except StaleError as error:
             lead = _fresh(error)
             continue
+        verdicts = reversal.decision.verdicts if verb == "undo" else ()
+        await shell.changed(reopen=verdicts[0].proposal if verdicts else "")
         shell.tell(f"{'Undid' if verb == 'undo' else 'Redid'}: {summary}")
-        return reversal
+        return
     shell.tell(f"Nothing to {verb}.", "quiet")
-    return None
 
 
 def _fresh(error: StaleError) -> list[Row]:

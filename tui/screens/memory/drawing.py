@@ -8,7 +8,8 @@ from saidonce.core.govern.rows import Group
 from saidonce.core.govern.rows import Row as Listed
 from saidonce.core.govern.story import Chapter
 
-from ...widgets.rows import BLANK, NOTHING, Row, ink, joined, note, spread
+from ...actions import Keymap
+from ...widgets.rows import BLANK, CONTEXT, NOTHING, Row, excerpt, ink, joined, note, spread
 
 Item = Group | str | Listed
 """A file, a heading in it (or a blank line), or a rule."""
@@ -42,25 +43,25 @@ def item_lines(item: Item, width: int) -> Sequence[Content]:
         return [spread(ink(place, "heading", one_line=True), budget, width)]
     mark, role = MARKS[item.status]
     text = ink(item.text[: 2 * width], "faint" if item.status == "retired" else "", one_line=True)
-    relapses = ink(f"relapsed x{item.relapses}", "bad") if item.relapses else ""
+    relapses = ink(f"relapsed ×{item.relapses}", "bad") if item.relapses else ""
     leaving = ink("to remove", "warning") if item.unwritten and item.status == "retired" else ""
-    facts = joined([leaving, relapses, f"recalled x{item.recalls}" * bool(item.recalls)], "faint")
+    facts = joined([leaving, relapses, f"recalled ×{item.recalls}" * bool(item.recalls)], "faint")
     return [spread(ink(f"  {mark} ", role) + text, " " + facts, width)]
 
 
 def story_rows(chapters: Sequence[Chapter]) -> Iterator[Row]:
     """The rule and whether it worked come first, because a small pane shows little more."""
     first, *others = chapters
-    yield note(first.lines[0], "strong")
+    yield note(excerpt(first.lines[0], CONTEXT), "strong")
     yield from (note(line, "quiet") for line in first.lines[1:])
     for chapter in (others[-1], *others[:-1]):
         yield from (BLANK, note(chapter.title, "heading"))
         nested = any(line.startswith(" ") for line in chapter.lines)
-        for line in chapter.lines:
+        for line in (excerpt(line, CONTEXT) for line in chapter.lines):
             yield Row(ink(line.strip()), ink("  ")) if line.startswith(" ") else note(line, "faint" * nested)
 
 
-def empty_rows(query: str, add: str, review: str) -> list[Row]:
+def empty_rows(query: str, keymap: Keymap) -> list[Row]:
     if query:
         return [note(f"No rule holds “{query}”.", "heading"), BLANK, note("Esc clears the search.")]
     looked = (
@@ -72,5 +73,5 @@ def empty_rows(query: str, add: str, review: str) -> list[Row]:
         BLANK,
         note(looked, "quiet"),
         BLANK,
-        note(f"{review} reviews proposals, and {add} adds a rule of your own."),
+        note(keymap.press(show_review="review proposals", add="add a rule of your own")),
     ]

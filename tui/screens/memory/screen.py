@@ -74,8 +74,7 @@ class MemoryScreen(MainScreen):
             self._list.show(self._list.items, self._stops[self._at])
             self._story.show(self._told(), title="Why it is there")
         else:
-            key = self.shell.keymap.key
-            self._story.show(empty_rows(self._search.value, key("add"), key("show_review")), title="Memory")
+            self._story.show(empty_rows(self._search.value, self.shell.keymap), title="Memory")
 
     def _told(self) -> list[Row]:
         assert self._tracer
@@ -100,7 +99,7 @@ class MemoryScreen(MainScreen):
         if listed is None:
             return "There is no rule under the cursor."
         if listed.status == "retired" and action not in ("restore", "why"):
-            return f"This rule is retired. {self.shell.keymap.key('restore')} restores it."
+            return f"This rule is retired. {self.shell.keymap.press(restore='restore it')}"
         if action == "restore" and listed.status != "retired" and not (listed.rule and listed.rule.versions[1:]):
             return "This rule has no earlier version."
         return "There is no other rule to merge it with." if action == "merge" and len(self._rules) < 2 else ""
@@ -119,8 +118,8 @@ class MemoryScreen(MainScreen):
     def do_last(self) -> None:
         self._go(len(self._stops))
 
-    def on_list_pane_clicked(self, event: ListPane.Clicked) -> None:
-        self._go(sum(stop < event.index for stop in self._stops))
+    async def on_list_pane_clicked(self, event: ListPane.Clicked) -> None:
+        await self.shell.attempt(lambda: self._go(sum(stop < event.index for stop in self._stops)))
         self.draw_bars()
 
     async def do_search(self) -> None:
@@ -150,7 +149,7 @@ class MemoryScreen(MainScreen):
             return
         if await shell.work(shell.review.commit, amendment):
             await shell.changed()
-            shell.tell(f"Approved. {shell.keymap.key('write')} writes it, and {shell.keymap.key('undo')} undoes it.")
+            shell.tell(f"Approved. {shell.keymap.press(write='write it', undo='undo')}")
         else:
             shell.tell("That changes nothing.", "quiet")
 

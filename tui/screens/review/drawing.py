@@ -12,13 +12,14 @@ from saidonce.core.names import count
 
 from ...actions import Keymap
 from ...widgets.diff import file_rows, short_path
-from ...widgets.quotes import MARGIN, critique_rows, project_name
-from ...widgets.rows import BLANK, Row, ink, joined, labelled, note, spread
+from ...widgets.quotes import MARGIN, critique_rows, reach
+from ...widgets.rows import BLANK, CONTEXT, Row, excerpt, ink, joined, labelled, note, spread
 
 if TYPE_CHECKING:
     from saidonce.core.review import Draft, Entry
 
 GATE_MARGIN = 12
+LEADING_QUOTES = 3
 CHOICES: dict[Choice, str] = {"a": "narrow", "b": "broad", "c": "meta"}
 LABELS = {"revert": ("keep", "revert", "revert"), "retire": ("retire",) * 3}
 
@@ -45,7 +46,7 @@ def queue_lines(entry: "Entry", width: int, *, arrived: bool) -> Sequence[Conten
     mark, role, word = mark_of(entry)
     times = ink(f" ×{proposal.occurrences}" if proposal.occurrences > 1 else "", "quiet")
     title = ink(f"{mark} ", role) + ink(proposal.wordings[proposal.suggested][: 4 * width], one_line=True)
-    where = "all projects" if proposal.scope == "user" else project_name(proposal.project)
+    where = reach(proposal.scope, proposal.project)
     ready = ink("ready" if entry.ready and word != "ready" else "", "good")
     return spread(title, times, width), ink("+ " if arrived else "  ", "key") + joined(
         [ink(word, role), ready, where], "faint"
@@ -68,20 +69,24 @@ def case_caption(entry: "Entry") -> str:
 
 
 def case_rows(entry: "Entry", places: Places, *, compact: bool) -> Iterator[Row]:
-    """A small pane leads with the quotes; a large one has room for the reasons first."""
+    """The newest quotes lead. The reasons follow them, so that a long list of quotes does not bury those."""
     proposal = entry.proposal
     reasons = [labelled(label, text, MARGIN) for label, text in (("why", proposal.why), ("how", proposal.how)) if text]
     reasons.append(labelled("rank", ink("; ".join(entry.reasons), "quiet"), MARGIN))
-    evidence = _agent_write(proposal, places, compact=compact) or critique_rows(
-        reversed(proposal.evidence), compact=compact
+    quotes = () if proposal.change else proposal.evidence[::-1]
+    leading = len(quotes) if compact or len(quotes) == LEADING_QUOTES + 1 else LEADING_QUOTES
+    parts = (
+        _relation(entry, places, quote_lines=not (compact and proposal.evidence)),
+        _agent_write(proposal, places, compact=compact) or critique_rows(quotes[:leading], compact=compact),
+        reasons,
+        critique_rows(quotes[leading:]),
     )
-    yield from _relation(entry, places, quote_lines=not (compact and proposal.evidence))
-    if compact:
-        yield from evidence
-        yield from reasons
-    else:
-        yield from (*reasons, BLANK)
-        yield from evidence
+    started = False
+    for part in parts:
+        for number, row in enumerate(part):
+            yield from [BLANK] * (started and not number and not compact)
+            yield row
+            started = True
 
 
 def _relation(entry: "Entry", places: Places, *, quote_lines: bool) -> Iterator[Row]:
@@ -99,7 +104,7 @@ def _relation(entry: "Entry", places: Places, *, quote_lines: bool) -> Iterator[
         yield note(heading, role or "agent", mark.strip() or "~")
     for line in proposal.subjects if quote_lines else ():
         where = f"{short_path(line.file, places)}:{line.line}" if line.file else "not written yet"
-        yield labelled("line", ink(line.text) + ink(f"  {where}", "faint"), MARGIN)
+        yield labelled("line", ink(excerpt(line.text, CONTEXT)) + ink(f"  {where}", "faint"), MARGIN)
 
 
 def _agent_write(proposal: Proposal, places: Places, *, compact: bool) -> list[Row]:
@@ -114,7 +119,7 @@ def _agent_write(proposal: Proposal, places: Places, *, compact: bool) -> list[R
 def gate_caption(draft: "Draft", proposal: Proposal) -> str:
     if proposal.action in LABELS:
         return ""
-    scope = "all projects" if draft.scope == "user" else project_name(draft.project)
+    scope = reach(draft.scope, draft.project)
     return joined([scope, draft.scope if draft.scope.startswith("path:") else "", draft.kind, *draft.agents]).plain
 
 
@@ -125,10 +130,20 @@ def gate_margin(key: str, label: str, *, chosen: bool) -> Content:
     return margin.truncate(max(GATE_MARGIN, margin.cell_length), pad=True)
 
 
+def choices_of(proposal: Proposal) -> dict[Choice, str]:
+    """The wordings that differ, with their labels. A rule from an agent or a colleague has only its own."""
+    choices: dict[Choice, str] = {}
+    for choice, label in zip(CHOICES, LABELS.get(proposal.action, CHOICES.values()), strict=True):
+        if label not in choices.values() and all(proposal.wordings[choice] != proposal.wordings[c] for c in choices):
+            choices[choice] = label
+    return {"a": "rule"} if choices == {"a": "narrow"} else choices
+
+
 def gate_rows(entry: "Entry", draft: "Draft", keymap: Keymap, *, typing: bool) -> tuple[list[Row], int]:
     """The rows, and the number of the one that Enter would accept."""
     proposal = entry.proposal
-    offered = not typing and draft.choice is not None and draft.text == proposal.wordings[draft.choice]
+    choices = choices_of(proposal)
+    offered = not typing and draft.choice is not None and draft.text in (proposal.wordings[c] for c in choices)
     rows = [note(f"Take care: it {entry.flag}.", "bad", "!")] if entry.flag else []
     chosen_row = 0
 
@@ -138,14 +153,9 @@ def gate_rows(entry: "Entry", draft: "Draft", keymap: Keymap, *, typing: bool) -
         margin = gate_margin(keymap.key(action), label, chosen=chosen)
         rows.append(Row(ink(text, "strong" if chosen else "quiet" if typing else ""), margin, fill="cursor" * chosen))
 
-    listed: set[str] = set()
-    alone = proposal.wordings.a == proposal.wordings.b == proposal.wordings.c
-    labels = LABELS.get(proposal.action, ("rule",) * 3 if alone else CHOICES.values())
-    for (choice, name), label in zip(CHOICES.items(), labels, strict=True):
+    for choice, label in choices.items():
         text = proposal.wordings[choice]
-        if not listed & {text, label} or (draft.text == text and text not in listed):  # a repeat is no choice
-            add(f"choose_{name}", label, text, offered and text == draft.text)
-            listed |= {text, label}
+        add(f"choose_{CHOICES[choice]}", label, text, offered and text == draft.text)
     if typing:
         return rows, 0
     skip = ink("skip: not a useful pattern", "quiet")

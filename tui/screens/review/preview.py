@@ -13,13 +13,14 @@ if TYPE_CHECKING:
 
 HEAD_START = 0.02
 """Seconds in which the rest of the screen is painted, before planning competes for the processor."""
+PATIENCE = 0.25
+"""Seconds for which the last diff may stay beside a wording that it does not belong to."""
 
 
 class Preview(DiffPane):
-    def __init__(self, shell: Shell, shown: Callable[[], None]) -> None:
+    def __init__(self, shell: Shell) -> None:
         super().__init__(id="diff", classes="framed")
         self._shell = shell
-        self._shown = shown
         self._wanted: Callable[[], Plan] | None = None
         self._following = False
 
@@ -28,9 +29,10 @@ class Preview(DiffPane):
         self._wanted = plan
         if not self._following:
             self._following = True
-            self.run_worker(self._catch_up(), group="preview")
+            self.run_worker(self._catch_up, group="preview")
 
     async def _catch_up(self) -> None:
+        waiting = self.set_timer(PATIENCE, self._wait)
         while self._following:
             await asyncio.sleep(HEAD_START)
             wanted, plan, remark = self._wanted, None, note("The diff follows as you type.", "quiet")
@@ -39,8 +41,12 @@ class Preview(DiffPane):
             except EXPECTED as error:
                 remark = note(sentence_for(error), "bad", "✗")
             self._following = wanted is not self._wanted
+        waiting.stop()
         if plan:
             self.show_plan(plan, self._shell.config.places)
         else:
             self.show([remark], title="Diff")
-        self._shown()
+
+    def _wait(self) -> None:
+        if self._following:
+            self.show([note("Working out the diff", "quiet", "…")], title="Diff")

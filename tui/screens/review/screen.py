@@ -15,6 +15,7 @@ from ...widgets.filter import FilterBar
 from ...widgets.gate import Gate
 from ...widgets.pane import ListPane, Pane, entitle
 from ...widgets.rows import note
+from .. import guard
 from ..dialogs.conversation import Conversation
 from ..dialogs.prompt import Prompt
 from ..dialogs.scope import ScopeDialog
@@ -23,17 +24,13 @@ from ..flows.ready import accept_ready
 from ..shell import Shell
 from ..view import NARROW, Hint, MainScreen
 from . import drawing
+from .availability import ON_A_PROPOSAL, why_not_on
 from .cursor import QueueCursor
 from .empty import empty_rows
 from .preview import Preview
 
 if TYPE_CHECKING:
     from saidonce.core.review import Draft, Entry
-
-ON_A_PROPOSAL = frozenset({
-    "accept", "choose_narrow", "choose_broad", "choose_meta", "write_own", "skip", "reject", "rewrite", "open_editor",
-    "reword", "scope", "conversation",
-})  # fmt: skip
 
 
 class ReviewScreen(MainScreen):
@@ -47,12 +44,11 @@ class ReviewScreen(MainScreen):
         """A proposal to open at the next load."""
         self._drafts: dict[str, Draft] = {}
         self._drawn: Entry | None = None
-        self._diffed: Entry | None = None
         self._before_typing: Draft | None = None
         self._verdicts = 0
         self._queue: ListPane[Entry] = ListPane(self._queue_lines, 2, id="queue", classes="framed")
         self._case = Pane(id="critique", classes="framed")
-        self._diff = Preview(shell, self._diff_shown)
+        self._diff = Preview(shell)
         self._gate = Gate()
         self._empty = Pane(id="empty", classes="framed")
         self._filter = FilterBar("words of a rule or a quote, a project, a signal, or `ready`")
@@ -80,13 +76,16 @@ class ReviewScreen(MainScreen):
             return  # out of date already, and that verdict brings another load
         opened = self.cursor.open.proposal.id if self.cursor.open else ""
         decided = any(each.proposal.id == opened and each.state != "pending" for each in entries)
-        if decided and self.is_active and not self.field:
+        if taken := decided and self.is_active and not self.field:
             self.cursor.remove(opened)
         self.cursor.update([entry for entry in entries if entry.state == "pending"], self.wanted)
         self.wanted = ""
         if not self.cursor.query and not self.field:
             self._filter.close(clear=True)
         self._draw()
+        if taken and self.shell.idle:
+            self.must_be_seen(guard.GLANCE)
+            self.shell.tell("The proposal that was open has been decided elsewhere.", "warning")
 
     def _draw(self) -> None:
         cursor, entry = self.cursor, self.cursor.open
@@ -113,11 +112,6 @@ class ReviewScreen(MainScreen):
         self._gate.pane.show(rows, title="Gate", caption=drawing.gate_caption(draft, self.proposal), reveal=chosen)
         self._diff.follow(partial(self.shell.review.preview, self.proposal, draft) if draft.text else None)
 
-    def _diff_shown(self) -> None:
-        if self._diffed is not self.cursor.open:
-            self._diffed = self.cursor.open
-            self.must_be_seen()
-
     def _queue_lines(self, entry: "Entry", width: int) -> Sequence[Content]:
         return drawing.queue_lines(entry, width, arrived=entry.proposal.id in self.cursor.arrivals)
 
@@ -127,7 +121,7 @@ class ReviewScreen(MainScreen):
             self._empty.update(empty_rows(self.shell, self.cursor))
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self._fit)
+        self.call_after_refresh(self.shell.attempt, self._fit)
 
     def _fit(self) -> None:
         if self.cursor.open:
@@ -157,22 +151,7 @@ class ReviewScreen(MainScreen):
             return "No proposal is ready. One is ready once it has been said firmly three times."
         if action == "filter" and not self.cursor.entries:
             return "The queue is empty, so there is nothing to filter."
-        if action not in ON_A_PROPOSAL:
-            return ""
-        if entry is None:
-            return "No proposal is open."
-        if action == "conversation" and not entry.proposal.evidence:
-            return "This proposal does not come from a conversation."
-        if action in ("scope", "reword") and entry.proposal.action in drawing.LABELS:
-            return "This proposal adds no rule to place or to word."
-        if action == "reword":
-            return model.why_no_wording(self.shell, entry.proposal)
-        if action == "open_editor" and not editor.editor_command():
-            return f"Set $VISUAL or $EDITOR to use your editor. {self.shell.keymap.key('rewrite')} rewrites it here."
-        return ""
-
-    def was_seen(self, pressed: float) -> bool:
-        return super().was_seen(pressed) and self._diffed is self.cursor.open
+        return why_not_on(self.shell, entry, action) if action in ON_A_PROPOSAL else ""
 
     def decides(self, action: str) -> bool:
         return super().decides(action) or (action == "submit" and self._typing)
@@ -201,9 +180,9 @@ class ReviewScreen(MainScreen):
     def do_last(self) -> None:
         self._go_to(len(self.cursor.shown))
 
-    def on_list_pane_clicked(self, event: ListPane.Clicked) -> None:
+    async def on_list_pane_clicked(self, event: ListPane.Clicked) -> None:
         if self.shell.idle:
-            self._go_to(event.index)
+            await self.shell.attempt(partial(self._go_to, event.index))
             self.draw_bars()
 
     async def do_filter(self) -> None:
@@ -265,8 +244,10 @@ class ReviewScreen(MainScreen):
 
     def do_open_editor(self) -> None:
         given = self._editable
-        text = editor.edit_outside(self.shell, given).strip()
-        self.must_be_seen()
+        try:
+            text = editor.edit_outside(self.shell, given).strip()
+        finally:
+            self.must_be_seen()  # keys that were meant for the editor decide nothing here
         if text and text != given.strip():
             self._revise(replace(self.draft, text=text))
         else:
@@ -317,12 +298,12 @@ class ReviewScreen(MainScreen):
         await self.shell.work(self.shell.review.accept, proposal, self.draft)
         if self._typing:
             await self._stop_typing(keep=True)
-        self._move_on(proposal, f"Accepted. {self.shell.keymap.key('write')} writes it,")
+        self._move_on(proposal, "Accepted.", write="write it")
 
     async def do_skip(self) -> None:
         proposal = self.proposal
         await self.shell.work(self.shell.review.skip, proposal)
-        self._move_on(proposal, "Skipped until its evidence doubles;")
+        self._move_on(proposal, "Skipped until its evidence doubles.")
 
     async def do_reject(self) -> None:
         proposal = self.proposal
@@ -330,14 +311,14 @@ class ReviewScreen(MainScreen):
         prompt = Prompt("Reject", [note(self.draft.text)], verb="reject", placeholder=placeholder, optional=True)
         if (reason := await self.shell.ask(prompt)) is not None:
             await self.shell.work(self.shell.review.reject, proposal, reason)
-            self._move_on(proposal, "Rejected until its evidence doubles;")
+            self._move_on(proposal, "Rejected until its evidence doubles.")
 
     async def do_accept_ready(self) -> None:
         await accept_ready(self.shell, [entry.proposal for entry in self.cursor.shown if entry.ready])
 
-    def _move_on(self, proposal: Proposal, outcome: str) -> None:
+    def _move_on(self, proposal: Proposal, outcome: str, **next_steps: str) -> None:
         self._verdicts += 1
         self.cursor.remove(proposal.id)
         self._draw()
-        self.shell.tell(f"{outcome} {self.shell.keymap.key('undo')} undoes it.")
+        self.shell.tell(f"{outcome} {self.shell.keymap.press(**next_steps, undo='undo')}")
         self.shell.look_soon()

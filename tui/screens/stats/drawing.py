@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from saidonce.core.names import count
 from saidonce.core.stats import Share, Stats
 
-from ...widgets.rows import BLANK, Row, ink, labelled, note
+from ...widgets.rows import BLANK, Row, excerpt, ink, labelled, note
 
 Section = tuple[str, list[Row]]
 LABEL = 18
@@ -19,7 +19,10 @@ def summary(stats: Stats) -> list[Section]:
         _share("rules relapsed", relapses.rules, "bad"),
         labelled("lines by hand", f"{relapses.hand_written:,} relapsed", LABEL),
         labelled("said again", count(relapses.turns, "time"), LABEL),
-        *(Row(ink(each.text, "quiet", one_line=True), ink(f"x{each.relapses:<3}", "bad")) for each in relapses.worst),
+        *(
+            Row(ink(excerpt(each.text, 200), "quiet", one_line=True), ink(f"×{each.relapses:<3}", "bad"))
+            for each in relapses.worst
+        ),
     ]
     spent = [labelled(name[: LABEL - 1], each.label, LABEL) for name, each in stats.spending_by_model.items()]
     total = labelled("in all", stats.spending.label, LABEL) if spent else note("No model has been asked.", "quiet")
@@ -32,7 +35,9 @@ def summary(stats: Stats) -> list[Section]:
 
 
 def breakdowns(stats: Stats) -> list[Section]:
-    return [(title, _shares(shares)) for title, shares in stats.tables().items()]
+    tables = [(title, rows) for title, shares in stats.tables().items() if (rows := _shares(shares))]
+    later = "Once you have decided something: acceptance by signal, kind, scope, project, distiller and action."
+    return tables or [("No verdict yet", [note(later, "quiet")])]
 
 
 def section_rows(sections: Iterable[Section]) -> list[Row]:
@@ -40,8 +45,7 @@ def section_rows(sections: Iterable[Section]) -> list[Row]:
 
 
 def _shares(shares: Mapping[str, Share]) -> list[Row]:
-    rows = [_share(name, share) for name, share in shares.items() if share.total]
-    return rows or [note("None yet.", "faint")]
+    return [_share(name, share) for name, share in shares.items() if share.total]
 
 
 def _share(name: str, share: Share, role: str = "good") -> Row:

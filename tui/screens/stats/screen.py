@@ -65,7 +65,7 @@ class StatsScreen(MainScreen):
         self._chart.border_title = f"{series.name} by {self._stats.step}"
         so_far = f"● each {self._stats.step} · the line is all so far: {self._stats.acceptance.label}"
         self._chart.border_subtitle = so_far if drawn and series is SERIES[0] else ""
-        start = f" {self.shell.keymap.key('show_review')} reviews proposals." * (series is SERIES[0])
+        start = f" {self.shell.keymap.press(show_review='review proposals')}" * (series is SERIES[0])
         self._no_plot.show([note(f"Nothing to plot yet.{start}", "quiet")])
 
     def panes(self) -> Sequence[Pane]:
