@@ -1,5 +1,6 @@
 """The `saidonce` command. Each module holds a group of commands, and imports what is slow only when one runs."""
 
+import gc
 import io
 import os
 import signal
@@ -26,6 +27,8 @@ def start() -> int:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed by whoever started us
             setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the products are small, and idle BLAS threads spin
+    gc.set_threshold(20_000)  # imports and the store make many objects and little garbage
     code = main()
     try:
         sys.stdout.flush()
