@@ -13,14 +13,14 @@ from textual.message import Message
 
 from saidonce import themes
 from saidonce.core.config import Config
-from saidonce.core.errors import ConfigError, SaidonceError
+from saidonce.core.errors import EXPECTED, ConfigError, SaidonceError, sentence_for
 from saidonce.core.names import count
 
 from .actions import GROUPS
 from .screens.dialogs.dialog import Reader
 from .screens.flows import guide, model, upkeep, writing
 from .screens.review import ReviewScreen
-from .screens.shell import EXPECTED, Shell, sentence_for
+from .screens.shell import Shell
 from .screens.view import MainScreen
 from .widgets.rows import Row, note
 
@@ -77,6 +77,13 @@ class SaidonceApp(Shell):
 
     def on_mount(self) -> None:
         self.review_screen.call_after_refresh(self.run_worker, self._keep_up)
+        if not self.is_headless:
+            self.set_interval(1, self._leave_a_closed_terminal)
+
+    def _leave_a_closed_terminal(self) -> None:
+        """No signal says so under nohup or setsid, and Textual would go on reading from it."""
+        if not os.isatty(0):
+            self.exit(return_code=1)
 
     async def _keep_up(self) -> None:
         try:
@@ -313,7 +320,7 @@ class SaidonceApp(Shell):
             unwritten = await self.work(self.review.unwritten) if self.status.opened else 0
             if unwritten and not await writing.write(self, leaving=True):
                 return
-        except SaidonceError as error:
-            self.tell(f"{error} ctrl+c leaves without writing.", "bad")
+        except EXPECTED as error:
+            self.tell(f"{sentence_for(error)} ctrl+c leaves without writing.", "bad")
             return
         self.exit()

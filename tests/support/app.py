@@ -63,6 +63,7 @@ def steady(monkeypatch):
     time.tzset()
     gc.freeze()  # an app makes many objects, and each collection would walk all that earlier tests imported
     yield
+    gc.collect()
     gc.unfreeze()
 
 

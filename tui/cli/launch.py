@@ -16,6 +16,7 @@ from typer.core import TyperGroup
 from saidonce.core.errors import InputError
 from saidonce.core.names import count
 
+from ..signals import ENDING, answering
 from .output import say, warn
 from .scan import Command, Distiller, MaxCost, MaxTokens, Model, Paths, Project, Since, Source, configure, requested
 
@@ -119,6 +120,11 @@ def _require_terminal() -> None:
         )
     if not sys.stderr.encoding.lower().startswith("utf"):
         raise InputError(f"The app draws in UTF-8, and this locale is {sys.stderr.encoding}. Try LC_ALL=C.UTF-8.")
+    if sys.platform != "win32" and not all(os.get_terminal_size(sys.stdout.fileno())):
+        import termios
+
+        # A new pseudo-terminal has no size. Textual and Rich guess different ones, and take turns for ever.
+        termios.tcsetwinsize(sys.stdout, (24, 80))
 
 
 def _new_app(config: "Config", request: Callable[[], "ScanRequest"], *, demo: bool = False) -> "SaidonceApp":
@@ -139,7 +145,8 @@ def _new_app(config: "Config", request: Callable[[], "ScanRequest"], *, demo: bo
 
 def _run(app: "SaidonceApp") -> None:
     try:
-        app.run()
+        with answering(ENDING, app.end_soon):
+            app.run()
     finally:
         finished = app.threads.finish(PATIENCE)
         app.stop_watcher()

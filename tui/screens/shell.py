@@ -15,7 +15,7 @@ from textual.message import Message
 
 from saidonce import themes
 from saidonce.core.config import Config
-from saidonce.core.errors import SaidonceError
+from saidonce.core.errors import EXPECTED, sentence_for
 
 from ..actions import Keymap
 from ..widgets.rows import Row, note
@@ -49,13 +49,6 @@ WHILE_TYPING = {
     "pagedown": "page_down",
 }
 """These cannot be remapped: while the user types, every character is text."""
-EXPECTED = (SaidonceError, OSError)
-
-
-def sentence_for(error: Exception) -> str:
-    if isinstance(error, OSError):
-        return f"{error.filename or 'The system'}: {error.strerror or error}. Mend that and try again."
-    return str(error)
 
 
 class Shell(App[None], inherit_bindings=False):
@@ -286,6 +279,15 @@ class Shell(App[None], inherit_bindings=False):
                 await result
         except EXPECTED as error:
             self.tell(sentence_for(error), "bad")
+
+    def end_soon(self, code: int) -> None:
+        """Leave, from a signal handler. An exception raised there could land in the middle of a paint."""
+        if self._interrupted or not self.is_running:  # asked twice, or there is no loop to ask
+            raise SystemExit(code)
+        self._interrupted = True
+        loop = asyncio.get_running_loop()
+        loop.call_soon_threadsafe(self._waiting.set)
+        loop.call_soon_threadsafe(self.exit, None, code)
 
     def on_unmount(self) -> None:
         for flow in self._flows:

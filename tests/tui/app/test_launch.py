@@ -14,23 +14,24 @@ from support.programs import SAIDONCE
 
 @contextmanager
 def terminal(*args, **env):
-    """The real command on a pseudo-terminal. Yields it, a function that reads until some text, and the keyboard."""
+    """The real command on a pseudo-terminal of no size. Yields it, a reader that waits for text, and the keyboard."""
     ours, theirs = pty.openpty()
-    env = os.environ | {"TERM": "xterm-256color", "COLUMNS": "120", "LINES": "40"} | env
+    keyboard = os.fdopen(ours, "wb", buffering=0)
+    env = os.environ | {"TERM": "xterm-256color"} | env
     process = subprocess.Popen([SAIDONCE, *args], stdin=theirs, stdout=theirs, stderr=theirs, env=env)
 
     def expect(text):
         output = b""
         while text.encode() not in output:
-            assert select.select([ours], [], [], 60)[0], output[-2000:]
+            assert len(output) < 1_000_000 and select.select([ours], [], [], 60)[0], output[-2000:]
             output += os.read(ours, 65536)
 
     try:
-        yield process, expect, lambda keys: os.write(ours, keys.encode())
+        yield process, expect, keyboard
     finally:
         process.kill()
         process.wait()
-        os.close(ours)
+        keyboard.close()
         os.close(theirs)
 
 
@@ -67,11 +68,18 @@ def test_a_terminal_that_is_not_utf_8_is_told_so():
 
 def test_leaving_prints_a_summary_and_names_what_is_not_written(world):
     world.review.accept(world.review.entry("uv").proposal)
-    with terminal() as (process, expect, press):
+    with terminal() as (process, expect, keyboard):
         expect("Critique")
-        press("\x03")
+        keyboard.write(b"\x03")
         expect("3 proposals wait.\r\nNot written yet: 1 approved change.")
         assert process.wait(30) == 0
+
+
+def test_the_app_ends_when_its_terminal_closes_even_without_a_signal():
+    with terminal() as (process, expect, keyboard):
+        expect("Review")
+        keyboard.close()
+        assert process.wait(60) != 0
 
 
 def test_the_demo_leaves_nothing_behind_even_when_it_is_ended_from_outside(home, tmp_path):
@@ -82,5 +90,5 @@ def test_the_demo_leaves_nothing_behind_even_when_it_is_ended_from_outside(home,
         assert any(scratch.iterdir())
         process.send_signal(signal.SIGTERM)
         expect("\x1b[?1049l")  # the terminal is handed back
-        process.wait(30)
+        assert process.wait(30) == 128 + signal.SIGTERM
     assert not any(scratch.iterdir()) and not any(home.iterdir())

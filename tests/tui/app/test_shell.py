@@ -10,16 +10,16 @@ from saidonce.core.model import Evaluation
 from saidonce.core.review import Review
 from saidonce.core.watch import Notice, Progress, WatchState
 from saidonce.tui.app import Heard, SaidonceApp
-from support.app import LARGE, SMALL, running
+from support.app import LARGE, MEDIUM, SMALL, running
 
 HOSTILE = "[/bold] list[int] \x1b[31m \u202e [@click=app.quit]x"
 SHOWN = "[/bold] list[int] ␛[31m <U+202E> [@click=app.quit]x"
 
 
-@pytest.mark.parametrize("size", [SMALL, LARGE])
+@pytest.mark.parametrize("size", [SMALL, MEDIUM])
 async def test_outside_text_is_shown_literally_everywhere(empty_world, size):
     world = empty_world
-    world.file.write_text(f"## {HOSTILE}\n\n- Old: {HOSTILE}\n")
+    world.file.write_text(f"## {HOSTILE}\n\n- Old: {HOSTILE}\n- {'z' * 20_000}\n")
     proposal = world.propose(
         "bad",
         (f"Mind {HOSTILE} and every other thing that is said here.",) * 3,
@@ -32,7 +32,7 @@ async def test_outside_text_is_shown_literally_everywhere(empty_world, size):
     )
     world.review.store.proposals.put(replace(proposal, evidence=(critique,)))
     async with running(world, size) as user:
-        for keys in ("", "v", "\nx", "\ns", "\nr", "\n\rw", "\nu"):
+        for keys in ("", "v", "\nx", "\ns", "\nr", "\n\rw", "\nu", "2", "y", "\nx"):
             await user.press(*({"\n": "escape", "\r": "enter"}.get(key, key) for key in keys))
             assert SHOWN in user.words, keys
             assert "\x1b" not in user.text and "\u202e" not in user.text
@@ -140,8 +140,10 @@ async def test_an_empty_queue_says_where_it_looked_and_one_key_widens_the_window
 
 
 async def test_a_tiny_terminal_breaks_nothing_and_a_larger_one_gets_its_layout_back(world):
-    async with running(world, (12, 4)) as user:
-        await user.press("j", "s", "e", "escape", "escape", "r", "escape", "?", "escape", "enter")
+    async with running(world, (5, 3)) as user:
+        for keys in ("j", "se", "", "r", "d", "/", ":", "?", "2a", "1"):
+            await user.press(*keys, "escape")
+        await user.press("enter")
         assert world.verdicts() == []
         await user.pilot.resize_terminal(*LARGE)
         await user.until("Enlarge the terminal")

@@ -8,11 +8,12 @@ from textual import events
 from textual.app import ComposeResult
 from textual.content import Content
 
+from saidonce.core.errors import EXPECTED, sentence_for
+
 from ...widgets.field import TextField
 from ...widgets.filter import matches
 from ...widgets.pane import ListPane
 from ...widgets.rows import Row, ink, note, spread
-from ..shell import EXPECTED, sentence_for
 from ..view import Hint
 from .dialog import Dialog
 

@@ -9,11 +9,11 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from saidonce.core.config import AgentName
+from saidonce.core.errors import EXPECTED, sentence_for
 
 from ...widgets.diff import DiffPane
 from ...widgets.pane import ListPane
 from ...widgets.rows import NOTHING, ink, note
-from ..shell import EXPECTED, sentence_for
 from ..view import Hint
 from .dialog import Dialog
 from .prompt import Option, Picker

@@ -2,8 +2,8 @@
 
 import os
 import shlex
-import signal
 import subprocess
+import sys
 import tempfile
 from contextlib import nullcontext
 from pathlib import Path
@@ -12,6 +12,7 @@ from textual.app import SuspendNotSupported
 
 from saidonce.core.errors import ConfigError
 
+from ...signals import ENDING, answering
 from ..shell import Shell
 
 
@@ -39,11 +40,10 @@ def edit_outside(shell: Shell, text: str) -> str:
 
 def _run(file: Path) -> str:
     command = editor_command()
-    ours = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the editor's; SIG_IGN would be inherited
     try:
-        code = subprocess.call([*shlex.split(command), str(file)])
+        # Ctrl-C is the editor's. The app cannot answer while it waits here, so a signal to end unwinds it.
+        with answering(("SIGINT",), lambda _: None), answering(ENDING, sys.exit):
+            code = subprocess.call([*shlex.split(command), str(file)])
     except (OSError, ValueError) as error:
         return f"Cannot run `{command}`: {getattr(error, 'strerror', error)}. Set $VISUAL or $EDITOR to an editor."
-    finally:
-        signal.signal(signal.SIGINT, ours)
     return f"`{command}` {'was interrupted' if code < 0 else f'ended with code {code}'}." if code else ""

@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from saidonce.core.errors import EXPECTED, sentence_for
+
 from ...widgets.diff import DiffPane
 from ...widgets.rows import note
-from ..shell import EXPECTED, Shell, sentence_for
+from ..shell import Shell
 
 if TYPE_CHECKING:
     from saidonce.core.memory.plan import Plan
@@ -29,7 +31,7 @@ class Preview(DiffPane):
         self._wanted = plan
         if not self._following:
             self._following = True
-            self.run_worker(self._catch_up, group="preview")
+            self.run_worker(self._catch_up, group="preview")  # type: ignore[arg-type]
 
     async def _catch_up(self) -> None:
         waiting = self.set_timer(PATIENCE, self._wait)
