@@ -13,6 +13,8 @@ from saidonce.core.stats import Point, Stats
 
 FEWEST_STEPS = 7
 """So that a first day is a bar, not a wall."""
+TALL = 40
+"""Terminal lines. In a lower plot, values far from the middle would share the line of its tick."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +69,8 @@ class TimePlot(PlotWidget, can_focus=False):
             unit = 2 if series is SERIES[1] else 0.02  # so that the middle tick is a whole count, or a whole cent
             top = math.ceil(max(values.values()) / unit) * unit
         self.set_ylimits(0, top)
-        self.set_y_formatter(_Ticks({top * part: series.tick.format(top * part) for part in (0, 0.5, 1)}))
+        parts = (0, 0.5, 1) if self.app.size.height >= TALL else (0, 1)
+        self.set_y_formatter(_Ticks({top * part: series.tick.format(top * part) for part in parts}))
         self._date_axis(stats)
         return True
 
