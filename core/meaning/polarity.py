@@ -18,8 +18,9 @@ _CUE = re.compile(
     |(?P<blame>\b(?:
         why\ (?:did|do|are|would|have)\ (?:you|u|we)|why\ (?:is|are)\ there
         |you(?:'re|\ are)?\ (?:keep|kept|still)|you(?:'re|\ are)(?=\ \w+ing)|you(?:'ve)?(?:\ just)?(?=\ (?!need)\w+ed\b)
-        |you(?=\ (?:ran|wrote|put|made|left)\b)
+        |you(?=\ (?:ran|wrote|put|made|left)\b)|again\ with|so\ many(?!\ times)|(?:why|another)(?=\ \S+\?)
     )\b)
+    |(?P<relapse>\bagain(?=\?))
     |(?P<contrast>\b(?:instead\ of|rather\ than|in\ place\ of|in\ favou?r\ of|statt|anstatt|au\ lieu\ de|e[nm]\ vez\ de
         |вместо)\b|\bover\b|而不是|ではなく|じゃなく)
     |(?P<unless>\b(?:without|unless|until)\b)
@@ -35,7 +36,9 @@ _CUE = re.compile(
     re.VERBOSE,
 )
 _BANNED = re.compile(r"\b(?:is|are) (?:not allowed|banned|forbidden|prohibited|deprecated)\b|ないで|禁止です|지 ?마")
-_REMOVAL = re.compile(r" ?(?:(?:please|just|always|and) )*(?:remove|drop|delete|strip|get rid of) ")
+_REMOVAL = re.compile(
+    r" ?(?:(?:please|just|always|and) )*(?:remov(?:e|ed|ing)|drop|delet(?:e|ed|ing)|strip|get rid of) "
+)
 _PREFERS = re.compile(r"\b(?:prefer|favou?r|choose|pick|use)")
 _LIGHT = frozenset(terms("prefer favor favour make add put keep write run try project repo code file time"))
 _RIVALS = [
@@ -102,8 +105,10 @@ def stance(text: str) -> Stance:
             continue
         stretch = text[start : cue.start()]
         banned = _BANNED.search(text, start, cue.end() + 8) if side == 1 and stretch.strip() else None
-        if side == 1 and (removal := _REMOVAL.match(stretch)):
-            stretch = removal[0]  # "drop the semicolons" does not ask for semicolons
+        if side and (removal := _REMOVAL.match(stretch)):
+            if _side_before(stretch, cue, side) == -1:
+                sides[1].update(terms(stretch[removal.end() :]))  # "don't drop the semicolons" asks for them
+            stretch = removal[0]  # and "drop the semicolons" does not
         sides[_side_before(stretch, cue, -1 if banned else side)].update(terms(stretch))
         side, start = _side_after(cue, side), cue.end()
     return Stance(frozenset(sides[1] - sides[-1] - _LIGHT), frozenset(sides[-1] - sides[1] - _LIGHT))
@@ -120,6 +125,8 @@ def _side_before(stretch: str, cue: re.Match[str], side: int) -> int:
         return 0  # "never commit without testing" is not against committing
     if _is_subject(stretch, cue) or (side == 1 and cue[0].startswith(":") and stretch.count(" ") < 4):
         return 0
+    if cue.lastgroup == "relapse" and side == 1 and stretch.count(" ") <= 2 and not stretch.startswith(("try", "run")):
+        return -1  # "lodash again?" is no request for it
     return -side if cue[0] in ("ではなく", "じゃなく") else side
 
 

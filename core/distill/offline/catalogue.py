@@ -36,6 +36,11 @@ class Theme:
     habit: str
     cue: str
     said: tuple[str, ...]
+    unless: str = ""
+    """A pattern for sayings that hold its keywords and mean something else."""
+
+    def is_named_in(self, text: str) -> bool:
+        return self.keywords.search(text) is not None and not (self.unless and re.search(self.unless, text))
 
     @cached_property
     def keywords(self) -> re.Pattern[str]:
@@ -95,7 +100,7 @@ def kinships(texts: Sequence[str], vectors: Vectors) -> list[Kinship]:
     found = []
     for text, row, order in zip(texts, nearness, nearest, strict=True):
         plain = text.lower().replace("’", "'")
-        named = next((at for at in order if row[at] >= NAMING_NEARNESS and themes()[at].keywords.search(plain)), None)
+        named = next((at for at in order if row[at] >= NAMING_NEARNESS and themes()[at].is_named_in(plain)), None)
         at = order[0] if named is None else named
         found.append(Kinship(themes()[at], float(row[at]), named is not None))
     return found

@@ -36,7 +36,13 @@ _OBJECTS = re.compile(r"\b(?:no|not|never|stop|why|avoid|you|again)\b|n['’]?t\
 _OFFERS = re.compile(r"(?:(?:please|just|always|we|only) )*(?:use|prefer)\b", re.IGNORECASE)
 _LEADS_ON = re.compile(
     r"\W*(?:(?:and|also|but|so|ok|no)\W+)?"
-    r"(?:when|whenever|if|before|after|once|while|for|in|from now|going|next time|as)\b",
+    r"(?:when|whenever|if|before|after|once|while|for|in|from now|going|next time|as"
+    r"|i (?:only|just) (?:asked|wanted))\b",
+    re.IGNORECASE,
+)
+_ONLY_INSISTS = re.compile(
+    r"(?:again|i(?:['’]ve| have)? (?:already )?(?:told you|said)(?: this| that| before| already| twice)*"
+    r"|how many times (?:do i have to|must i) (?:tell you|say (?:it|this)))\W*",
     re.IGNORECASE,
 )
 _LETTER = re.compile(r"[^\W\d_]")
@@ -101,6 +107,8 @@ def _parts(left: str, right: str, joint: str) -> bool:
     """Whether two stretches say two things. "Stop using npm. We use pnpm." says one, and so does "Run it first."."""
     if joint == "subject":
         return True
+    if _ONLY_INSISTS.fullmatch(left) or _ONLY_INSISTS.fullmatch(right):
+        return False
     short = left.count(" ") < 18 and right.count(" ") < 9
     if short and _OFFERS.match(right) and _OBJECTS.search(left):
         return False

@@ -1,11 +1,15 @@
 """The broad wording and the habit for an order that belongs to no theme, from the shape of the order."""
 
 import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import Literal
 
 from ...meaning import stance, terms
 from ...meaning.words import words
 from ...model import Wordings
-from .grammar import VERBS, Order, continuing, gerund
+from .grammar import continuing, sentence
 
 _TOOLS = "Find out which tools a project uses, from its lockfiles and configuration, before running any."
 _STYLE = "Match the style of the surrounding code and of the project's formatter."
@@ -22,16 +26,6 @@ _JOBS = (
 )
 _ABOUT_TOOLS = "prefer install add run dependencies manager project repo indent indenting"
 
-_CHOICE = re.compile(
-    r"(?:(?:Always|Only) use|Use|Prefer) ([^,;]{1,40}?),? "
-    r"(?:not|never|instead of|rather than|over) ([^,;]{1,40})(?:,[^;]*)?"
-)
-_PLACE = re.compile(r".* (?:in|into|on|under) [^,;]+, not (?:in|into|on|under) [^,;]+")
-_BAN = re.compile(r"(?:(?:Do not|Never) (\w+)|Avoid) ([^;]+)")
-_STEP = re.compile(r"(?:Always )?([\w-]+) ([^;]+)")
-_SUBJECT = re.compile(r"(.{3,40}?) (?:is|are|should|must|needs?|always|never|lives?|go|goes|belongs?|uses?)\b")
-_OCCASION = re.compile(r"(?:When|Whenever|Before|After) (\w+ing\b[^,]*), (.+)")
-
 
 def tool_choice(order: str) -> tuple[Wordings, str] | None:
     """Wordings and a section, if about all that the order does is to pick a well-known tool for its job."""
@@ -43,57 +37,28 @@ def tool_choice(order: str) -> tuple[Wordings, str] | None:
     return None
 
 
-def broadened(order: Order) -> str:
-    """The order, made to reach beyond the occasions on which it was given."""
-    text = order.text.removesuffix(".")
-    if order.form in ("fact", "norm"):
-        return f"{text}; keep all code, tests and docs consistent with that."
-    if choice := _CHOICE.fullmatch(text):
-        return f"Use {choice[1]} wherever {choice[2]} might be used, in existing code too when changing it."
-    if occasion := _OCCASION.fullmatch(text):
-        return f"In all work, not only when {occasion[1]}, {occasion[2]}."
-    if ban := _BAN.fullmatch(text):
-        opening = f"Never {ban[1]}" if ban[1] else "Avoid"
-        return f"{opening} {ban[2]}, anywhere in the project and however small the change."
-    if (step := _STEP.fullmatch(text)) and step[1].lower() in VERBS:
-        reach = (
-            "however small the task"
-            if re.search(r", not |without|every", text)
-            else "in every task and without being asked"
-        )
-        return f"Always {step[1].lower()} {step[2]}, {reach}."
-    return in_every_task(order.text)
+def broadened(rule: str) -> str:
+    """The rule for more cases than those in which it was given."""
+    return _framed("broad", rule)
 
 
-def in_every_task(rule: str) -> str:
-    return f"In every task, however small, {continuing(rule)}"
+def habit_behind(rule: str) -> str:
+    """The way of working that would have made the rule needless."""
+    return _framed("habit", rule)
 
 
-def habit_behind(order: Order) -> str:
-    text = order.text.removesuffix(".")
-    if order.form in ("fact", "norm"):
-        subject = _SUBJECT.match(text)
-        matter = f" for {continuing(subject[1])}" if subject else ""
-        return f"Look up the project's own conventions{matter} instead of assuming the usual ones."
-    if text.startswith("Follow `"):
-        return "Read the rule files that bear on a task before starting it."
-    if _PLACE.fullmatch(text):
-        return "Check where a change will land before making it."
-    if choice := _CHOICE.fullmatch(text):
-        return f"Check what the project already uses before reaching for a familiar default such as {choice[2]}."
-    if occasion := _OCCASION.fullmatch(text):
-        return f"Before {occasion[1]}, find out what the project expects of that kind of work."
-    if doing := _doing(text):
-        if _BAN.fullmatch(text):
-            return f"Learn what is unwanted in the project, such as {doing}, and ask before making an exception."
-        return f"Treat standing preferences, such as {doing}, as part of every request."
-    return "Look at how the project already does a thing before doing it another way."
+def _framed(kind: Literal["broad", "habit"], rule: str) -> str:
+    text = continuing(rule).removesuffix(".")
+    made = (sentence(found.expand(frame)) for shape, frame in _frames()[kind] if (found := shape.fullmatch(text)))
+    return next(wording for wording in made if wording != rule)
 
 
-def _doing(order: str) -> str:
-    """A short order with one verb, as an activity: "adding semicolons"."""
-    step = _BAN.fullmatch(order) or _STEP.fullmatch(order)
-    if step is None or len(step[2]) > 60 or re.search(r",| (?:and|or|unless|without|until) ", step[2]):
-        return ""
-    verb = (step[1] or "use").lower()
-    return f"{gerund(verb)} {step[2]}" if verb in VERBS and verb != "force" else ""
+@cache
+def _frames() -> dict[str, list[tuple[re.Pattern[str], str]]]:
+    table = tomllib.loads(files(__package__).joinpath("frames.toml").read_text("utf-8"))
+    parts = table.pop("parts")
+
+    def compiled(shape: str) -> re.Pattern[str]:
+        return re.compile(re.sub("|".join(parts), lambda part: parts[part[0]], shape), re.DOTALL)
+
+    return {kind: [(compiled(each["shape"]), each["frame"]) for each in frames] for kind, frames in table.items()}

@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import compress
 
+from ...meaning import opposed, stance
 from ...meaning.words import terms, words
 from ...model import Proposal
 from ..protocol import Job
@@ -22,7 +24,7 @@ JOINING_ODDS = -1.5
 
 _FACES = 8
 """How many of its sayings stand for a lesson."""
-_PLENTY = 12
+_PLENTY = 16
 """With this many proposals waiting, the bar doubles."""
 
 
@@ -56,8 +58,8 @@ class Sorter:
         self._face_of: list[Lesson] = []
         self._register(_lessons_of(job.proposals, pool))
 
-    def sort(self, fresh: Sequence[Saying], can_word: Callable[[Lesson], bool]) -> list[Lesson]:
-        """The lessons that are new or have grown."""
+    def sort(self, fresh: Sequence[Saying], rule_of: Callable[[Lesson], str]) -> list[Lesson]:
+        """The lessons that are new or have grown. `rule_of` gives a lesson's wording, or "" if it has none."""
         for saying in fresh:
             if owner := self._owners.get(saying.row):
                 owner.joined.append(saying)
@@ -67,9 +69,10 @@ class Sorter:
         candidates = [weighed(core, self._weights) for core in cores(self._pool, loose, set(self._owners))]
         for core in sorted(candidates, key=lambda core: -core.belief):
             if core.belief >= WORTH_PROPOSING * (2 if self._waiting >= _PLENTY else 1):
-                self._waiting += self._found(core, can_word)
+                self._waiting += self._found(core, rule_of)
         for core in sorted(filter(None, map(_alone, loose)), key=lambda core: -core.belief):
-            self._found(core, can_word)
+            self._found(core, rule_of)
+        self._merge(rule_of)
         for lesson in self._lessons:
             if lesson.joined and lesson.stored:
                 lesson.belief = self._belief_of(lesson)
@@ -104,7 +107,7 @@ class Sorter:
                 return close, lesson
         return 0.0, None
 
-    def _found(self, core: Core, can_word: Callable[[Lesson], bool]) -> bool:
+    def _found(self, core: Core, rule_of: Callable[[Lesson], str]) -> bool:
         """Make a lesson of the core, unless it is a task, a double of another lesson, or cannot be worded."""
         if any(saying.row in self._owners for saying in core.sayings):
             return False
@@ -121,12 +124,25 @@ class Sorter:
             self._doubles.update(saying.row for saying in core.sayings)
             return False
         lesson = Lesson(list(core.sayings), core.belief, joined=list(core.sayings))
-        if self._is_aside(core) or not can_word(lesson):
+        if self._is_aside(core) or not rule_of(lesson):
             return False
         self._register([lesson])
         self._quoted.update(*(saying.turns for saying in core.sayings))
         self._gather(lesson)
         return True
+
+    def _merge(self, rule_of: Callable[[Lesson], str]) -> None:
+        """A new lesson whose wording comes out like an earlier one's is more evidence for that one."""
+        kept: list[tuple[str, Lesson]] = []
+        for lesson in self._lessons:
+            stored = lesson.stored
+            rule = stored.wordings[stored.suggested] if stored else rule_of(lesson)
+            same = None if stored else next((each for other, each in kept if _say_the_same(rule, other)), None)
+            if same:
+                self._adopt(same, [saying for saying in lesson.sayings if not opposes(saying.sense, same.faces)])
+            else:
+                kept.append((rule, lesson))
+        self._lessons = [lesson for _, lesson in kept]
 
     def _is_aside(self, core: Core) -> bool:
         """Whether it is the complaint or the reason that came with another lesson's order, in the same turns."""
@@ -184,6 +200,22 @@ def _is_double(core: Core, twin: Lesson, close: float) -> bool:
     own = common.difference(*(face.terms for face in twin.faces))
     deliberate = 2 * sum(saying.odds >= 0 and _gives_an_order(saying.sense) for saying in core.sayings)
     return close >= A_DOUBLE and not (own and deliberate > len(core.sayings))
+
+
+def _say_the_same(rule: str, other: str) -> bool:
+    """Whether two wordings take one side with the same terms, but for one that is no number or name."""
+    own, theirs = _gist(rule), _gist(other)
+    if not (own <= theirs or theirs <= own) or len(own ^ theirs) > (len(own & theirs) >= 2):
+        return False
+    plain = all(term.isalpha() and term.capitalize() not in f"{rule[1:]} {other[1:]}" for term in own ^ theirs)
+    return (
+        bool(own) and plain and bool(stance(rule).unwanted) == bool(stance(other).unwanted) and not opposed(rule, other)
+    )
+
+
+@lru_cache(maxsize=5_000)
+def _gist(rule: str) -> frozenset[str]:
+    return frozenset(terms(rule)) - LIGHT_TERMS
 
 
 def _is_whole(saying: Saying) -> bool:

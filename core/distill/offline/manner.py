@@ -1,5 +1,6 @@
 """How a clause is put: as a task, a complaint or a standing order, and with which signals."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -15,6 +16,11 @@ _STANDING = frozenset({"standing", "opens_absolute"})
 _POINTED = frozenset({"contrast", "opens_dont", "opens_no", "told", "why_you", "why_not", "you_failed", "prefer"})
 _GENERAL = _STANDING | _POINTED | word_set("always never order make_sure negation opens_use custom each of_a_kind")
 _SAYS_HOW = ("use", "keep", "put", "name", "prefix", "follow", "store", "indent", "ask", "avoid", "only", "be ", "pin")
+_SAID_BEFORE = re.compile(
+    r"\bi(?:'ve| have)? (?:already |just )?(?:told you|said|asked you)\b|\bhow many times|\bfor the \w+ time\b"
+    r"|\byou keep \w+ing|\bwe (?:already )?agreed|^\W*(?:once |yet )?again\b"
+    r"|说过|告诉过|言った|言いました|te dije|já (?:te )?(?:disse|falei)|(?:dir|schon) gesagt|déjà dit|же говорил"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +81,13 @@ def manner_of(text: str) -> Manner:
 def _shared(cues: frozenset[str]) -> frozenset[str]:
     """One copy of each set, which tens of thousands of clauses would otherwise repeat."""
     return cues
+
+
+def complains_of_repeating(text: str) -> bool:
+    """Whether it says that this is not the first time. "Run it again" only asks for a second go."""
+    text = text.lower().replace("’", "'")
+    again = re.search(r"(?<!try )\bagain\b", text) and manner_of(text).form != "plain"
+    return bool(again or _SAID_BEFORE.search(text))
 
 
 def signals_fitting(text: str, manner: Manner) -> tuple[Signal, ...]:

@@ -110,9 +110,14 @@ def _score(turn: Turn, remark: Remark, odds: float) -> float:
         return score
     if not manner.is_standing_order:
         says_how = remark.clause.siblings == 1 and manner.form in ("plain", "order", "ban") and not manner.is_task
-        return max(score, 0.2) if says_how and len(remark.clause.words) <= 12 else score
+        is_telling = len(remark.clause.words) <= 12 and (says_how or _is_weary(remark))
+        return max(score, 0.2) if is_telling else score
     unmistakable = remark.clause.siblings <= 4 and (manner.form not in ("norm", "fact") or manner.is_announced)
     return max(score, 0.75 if unmistakable else 0.5)
+
+
+def _is_weary(remark: Remark) -> bool:
+    return remark.clause.siblings <= 2 and "breaks" not in remark.sense.manner.cues and "again?" in remark.clause.text
 
 
 def _strength(turn: Turn, remark: Remark, score: float) -> float:

@@ -12,6 +12,7 @@ from ...names import count, digest
 from ..sharpen import sharpened
 from .grouping import evidence_of
 from .lessons import Lesson
+from .manner import complains_of_repeating
 from .noting import NAME
 from .pool import key_of
 from .remembered import Echo, Remembered, in_scope
@@ -23,13 +24,21 @@ RECURRENCE = 0.3
 """Log-odds for each e-fold more sessions. It is set, not fitted: reviewers expect what recurs most to come first."""
 INSISTENCE = 0.45
 """Log-odds for a lesson that recurs and was at least once given as a standing order. Also set."""
+ROUGHNESS = 0.8
+"""Log-odds taken from a lesson whose best wording would need an edit. Also set."""
 _ONLY_SHARPENS = 0.85
 """What is left of the belief in an `ignored` proposal: a rule that memory lacks is worth more."""
 
 
-def word_lesson(lesson: Lesson) -> Worded | None:
+def _word(lesson: Lesson) -> Worded | None:
     sayings = [saying for saying in lesson.sayings if saying.notes]
     return word([saying.sense for saying in sayings], insist=any(saying.is_handed_in for saying in sayings))
+
+
+def rule_of(lesson: Lesson) -> str:
+    """The wording that would be suggested, or "" if there is none."""
+    worded = _word(lesson)
+    return worded.wordings[worded.suggested] if worded else ""
 
 
 def propose(lesson: Lesson, decided: bool, memory: Remembered) -> Proposal | None:
@@ -39,23 +48,35 @@ def propose(lesson: Lesson, decided: bool, memory: Remembered) -> Proposal | Non
     if stored and len(evidence) == stored.occurrences:
         return None
     fixed = stored if stored and (decided or stored.distiller != NAME) else None
-    evidence = _with_one_signal(evidence, lesson, fixed)
-    worded = None if fixed else word_lesson(lesson)
+    evidence = _with_insistence(_with_one_signal(evidence, lesson, fixed))
+    worded = None if fixed else _word(lesson)
     if worded is None:
         return stored and replace(stored, evidence=evidence)
-    proposal = new_proposal(worded, evidence, _belief(lesson, evidence))
+    proposal = new_proposal(worded, evidence, _belief(lesson, evidence, worded))
     if stored:
         proposal = replace(proposal, id=stored.id, created=stored.created)
         if stored.relation == "ignored":
             return replace(stored, evidence=evidence, belief=round(proposal.belief * _ONLY_SHARPENS, 3))
-    return _related(proposal, lesson.faces, memory)
+    return _related(proposal, worded.is_stock, lesson.faces, memory)
 
 
-def _belief(lesson: Lesson, evidence: Sequence[Critique]) -> float:
-    """The fitted model sees only the core. How often and how firmly the whole lesson was said is added."""
+def _belief(lesson: Lesson, evidence: Sequence[Critique], worded: Worded) -> float:
+    """The fitted model sees only the core. How often and how firmly it was said, and how well it reads, are added."""
     sessions = min(len({critique.session or critique.turn for critique in evidence}), 12)
     insistent = sessions >= READY_OCCURRENCES and any(critique.strength == 2 for critique in evidence)
-    return probability(log_odds(lesson.belief) + RECURRENCE * math.log(sessions / 2) + INSISTENCE * insistent)
+    added = RECURRENCE * math.log(sessions / 2) + INSISTENCE * insistent - ROUGHNESS * worded.is_rough
+    return probability(log_odds(lesson.belief) + added)
+
+
+def _with_insistence(evidence: Sequence[Critique]) -> tuple[Critique, ...]:
+    """A repeat that complains of repeating is a standing order, and shows that the others were no passing remarks."""
+    quotes = {critique.quote for critique in evidence if critique.origin == "human" and len(evidence) > 1}
+    insistent = set(filter(complains_of_repeating, quotes))
+    if not insistent:
+        return tuple(evidence)
+    return tuple(
+        replace(each, strength=max(each.strength, 2.0 if each.quote in insistent else 1.0)) for each in evidence
+    )
 
 
 def _with_one_signal(evidence: Sequence[Critique], lesson: Lesson, fixed: Proposal | None) -> tuple[Critique, ...]:
@@ -138,10 +159,10 @@ def _how(worded: Worded) -> str:
     return _WHEN.get(worded.section, "Apply whenever the situation comes up, without waiting to be told.")
 
 
-def _related(proposal: Proposal, faces: Sequence[Sense], memory: Remembered) -> Proposal:
+def _related(proposal: Proposal, is_stock: bool, faces: Sequence[Sense], memory: Remembered) -> Proposal:
     """The proposal as a replacement, if memory in its scope already says the same or the opposite."""
     rule = proposal.wordings[proposal.suggested]
-    echo = _echo_of([*senses_of([rule]), *faces], proposal, memory)
+    echo = _echo_of([*senses_of([rule]), *faces], proposal, is_stock, memory)
     if echo is None:
         return proposal
     line = echo.line
@@ -153,14 +174,14 @@ def _related(proposal: Proposal, faces: Sequence[Sense], memory: Remembered) -> 
     return replace(
         placed,
         relation="ignored",
-        wordings=sharpened(line.text, _detail(proposal, line.text)),
+        wordings=sharpened(line.text, "" if is_stock else _detail(rule, line.text)),
         suggested="a",
         belief=round(proposal.belief * _ONLY_SHARPENS, 3),
         why=f"{proposal.why} Memory already says it.",
     )
 
 
-def _echo_of(senses: Sequence[Sense], proposal: Proposal, memory: Remembered) -> Echo | None:
+def _echo_of(senses: Sequence[Sense], proposal: Proposal, is_stock: bool, memory: Remembered) -> Echo | None:
     """The line that the wording echoes, or that half of the sayings do. Agreement wins a tie."""
     projects = {critique.project for critique in proposal.evidence}
     heard = [
@@ -171,11 +192,10 @@ def _echo_of(senses: Sequence[Sense], proposal: Proposal, memory: Remembered) ->
     backed = [
         echo for echoes in heard[1:] for echo in echoes if 2 * votes[echo.line.id, echo.opposed] >= len(senses) - 1
     ]
-    as_worded = [echo for echo in heard[0] if proposal.suggested == "a" or echo.likeness >= 0.7]
+    as_worded = [echo for echo in heard[0] if not is_stock or echo.likeness >= 0.7]
     return min([*as_worded, *backed], key=lambda echo: (round(-echo.likeness, 1), echo.opposed), default=None)
 
 
-def _detail(proposal: Proposal, line: str) -> str:
+def _detail(rule: str, line: str) -> str:
     """An order from the complaints that says something which the line does not."""
-    own = proposal.wordings.a
-    return own if proposal.suggested == "a" and len(set(terms(own)) - set(terms(line)) - LIGHT_TERMS) >= 2 else ""
+    return rule if len(set(terms(rule)) - set(terms(line)) - LIGHT_TERMS) >= 2 else ""

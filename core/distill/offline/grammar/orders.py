@@ -17,18 +17,19 @@ from ....meaning.words import terms
 from .pronouns import impersonal, stands_alone
 from .rewrites import REWRITES
 from .tidy import continuing, polish, sentence, trim
+from .verbs import VERBS
 
 Form = Literal["plain", "order", "ban", "blame", "reminder", "norm", "fact"]
 """How it was put. `plain` is a bare imperative, which may as well be a task; `blame` and `reminder` are complaints."""
 
 _STRETCH = re.compile(
-    r"(?<!e\.g)(?<!i\.e)[.!?]+\s+|;\s+|\s[—–-]\s|,\s+(?:(?:but|so) )?"
+    r"(?<!e\.g)(?<!i\.e)[.!?]+\s+|;\s+|\s[—–-]\s|(?<=\w again),\s+|,\s+(?:(?:but|so) )?"
     r"(?=(?:please|just|always|use|we|don't|do not|never use|stop|you|i|it's|why|look|be|check|run|fix)\b)",
     re.IGNORECASE,
 )
 _SETTING = re.compile(
     r"((?:when|whenever|before|after|if|for|in|while|(?:every|each|any|next) time) [^,]{3,80}?)"
-    r"(?:, (?:then )?| (?=(?:always|never|please|don't|do not|make sure)\b))(.+)",
+    r"(?:, (?:then )?|(?: to| to first)? (?=(?:always|never|please|don't|do not|make sure)\b))(.+)",
     re.IGNORECASE,
 )
 _REPORTED = re.compile(
@@ -38,6 +39,20 @@ _REPORTED = re.compile(
     r"[,:]? ",
     re.IGNORECASE,
 )
+_DICTATED = re.compile(
+    r"(?:(?:can|could) you |we (?:need to|should) )?(?:add|create|make|put|save|update|write) (?:\S+ ){0,4}?"
+    r"@?(?:rules?|skill|memory|instructions|(?:claude|agents|gemini)\.md)"
+    r"(?::|(?: to| that| which)? (?:specif|say|stat)\w*(?: that| to|:)?| that(?= (?:we|you) )| to(?= ensure )) ",
+    re.IGNORECASE,
+)
+_ONLY_ASKED = re.compile(
+    r"i (only |just )?(?:asked|wanted)(?: (?:you )?(to)| for|(?= an? )) ([^,;.]{3,60})[,;.] "
+    r"(?:so |please )?(?:not (?:for you )?(?:to )?|don't |do not )(\w+)(.*)",
+    re.IGNORECASE,
+)
+_TAG = re.compile(r", (?:right|no|ok|okay|remember|isn't it)\?+$", re.IGNORECASE)
+_THING = r"(?!(?:it|this|that|not|is|are|do|did|you|we|try|so)\b)([^\s,]+(?: [^\s,]+){0,2}?)"
+_QUERIED = re.compile(rf"(?:why (?:an? |the )?|another ){_THING}(?: again)?\?+|{_THING} again[?!]+", re.IGNORECASE)
 _REQUEST = re.compile(r"(?:can|could|would|will) ", re.IGNORECASE)
 _RULE_FILE = re.compile(r"(?:did you )?(?:use |read |see |follow ?)?@?([\w./-]+\.mdc)", re.IGNORECASE)
 _PASSING_TROUBLE = re.compile(
@@ -47,6 +62,7 @@ _PASSING_TROUBLE = re.compile(
 _PURPOSE = r"([^,;]+?)((?: (?:for|in|to|when) [^,;]+)?)\."
 _BAN_ON_USE = re.compile(rf"(?:Do not use|Never use|Avoid) {_PURPOSE}")
 _USE = re.compile(rf"(?:Always use|Use|Only use|Prefer) {_PURPOSE}")
+_CONTRAST = re.compile(r" (?:not|instead of|rather than|over) ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,22 +79,40 @@ class Order:
 def order_of(clause: str) -> Order | None:
     """The order that a clause gives or implies, or None if it is put in no way that we know."""
     clause = clause.replace("’", "'")
+    if order := _within_the_request(trim(clause)):
+        return order
     if not _STRETCH.search(clause) or (_SETTING.fullmatch(trim(clause)) and ". " not in clause):
         return _order_in(clause)
     cuts = [0, *(cut.end() for cut in _STRETCH.finditer(clause)), len(clause)]
     orders = [order for start, end in pairwise(cuts) if (order := _order_in(clause[start:end].strip()))]
     pointed = [order for order in orders if order.form != "fact"]
     worded = [order for order in pointed if order.text]
+    if len(worded) == 1 and (queried := _QUERIED.fullmatch(clause[: cuts[1]].strip())):
+        return contrasted(Order(f"avoid {queried[1] or queried[2]}", "blame"), worded[0]) or worded[0]
     return _joined(*worded[:2]) if len(worded) > 1 else next(iter(worded or pointed or orders), None)
 
 
+def _within_the_request(text: str) -> Order | None:
+    """A ban that holds only for one kind of request keeps it: "I only asked for a review, don't edit anything"."""
+    said = _ONLY_ASKED.fullmatch(text)
+    if said is None or said[4].lower() not in VERBS:
+        return None
+    only, to, request, verb, rest = said.groups()
+    return Order(f"when asked {'only ' * bool(only)}{to or 'for'} {request}, do not {verb.lower()}{rest}", "ban")
+
+
+def contrasted(ban: Order, use: Order) -> Order | None:
+    """Make "use pnpm, not npm" of "do not use npm" and "use pnpm". None unless they name two different things."""
+    wrong, right = _BAN_ON_USE.fullmatch(ban.text), _USE.fullmatch(use.text)
+    if not wrong or not right or set(terms(wrong[1])) <= set(terms(right[1])) or _CONTRAST.search(use.text):
+        return None
+    purpose = right[2] or wrong[2]
+    return Order(f"use {right[1]}, not {wrong[1]}{purpose and ','}{purpose}", "order")
+
+
 def _joined(first: Order, second: Order) -> Order:
-    """Two orders as one: "do not use npm" and "use pnpm" become "use pnpm, not npm"."""
-    for ban, use in (first, second), (second, first):
-        wrong, right = _BAN_ON_USE.fullmatch(ban.text), _USE.fullmatch(use.text)
-        if wrong and right:
-            purpose = right[2] or wrong[2]
-            return Order(f"use {right[1]}, not {wrong[1]}{purpose and ','}{purpose}", "order")
+    if both := contrasted(first, second) or contrasted(second, first):
+        return both
     if first.form in ("blame", "reminder") and second.form not in ("blame", "reminder"):
         return Order(second.draft, "order")
     return Order(f"{first.text[:-1]}; {continuing(second.text)}", second.form if first.form == "plain" else first.form)
@@ -86,14 +120,15 @@ def _joined(first: Order, second: Order) -> Order:
 
 def _order_in(stretch: str) -> Order | None:
     text = trim(stretch)
-    if reported := _REPORTED.match(text):
+    if reported := _REPORTED.match(text) or _DICTATED.match(text):
         text = trim(text[reported.end() :])
     if named := _RULE_FILE.fullmatch(text):
         return Order(f"follow `{named[1]}` whenever it applies", "reminder")
     order = _with_setting(text) or _rewrite(text)
     if order is None:
         return None
-    if order.form in ("plain", "norm", "fact") and stretch.endswith("?") and not _REQUEST.match(text):
+    asks = stretch.endswith("?") and not _REQUEST.match(text) and not _TAG.search(stretch)
+    if asks and order.form in ("plain", "norm", "fact"):
         return None
     if order.form == "plain" and re.search(r", always\W*$", stretch):
         return Order(f"always {order.draft}", "order")

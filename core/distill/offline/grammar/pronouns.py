@@ -8,6 +8,8 @@ from .verbs import VERBS, base_of, gerund, third_person
 
 _QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
 _PROJECT = r"(?:repo|repository|project|codebase|machine)\b"
+_AT_HAND = r"(?:function|method|class|file|component|test|diff|change|one)"
+_AGENT = re.compile(r'(?:\bthe )?@(?:"([\w:-]+) \(agent\)"|agent-([\w:-]+))(?: (?:sub)?agent\b)?')
 _ASIDE = re.compile(
     r"\s*\([^()]*\b(?:i|you|we|it|this|that)\b[^()]*\)"
     r"|(?:\s*[,;:—–]|\s-+|\.\.\.)\s*(?:it|that|this|they|i|we|you|there|otherwise)\b(?![.-]\w).*"
@@ -30,6 +32,7 @@ _SWAPS = [
         (r"\b(tells|asks) you to$", r"\1 otherwise"),
         (r"\bas you go\b", "along the way"),
         (rf"(?<=\w) (?:here\b|(?:in|for) this {_PROJECT})", ""),
+        (rf"(?<=\w) (?:in|on) (?:this|that) {_AT_HAND}$", ""),
         (r"\bme\b", "the user"),
         (r"\bmy\b", "the user's"),
         (r"\bour\b", "the project's"),
@@ -47,18 +50,20 @@ _DANGLING = re.compile(
     r"|(?:first|second|third|last|other) (?:option|approach)|option [a-e]"
     r"|today|etc|(?:the|that|other) (?:\w+ )?ones?(?! \w)|(?:line|option|step|phase|item|task|issue|pr) #?\d+)\b(?!/)"
     r"|\b(?:that|the|a|an|to|of|and|or|but|with|for|like|is|are|same|former|latter|how)$|#\d|https?:|\[image|\.\.\.|\?"
+    r"|^(?:always |never |do not )?(?:take place|happen|be (?:done|made|\w+ed))\b"  # its subject was left behind
 )
 _TACKED_ON_FILE = re.compile(r"\b(?!follow|with|from|read|update)\w{4,} `[\w.-]+\.mdc`$", re.IGNORECASE)
 _POINTER = re.compile(
     r"\b(?:it|its|them|they|their|(?:do|does|like|for|about|of|on|in|with|to|^\w+) that(?! (?:the|a|an|all|every)\b))\b"
 )
 _EARLIER_PHRASE = re.compile(
-    r"(.+)(?:[,;]| (?:and|or|before|after|when|whenever|if|unless|until|instead|without|so|that|where) )"
+    r"(.+)(?:[,;]| (?:and|or|before|after|when|whenever|if|unless|until|instead|than|without|so|that|where) )"
 )
 
 
 def impersonal(text: str) -> str:
     """Say "the user" for "me" and "before committing" for "before you commit", and drop asides. Quotations stay."""
+    text = _AGENT.sub(lambda agent: f"the `{agent[1] or agent[2]}` agent", text)
     quoted = _QUOTED.findall(text)
     text = trim_end(_ASIDE.sub("", _QUOTED.sub("\0", text.replace("\0", ""))))
     text = _WHEN_I.sub(_as_the_user, _WHEN_YOU.sub(_as_gerund, text))

@@ -17,6 +17,16 @@ _HAS_A_SUBJECT = re.compile(
 )
 _OF_THE_MIND = word_set("know think see understand care worry mind remember recall believe get feel love agree seem")
 _NO_MISDEED = word_set("be do get go try say work think look")
+_VERB_AND_OBJECT = re.compile(r"([A-Za-z][a-z-]{3,})(?<!ed)(?<!ly)(?<!ing)(?<![^s]s) (?:the|each|every|all|your|our) ")
+_FINITE = re.compile(r"\b(?:is|are|was|were|has|have|had|will|would|should|can|i|we)\b|n't\b|'s\b", re.IGNORECASE)
+_NO_VERB = (
+    STOP_WORDS
+    | _OF_THE_MIND
+    | word_set(
+        """yesterday today tomorrow first next last inside outside within under across around behind below above between
+    during against along except unlike since almost half otherwise seen found notice miss hate mean forgot broke"""
+    )
+)
 _NOT_A_SUBJECT = STOP_WORDS - word_set("all the a an every each any our only no anything")
 
 
@@ -50,6 +60,16 @@ def _surely_dont(rest: str) -> str:
     """After "don't" comes a verb, known or not. "Don't know" is about the speaker."""
     first = _first_word(rest)
     return "" if first in _OF_THE_MIND else _dont(rest) or ("" if first in STOP_WORDS else f"do not {rest}")
+
+
+def _surely(opening: str, rest: str) -> str:
+    """After "always", "never" or "you didn't" comes a verb too. An unknown one shows itself by its object."""
+    return _led_by(opening, rest) or (f"{opening} {rest}" if _opens_with_a_new_verb(rest) else "")
+
+
+def _opens_with_a_new_verb(text: str) -> bool:
+    opening = _VERB_AND_OBJECT.match(text)
+    return opening is not None and opening[1].lower() not in _NO_VERB and not _FINITE.search(text)
 
 
 def _undo(rest: str) -> str:
@@ -93,6 +113,8 @@ def _imperative(rest: str) -> str:
     """Only a verb in its plain form starts an order, and "test fails" or "build is broken" starts none."""
     first, second, third, *_ = [*rest.lower().split(), "", "", ""]
     opens = first in VERBS or (second in VERBS and (first in ("only", "first") or first.endswith("ly")))
+    if not opens and _opens_with_a_new_verb(rest):
+        return rest
     if not opens or not second or (second == "and" and third not in VERBS):
         return ""
     return "" if second not in STOP_WORDS - {"is", "are", "was"} and _HAS_A_SUBJECT.match(rest) else _do(rest)
@@ -102,10 +124,12 @@ REWRITES: dict[str, Callable[[str], str]] = {
     "do": _do,
     "dont": _dont,
     "surely_dont": _surely_dont,
-    "always": partial(_led_by, "always"),
-    "never": partial(_led_by, "never"),
+    "always": partial(_surely, "always"),
+    "never": partial(_surely, "never"),
     "undo": _undo,
     "avoid": partial(_with_object, "avoid"),
+    "fewer": partial(_with_object, "avoid unnecessary"),
+    "only": lambda rest: _with_object("use only", rest.removesuffix(" only")),
     "prefer": partial(_with_object, "prefer"),
     "include": partial(_with_object, "always include"),
     "use": partial(_with_object, "use"),

@@ -3,7 +3,7 @@
 import re
 
 from ....meaning.words import STOP_WORDS, word_set
-from .verbs import VERBS
+from .verbs import VERBS, base_of
 
 
 def _any_of(phrases: str) -> str:
@@ -30,9 +30,9 @@ _OPENING = re.compile(
     re.IGNORECASE,
 )
 _AFTERTHOUGHT = _any_of(
-    """please|pls|thanks|thank you|again|anymore|any more|dude|man|wtf|ffs|lol|though|too|as well|either|ever|btw|yet
-    from now on|going forward|in future|in the future|next time|this time|now|just now|right now|at all|all the time
-    here|in here|like i said|as i said|like i asked|as i asked|keep that in mind|remember that|for me"""
+    """please|pls|thanks|thank you|again|anymore|any more|dude|man|wtf|ffs|ugh|lol|though|too|as well|either|ever|btw
+    yet|from now on|going forward|in future|in the future|next time|this time|now|just now|right now|at all|all the time
+    here|in here|like i said|as i said|i told you|like i asked|as i asked|keep that in mind|remember that|for me"""
 )
 _CLOSING = re.compile(
     rf"(?:[\s,.:;!?…*]+|\s[—–-]+|(?<=[\s,]){_AFTERTHOUGHT}"
@@ -48,7 +48,16 @@ _CAPITALS = re.compile(r"\b[A-Z][A-Z']+\b(?![/-])")
 _SHOUTED = (STOP_WORDS | VERBS | word_set("first every exactly latest short")) - word_set(
     "get put post patch delete select insert update us or go"
 )
+_PROHIBITION = r"(?:do not|never|avoid) [^,]+ [^,]+|[^,]+ (?:should|must) not [^,]+"
+_VERB = "|".join(sorted(VERBS))
 _ACRONYM = re.compile(r"(?<= )(?<!gh )(pr|api|ui|cli|json|yaml|sql|url|css|html|utc|tdd)(s?)(?=[ ,;]|$)")
+
+
+def _without_trying(ban: re.Match[str]) -> str:
+    verb = base_of(ban[2])
+    return f"{ban[1]} {verb}" if verb else ban[0]
+
+
 _POLISH = [
     (re.compile(pattern, re.IGNORECASE), plain)
     for pattern, plain in (
@@ -56,10 +65,12 @@ _POLISH = [
         (r"\b(do|does|should|must)n't\b(?!-)", r"\1 not"),
         (r"^(always )?(?:be sure|make sure|remember) to ", r"\1"),
         (r"^first,? (.+ before .+)", r"\1"),
-        (r"^((?:do not|never) [^,]+), (?=(?:add|write|give|say|keep|put|ask|create|let|return) )", r"\1; "),
-        (r",? but rather ", "; use "),
-        (r",? instead$", ""),
-        (r", not (?:to )?(?=(?:start|work|begin) )", "; do not "),
+        (rf"^({_PROHIBITION}), (?=(?:only )?(?:{_VERB})\b(?!,| or | and ))", r"\1; "),
+        (r"\b(use|avoid|as|not) any(?=$|[,;]| (?:in|as) )", r"\1 `any`"),
+        (r"^(do not|never) try (?:to )?(\w+)", _without_trying),
+        (r",? but (?:rather|instead) (?:use )?", "; use "),
+        (r",? (?:please|pls)(?=[,;])|,? instead$|(?<=\b(?:are| is)) also\b", ""),
+        (rf", not (?:to )?(?=(?:start|work|begin) |(?:{_VERB}) (?:the|an?|\w+ly)\b)", "; do not "),
     )
 ]
 

@@ -35,6 +35,13 @@ def test_each_pattern_rewrites_its_example(pattern):
         ("always run `make it NOT fail` first", "Always run `make it NOT fail` first."),
         ("always read @docs/api.md first", "Always read `docs/api.md` first."),
         ("use POST, not GET", "Use POST, not GET."),
+        ("why lodash? we use ramda", "Use ramda, not lodash."),
+        ("ids should be strings, right?", "Ids should be strings."),
+        ("you didn't vendorise the fonts", "Always vendorise the fonts."),
+        ("I only asked for a review, don't edit files", "When asked only for a review, do not edit files."),
+        ('always ask @"security (agent)" about logins', "Always ask the `security` agent about logins."),
+        ("update CLAUDE.md to say that ids must be strings", "Ids must be strings."),
+        ("don't use any in reducers, declare a type", "Do not use `any` in reducers; declare a type."),
     ],
 )
 def test_speech_becomes_an_impersonal_order(said, rule):
@@ -45,6 +52,7 @@ def test_speech_becomes_an_impersonal_order(said, rule):
     "said",
     [
         "don't do that",
+        "always happen on the server",
         "make a rule for it",
         "use the other one",
         "move this above line 40",

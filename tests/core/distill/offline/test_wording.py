@@ -2,7 +2,10 @@ import pytest
 
 from saidonce.core.distill.offline import word_turn
 from saidonce.core.distill.offline.catalogue import themes
+from saidonce.core.distill.offline.senses import senses_of
+from saidonce.core.distill.offline.wording import word
 from saidonce.core.errors import SaidonceError
+from saidonce.core.model import READY_CONFIDENCE
 from support.offline import PROJECT, Listener, proposals_from
 from support.records import make_turn
 
@@ -35,7 +38,7 @@ def test_the_users_particulars_beat_the_theme():
 def test_a_theme_never_lends_words_that_say_the_opposite(said):
     (proposal,) = proposals_from(said)
     assert proposal.wordings.a == said
-    assert proposal.wordings.b.startswith(said[:-1])
+    assert said[7:-1] in proposal.wordings.b.lower()
 
 
 @pytest.mark.parametrize(
@@ -105,3 +108,44 @@ def test_any_turn_can_be_made_a_proposal_by_hand(said, part):
 def test_a_blank_turn_cannot():
     with pytest.raises(SaidonceError, match="no words"):
         word_turn(make_turn("  "))
+
+
+@pytest.mark.parametrize(
+    ("said", "rule"),
+    [
+        (("don't use floats, ugh", "why did you add floats? use decimals"), "Use decimals, not floats."),
+        (("always log reqeusts with an id",), "Always log requests with an id."),
+        (("Why so many returns!", "too many early returns in this function"), "Avoid unnecessary early returns."),
+        (("why did you delete my comments?", "don't remove my comments"), "Do not remove the user's comments."),
+        (("我说过了，不要用 var", "我说过了，不要用 var！"), "不要用 var。"),
+        (
+            ("I only asked you to diagnose, don't change any code", "no code changes yet, just investigate"),
+            "When asked only to diagnose, do not change any code.",
+        ),
+    ],
+)
+def test_the_suggested_wording_stands_alone(said, rule):
+    assert suggested(proposals_from(*said)) == {rule}
+
+
+def test_two_sayings_give_the_narrow_and_the_broad_wording():
+    (proposal,) = proposals_from("don't add semicolons in the templates", "you keep adding semicolons")
+    assert (proposal.wordings.a, proposal.wordings.b) == (
+        "Do not add semicolons in the templates.",
+        "Do not add semicolons.",
+    )
+
+
+@pytest.mark.parametrize(
+    ("said", "is_rough"),
+    [("Fix the banner", True), ("no need for a banner about what changed", True), ("never animate the banner", False)],
+)
+def test_an_errand_or_a_remark_on_one_occasion_is_rough(said, is_rough):
+    assert word(senses_of([said])).is_rough == is_rough
+
+
+@pytest.mark.parametrize("third", ["I already told you! No emoji.", "Again with the emojis. Remove them."])
+def test_a_repeat_that_complains_of_repeating_is_a_standing_order(third):
+    (proposal,) = proposals_from("stop adding emojis", "no emoji please", third)
+    assert [critique.strength for critique in proposal.evidence] == [1, 1, 2]
+    assert proposal.confidence >= READY_CONFIDENCE
