@@ -15,6 +15,8 @@ from .outline import Item, Outline
 _NEAR = 65
 """Below this similarity, out of 100, a line is not worth a closer look."""
 _SAME = 85
+_LONGEST = 20_000
+"""A longer line is found only by its exact words, since likeness takes quadratic time."""
 _MARGIN = 5
 _NEGATION = re.compile(r"\b(?:not|no|never|avoid|without|dont)\b|n['’]t\b|[不别勿禁]|ない")
 
@@ -56,6 +58,8 @@ def key_at(placement: Placement) -> str:
 
 def lookalikes(key: str, others: Sequence[str]) -> list[str]:
     """Those of the other keys that could one day be mistaken for an edited copy of this one."""
+    if len(key) > _LONGEST:
+        return []
     near = process.extract(key, others, scorer=fuzz.ratio, score_cutoff=_NEAR, limit=20)
     return [other for other, _, _ in near if other != key and _is_light_edit(key, other)]
 
@@ -67,6 +71,8 @@ def mark_of(key: str) -> str:
 
 def _edited(placement: Placement, free: dict[Item, str]) -> Item | None:
     key = key_at(placement)
+    if len(key) > _LONGEST:
+        return None
     near = process.extract(key, free, scorer=fuzz.ratio, score_cutoff=_NEAR, limit=20)
     likely = [
         (score, item)
