@@ -79,7 +79,7 @@ class TimePlot(PlotWidget, can_focus=False):
         steps = max(last + 1, FEWEST_STEPS)
         start, step = date.fromisoformat(stats.over_time[0].start), timedelta(7 if stats.step == "week" else 1)
         days = {at: start + at * step for at in range(last, last - steps, -math.ceil(steps / 7))}
-        self.set_xlimits(last - steps + 0.4, last + 0.6)
+        self.set_xlimits(last - steps + 0.4, last + 0.4 + steps / 25)  # room for the last date
         self.set_x_formatter(_Ticks({float(at): f"{day.day} {day:%b}" for at, day in sorted(days.items())}))
 
 
