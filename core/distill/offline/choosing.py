@@ -31,7 +31,7 @@ _ONE_OCCASION = re.compile(
     r"^(?:Do not|Never|Always) (?:ask|check|start|stop|wait|run)\.$"  # its object was understood
     r"|^Avoid (?:an?|the) |\b(?:about|on) (?:what|how|why)\b"  # one thing that was in view
     r"|\"(?:[^\" ]+ ){4}[^\"]+\""  # the text of one message
-    r"|\b(?:says?|said) to\b|\b(?:previous|remaining|new behaviou?r|suggestions|rest of)\b"
+    r"|\b(?:says?|said) to\b|\b(?:previous|remaining|the wrong|any other|new behaviou?r|suggestions|rest of)\b"
     r"|^(?!When|Before|After|If|For|In)[^,;]+ [^,;]+, (?!not|never|and|or|but|so|which)"  # a remark run into it
     r"(?:\S+ ){1,3}(?:is|are|was|does)\b"
 )

@@ -106,12 +106,13 @@ def _theme_of(senses: Sequence[Sense], shared: set[str], *, is_worded: bool) -> 
 
 def _beats_narrow(candidate: Candidate, theme: Theme, shared: set[str]) -> bool:
     """The theme's own narrow wording is better than a task, or an order that is mostly about its occasion."""
-    sense = candidate.source
-    if candidate.is_rough or words(candidate.order.text) == words(theme.rule):
+    text, sense = candidate.order.text, candidate.source
+    if candidate.is_rough or words(text) == words(theme.rule):
         return False
-    stray = set(terms(candidate.order.text)) - shared - theme.vocabulary - LIGHT_TERMS
+    stray = set(terms(text)) - shared - theme.vocabulary - LIGHT_TERMS
     on_topic = sense.kinship.theme is theme and not sense.defies_theme
-    return sense.manner.is_standing_order or (on_topic and not sense.manner.is_task and len(stray) <= 2)
+    is_rule = not sense.manner.is_task and not _NEEDS_CONTEXT.search(text)
+    return sense.manner.is_standing_order or (on_topic and is_rule and len(stray) <= 2)
 
 
 def _stock(theme: Theme, senses: Sequence[Sense]) -> Worded:
@@ -129,7 +130,7 @@ def _themed(theme: Theme, best: Candidate, shared: set[str]) -> Worded:
     own = set(terms(text))
     particular = bool((own & shared) - theme.vocabulary - LIGHT_TERMS) or bool(re.search(r'["`]|^When ', text))
     deliberate = best.is_deliberate and len(own - LIGHT_TERMS) >= 2 and len(own - shared) <= 2
-    is_own = (particular or deliberate) and not _NEEDS_CONTEXT.search(text)
+    is_own = particular or deliberate
     wordings = Wordings(text, theme.rule, theme.habit)
     return Worded(wordings=wordings, suggested="a" if is_own else "b", section=theme.section, is_stock=not is_own)
 
