@@ -79,7 +79,7 @@ class Order:
 def order_of(clause: str) -> Order | None:
     """The order that a clause gives or implies, or None if it is put in no way that we know."""
     clause = clause.replace("’", "'")
-    if order := _within_the_request(trim(clause)):
+    if order := _within_the_request(clause):
         return order
     if not _STRETCH.search(clause) or (_SETTING.fullmatch(trim(clause)) and ". " not in clause):
         return _order_in(clause)
@@ -92,9 +92,9 @@ def order_of(clause: str) -> Order | None:
     return _joined(*worded[:2]) if len(worded) > 1 else next(iter(worded or pointed or orders), None)
 
 
-def _within_the_request(text: str) -> Order | None:
+def _within_the_request(clause: str) -> Order | None:
     """A ban that holds only for one kind of request keeps it: "I only asked for a review, don't edit anything"."""
-    said = _ONLY_ASKED.fullmatch(text)
+    said = _ONLY_ASKED.fullmatch(trim(clause)) if _ONLY_ASKED.search(clause) else None
     if said is None or said[4].lower() not in VERBS:
         return None
     only, to, request, verb, rest = said.groups()
