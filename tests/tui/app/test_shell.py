@@ -34,7 +34,7 @@ async def test_outside_text_is_shown_literally_everywhere(empty_world, size):
     async with running(world, size) as user:
         for keys in ("", "v", "\nx", "\ns", "\nr", "\n\rw", "\nu", "2", "y", "\nx"):
             await user.press(*({"\n": "escape", "\r": "enter"}.get(key, key) for key in keys))
-            assert SHOWN in user.words, keys
+            await user.until(SHOWN)  # the queue and the diff load in the background
             assert "\x1b" not in user.text and "\u202e" not in user.text
 
 
