@@ -34,10 +34,6 @@ class Background:
     def start(self) -> None:
         self._order(consented=False)
 
-    def rescan(self) -> None:
-        """Look through everything now. This also starts a child that has died."""
-        self._order(consented=False)
-
     def widen(self) -> None:
         """Take in turns of any age."""
         self.request = replace(self.request, since="all")
