@@ -4,8 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import timedelta
+from itertools import chain
 
 from .. import clock
+from ..distill.evidence import one_a_turn
 from ..model import Critique, Proposal, Turn
 
 RESEND_WITHIN = timedelta(hours=1)
@@ -27,13 +29,9 @@ def is_resend(one: Turn | Critique, other: Turn | Critique, reach: int = 1) -> b
 
 def pool(*groups: Iterable[Critique]) -> tuple[Critique, ...]:
     """One critique a turn, oldest first. For one turn, the earlier group's critique stands."""
-    by_turn: dict[str, Critique] = {}
-    for group in groups:
-        for critique in group:
-            by_turn.setdefault(critique.turn, critique)
     kept = []
     last_said: dict[tuple[str, str], Critique] = {}
-    for critique in sorted(by_turn.values(), key=lambda each: (each.time, each.number, each.turn)):
+    for critique in one_a_turn(chain(*groups)):
         # A turn that was edited and sent again is stored, for what it adds. What it repeats counts once.
         key = critique.session, plain(critique.quote)
         if key not in last_said or not is_resend(critique, last_said[key]):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ...model import Critique, Proposal
+from ..evidence import one_a_turn
 
 SAME_SESSION = 0.35
 """What a repeat inside a session is worth beside one in a new session: it may be a single incident."""
@@ -14,14 +15,6 @@ FIRM_ENOUGH = 3
 """Plain corrections from which a proposal needs no hints."""
 ALONE = 0.15
 """The recurrence of one critique. Whatever the model thinks of it, it ranks below any lesson that recurs."""
-
-
-def one_a_turn(critiques: Iterable[Critique]) -> tuple[Critique, ...]:
-    """Oldest first, keeping the first critique that is given for each turn."""
-    kept: dict[str, Critique] = {}
-    for critique in critiques:
-        kept.setdefault(critique.turn, critique)
-    return tuple(sorted(kept.values(), key=lambda critique: (critique.time, critique.number)))
 
 
 def telling(critiques: Iterable[Critique]) -> tuple[Critique, ...]:

@@ -11,10 +11,11 @@ from ... import clock
 from ...llm import Client, RequestError
 from ...model import Critique, Kind, MemoryLine, Proposal, Relation, Verdict, Wordings
 from ...sources.redact import redact
+from ..evidence import one_a_turn
 from ..protocol import Findings
 from .batches import ask_writer
 from .board import NAME, WAITING, Board, Draft, applies, mark, together
-from .evidence import belief, grown, one_a_turn, telling
+from .evidence import belief, grown, telling
 from .prompting import clip, ending, framed, instructions, numbered, shortlist
 
 BATCH_DRAFTS = 20

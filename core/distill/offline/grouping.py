@@ -12,6 +12,7 @@ import numpy as np
 
 from ...meaning.vectors import Vectors
 from ...model import Critique
+from ..evidence import one_a_turn
 from .pool import Pool, Saying
 from .senses import LIGHT_TERMS, Sense, likeness
 from .weights import Features, probability, weigh
@@ -123,8 +124,5 @@ def opposes(sense: Sense, members: Sequence[Sense]) -> bool:
 
 def evidence_of(sayings: Sequence[Saying], known: Sequence[Critique] = ()) -> tuple[Critique, ...]:
     """One critique a turn, oldest first. The known ones are kept, and then the most telling."""
-    by_turn = {critique.turn: critique for critique in known}
-    for saying in sorted(sayings, key=lambda saying: -saying.odds):
-        for critique in saying.critiques:
-            by_turn.setdefault(critique.turn, critique)
-    return tuple(sorted(by_turn.values(), key=lambda critique: (critique.time, critique.number)))
+    telling = sorted(sayings, key=lambda saying: -saying.odds)
+    return one_a_turn((*known, *(critique for saying in telling for critique in saying.critiques)))
