@@ -132,6 +132,8 @@ class MemoryLine:
     project: str = ""
     rule: str = ""
     """Empty for a hand-written line."""
+    neighbours: tuple[str, str] = ("", "")
+    """Digests of the lines above and below, by which it is known again if it has been edited since it was read."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -207,7 +207,7 @@ def _proposal(change: FileChange, project: str) -> Proposal:
 
 
 def _only_in(text: str | None, other: str | None) -> list[str]:
-    return [item.text for item in parse(text or "").items if item.key not in parse(other or "").by_key]
+    return [item.sentence for item in parse(text or "").items if item.key not in parse(other or "").by_key]
 
 
 def _gist(text: str | None) -> str | None:

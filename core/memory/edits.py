@@ -3,8 +3,18 @@
 import re
 from collections.abc import Collection, Mapping
 
+from .bans import with_ban, without_ban
 from .content import ending, is_blank, join_like
+from .escaping import escape
 from .outline import Item, Outline, parse
+
+
+def reworded(item: Item, sentence: str) -> str | None:
+    """The Markdown with which an item says this, or None if its list of what not to do has no place for it."""
+    if item.sentence == item.text and with_ban(item.ban, sentence) == sentence:
+        return sentence
+    rest = without_ban(item.ban, sentence, like=item.text)
+    return rest and escape(rest, sentence)
 
 
 def change_items(outline: Outline, changes: Mapping[Item, str | None]) -> str:

@@ -12,6 +12,7 @@ _INLINE = re.compile(
       | (?P<tag><(?=[A-Za-z/?]))""",
     re.VERBOSE,
 )
+_HTML = re.compile(r"<!--.*?-->|<[A-Za-z/][^<>]*>")
 _BLOCK_START = re.compile(r"#{1,6}(?: |$)|>|[-+*](?: |$)|[-*_= ]+$|~~~|\[[^\]]*\]:|\[[ xX]\] |<(?!https?://|\\)")
 _NUMBER = re.compile(r"^(\d{1,9})([.)](?: |$))")
 _DECORATION = re.compile(r"\\(?=[^\w\s]|_)|`|(?<![\w/*])\*\*(?=[\w`])|(?<=[\w`.:!])\*\*(?![\w/*])")
@@ -21,10 +22,20 @@ def one_line(text: str) -> str:
     return " ".join(_CONTROL.sub(" ", text).split())
 
 
-def escape(text: str) -> str:
-    """One line of Markdown that opens no block, imports no file and hides nothing. Code spans stay as they are."""
-    line = _INLINE.sub(_escape_inline, one_line(text))
+def escape(text: str, replacing: str = "") -> str:
+    """One line of Markdown that opens no block, imports no file and hides nothing. Code spans stay as they are.
+
+    So do the very imports, comments and tags of the Markdown that it is `replacing`: the user put those there.
+    """
+    own = set(map(_markup_at, _INLINE.finditer(replacing))) - {""}
+    line = _INLINE.sub(lambda at: at[0] if own and _markup_at(at) in own else _escape_inline(at), one_line(text))
     return "\\" + line if _BLOCK_START.match(line) else _NUMBER.sub(r"\1\\\2", line)
+
+
+def _markup_at(match: re.Match[str]) -> str:
+    """The whole import, comment or tag that starts with this match, or ""."""
+    whole = _HTML.match(match.string, match.start()) if match["comment"] or match["tag"] else None
+    return whole[0] if whole else match["mention"] or ""
 
 
 def _escape_inline(match: re.Match[str]) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from .bans import ban_of
 from .content import bare, ending, is_blank, join_like, usual_ending
 from .escaping import escape
 from .headings import FORBIDDING, HeadingChooser
@@ -77,7 +78,7 @@ def _spots(outline: Outline, section: Section) -> Iterator[_Run]:
     for block in sorted(joinable, key=lambda block: (block.kind == "ordered_list", -block.start)):
         yield _Run(block.end, block)
     last = next((block for block in reversed(blocks) if not _is_trailer(outline, block)), None)
-    ends = [last.end] if last and last.kind != "bullet_list" else []
+    ends = [last.end] if last and last.kind != "bullet_list" and not ban_of(outline.lines[last.end - 1].strip()) else []
     for line in (*ends, section.body):
         if _indent_below(outline.lines, line) < 2:
             yield _Run(line)
@@ -93,6 +94,8 @@ def _holds_rules(outline: Outline, section: Section, before: Block | None, block
     if _NO_RULE.match(outline.lines[block.entries[-1]]):
         return False
     lead = outline.lines[before.end - 1].strip() if before and before.kind == "paragraph" else ""
+    if ban_of(lead):
+        return False
     if block.kind == "ordered_list" and _PROCEDURE.search(f"{section.title} {lead}"):
         return False
     if not lead.rstrip("*_").endswith((":", "：")) and not re.fullmatch(r"\*\*.*\*\*", lead):

@@ -11,10 +11,11 @@ from ..model import Form, MemoryLine, Placement, Rule
 from ..names import digest
 from . import front_matter
 from .agents import INDEX, auto_memory_folder
+from .bans import ban_of
 from .content import read_text
 from .forms import WHOLE_FILE, form_of, globs_in
 from .links import exists, find_files, identity, imported_files, real_file, resolved
-from .matching import key_at, locate
+from .matching import key_at, locate, neighbours_in
 from .outline import Item, parse
 from .strays import text_at, with_strays
 from .targets import NOTES, project_files, user_files
@@ -99,14 +100,16 @@ def _lines(file: MemoryFile, held: Sequence[tuple[Rule, Placement]]) -> Iterator
     scope = f"path:{','.join(globs)}" if globs else "project" if file.project else "user"
     found = locate(parse(text), [placement for _, placement in held]) if held else []
     ours = {item: pair for item, pair in zip(found, held, strict=True) if item}
+    neighbours = neighbours_in(parse(text))
     seen: Counter[str] = Counter()
     for item in _statements(file, text, ours):
         rule, placement = ours.get(item, (None, None))
-        seen[item.text] += 1
-        copy = [str(seen[item.text])] if seen[item.text] > 1 else []
+        said = item.sentence
+        seen[said] += 1
+        copy = [str(seen[said])] if seen[said] > 1 else []
         yield MemoryLine(
-            id=rule.id if rule else digest(name, item.text, *copy),
-            text=text_at(rule, placement) if rule and placement and item.key == key_at(placement) else item.text,
+            id=rule.id if rule else digest(name, said, *copy),
+            text=text_at(rule, placement) if rule and placement and item.key == key_at(placement) else said,
             file=name,
             line=item.start + 1,
             section=item.section,
@@ -114,6 +117,7 @@ def _lines(file: MemoryFile, held: Sequence[tuple[Rule, Placement]]) -> Iterator
             scope=rule.scope if rule else scope,
             project=rule.project if rule else file.project,
             rule=rule.id if rule else "",
+            neighbours=neighbours.get(item, ("", "")),
         )
 
 
@@ -133,6 +137,8 @@ def _statements(file: MemoryFile, text: str, ours: Iterable[Item]) -> list[Item]
 def _says_something(item: Item, in_index: bool) -> bool:
     if _NO_STATEMENT.fullmatch(item.text) or (in_index and item.text.startswith("[") and linked_entries(item.text)):
         return False
+    if item.children_end > item.end and ban_of(item.text):
+        return False  # its children say it
     return item.listed or not item.text.rstrip("*_").endswith((":", "："))
 
 

@@ -9,8 +9,9 @@ from ..errors import WriteError
 from ..model import Placement, Target
 from ..names import digest
 from .agents import INDEX
+from .bans import ban_of, with_ban
 from .content import bare, is_blank, printable, split_lines
-from .edits import change_items, drop_empty_sections
+from .edits import change_items, drop_empty_sections, reworded
 from .escaping import comparable, escape, key_of
 from .forms import shorten, text_for
 from .headings import HeadingChooser
@@ -30,6 +31,11 @@ class _Wish:
     markdown: str
     section: str = ""
     created_section: bool = False
+
+    @property
+    def heading(self) -> str:
+        """The one to go under. A whole sentence under "Never" would read as its opposite."""
+        return "" if ban_of(self.target.section) else self.target.section
 
 
 def edit_items(
@@ -76,8 +82,9 @@ class _ItemFile:
     def _revise_old_lines(self) -> list[tuple[_Wish, bool]]:
         """Reword or remove the lines that stand. Gives each wish, and whether one of these lines fulfils it."""
         old = [placement for job in self._jobs for placement in job.old]
-        found = iter(locate(self._outline, [*old, *self._staying]) if old else ())
-        wishes = {job.rule.id: self._wish(job, job.target) for job in self._jobs if job.target}
+        located = locate(self._outline, [*old, *self._staying])[: len(old)] if old else []
+        found, replaced = iter(located), "\n".join(item.text for item in located if item)
+        wishes = {job.rule.id: self._wish(job, job.target, replaced) for job in self._jobs if job.target}
         needed = {key_of(each.text) for each in self._staying} if old else set()
         needed |= {comparable(wish.markdown) for wish in wishes.values() if not wish.job.old}
         outcome = []
@@ -97,9 +104,9 @@ class _ItemFile:
                 outcome.append((wish, kept is not None))
         return outcome
 
-    def _wish(self, job: Job, target: Target) -> _Wish:
+    def _wish(self, job: Job, target: Target, replaced: str) -> _Wish:
         text = text_for(job.rule, target)
-        wish = _Wish(job, target, text, escape(text))
+        wish = _Wish(job, target, text, escape(text, replaced if job.old else ""))
         try:
             self._draft.encoded(wish.markdown + target.section)
         except WriteError as error:
@@ -113,10 +120,13 @@ class _ItemFile:
             return False
         if wish.target.section not in ("", placement.section) and self._named(wish.target.section) != item.section:
             if placement.text == wish.text:
-                wish.markdown = item.text  # a move takes the user's own edits along
+                wish.markdown = item.sentence  # a move takes the user's own edits along
             return False
-        if placement.text != wish.text and item.text != wish.markdown:
-            self._change(wish.job, item, wish.markdown)
+        if placement.text != wish.text and item.sentence != wish.markdown:
+            markdown = reworded(item, wish.markdown)
+            if markdown is None:
+                return False
+            self._change(wish.job, item, markdown)
         wish.section = item.section
         return True
 
@@ -130,7 +140,7 @@ class _ItemFile:
         self._changes[item] = markdown
         self._copies[item.key] -= 1
         if markdown:
-            self._copies[comparable(markdown)] += 1
+            self._copies[comparable(with_ban(item.ban, markdown))] += 1
 
     def _insert_missing(self, text: str, wishes: Sequence[_Wish]) -> str:
         if not wishes:
@@ -146,7 +156,7 @@ class _ItemFile:
                 missing.setdefault(comparable(wish.markdown), []).append(wish)
         if not missing:
             return text
-        wanted = [(first.markdown, first.target.section) for first, *_ in missing.values()]
+        wanted = [(first.markdown, first.heading) for first, *_ in missing.values()]
         headings = wishes[0].target.form == "list" and self._draft.path.name != INDEX
         text, landings = insert_items(outline, wanted, headings=headings or len(outline.sections) > 1)
         written = parse(text).by_key
@@ -169,7 +179,7 @@ class _ItemFile:
         similar = lookalikes(key_of(wish.text), others)
         if similar and not wish.job.old:
             line = self._outline.by_key[similar[0]][0]
-            self._draft.notes.append(f"The file has a similar line: “{shorten(printable(line.text), 80)}”")
+            self._draft.notes.append(f"The file has a similar line: “{shorten(printable(line.sentence), 80)}”")
         first = next(iter(wish.job.old), None)
         section = wish.target.section or printable(wish.section)
         return Placement(

@@ -1,10 +1,10 @@
 """Finding the line that a placement stands for, after people have moved or edited it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from rapidfuzz import fuzz, process
-from rapidfuzz.distance import LCSseq
+from rapidfuzz.distance import LCSseq, Prefix
 
 from ..model import Placement
 from ..names import digest
@@ -18,6 +18,8 @@ _SAME = 85
 _LONGEST = 20_000
 """A longer line is found only by its exact words, since likeness takes quadratic time."""
 _MARGIN = 5
+_ADDITION = re.compile(r"(?:[.,;:!]| [(\[—–-]).{1,120}")
+"""What may follow a whole line, however short, and leave it the same line."""
 _NEGATION = re.compile(r"\b(?:not|no|never|avoid|without|dont)\b|n['’]t\b|[不别勿禁]|ない")
 
 
@@ -58,10 +60,7 @@ def key_at(placement: Placement) -> str:
 
 def lookalikes(key: str, others: Sequence[str]) -> list[str]:
     """Those of the other keys that could one day be mistaken for an edited copy of this one."""
-    if len(key) > _LONGEST:
-        return []
-    near = process.extract(key, others, scorer=fuzz.ratio, score_cutoff=_NEAR, limit=20)
-    return [other for other, _, _ in near if other != key and _is_light_edit(key, other)]
+    return [other for other in _edits_of(key, others) if other != key]
 
 
 def mark_of(key: str) -> str:
@@ -69,19 +68,31 @@ def mark_of(key: str) -> str:
     return digest(key, length=8)
 
 
-def _edited(placement: Placement, free: dict[Item, str]) -> Item | None:
-    key = key_at(placement)
+def neighbours_in(outline: Outline) -> dict[Item, tuple[str, str]]:
+    """For each item, the marks of those above and below it; "" at either end of the file."""
+    marks = ["", *(mark_of(item.key) for item in outline.items), ""]
+    return dict(zip(outline.items, zip(marks, marks[2:], strict=False), strict=True))
+
+
+def _edited(placement: Placement, free: Mapping[Item, str]) -> Item | None:
+    scores = _edits_of(key_at(placement), list(free.values()))
+    likely = [item for item, key in free.items() if key in scores and mark_of(key) not in placement.lookalikes]
+    likely.sort(key=lambda item: -scores[item.key])
+    if not likely or (len(likely) > 1 and scores[likely[0].key] - scores[likely[1].key] < _MARGIN):
+        return None
+    return likely[0]
+
+
+def _edits_of(key: str, others: Sequence[str]) -> dict[str, float]:
+    """Those of the other keys that read as light edits of this one, each with its similarity, nearest first."""
     if len(key) > _LONGEST:
-        return None
-    near = process.extract(key, free, scorer=fuzz.ratio, score_cutoff=_NEAR, limit=20)
-    likely = [
-        (score, item)
-        for other, score, item in near
-        if mark_of(other) not in placement.lookalikes and _is_light_edit(key, other)
-    ]
-    if not likely or (len(likely) > 1 and likely[0][0] - likely[1][0] < _MARGIN):
-        return None
-    return likely[0][1]
+        return {}
+    near = process.extract(key, others, scorer=fuzz.ratio, score_cutoff=_NEAR, limit=20)
+    scores = {other: score for other, score, _ in near if _is_light_edit(key, other)}
+    for other, _, _ in process.extract(key, others, scorer=Prefix.similarity, score_cutoff=len(key), limit=20):
+        if _ADDITION.fullmatch(other, len(key)):
+            scores.setdefault(other, fuzz.ratio(key, other))
+    return scores
 
 
 def _is_light_edit(old: str, new: str) -> bool:

@@ -7,6 +7,7 @@ from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from . import front_matter
+from .bans import ban_of, with_ban
 from .content import bare, closed_lines, is_blank
 from .escaping import comparable, one_line
 from .zones import marked_blocks, merge_conflicts, unclosed, wrapped_blocks
@@ -22,6 +23,7 @@ class Item:
 
     text: str
     key: str
+    """What it says, in the form in which lines are compared."""
     start: int
     end: int
     children_end: int
@@ -31,6 +33,13 @@ class Item:
     listed: bool
     foreign: bool
     """It lies in another tool's marked block."""
+    ban: str = ""
+    """In a list of what not to do: the words that it takes from its heading or lead-in, such as "Never"."""
+
+    @property
+    def sentence(self) -> str:
+        """Its text, put so that it means the same anywhere."""
+        return with_ban(self.ban, self.text)
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,9 +120,12 @@ def _end(token: "Token", lines: Sequence[str]) -> int:
 
 def _items(tokens: Sequence["Token"], lines: Sequence[str], marked: Sequence[range]) -> Iterator[Item]:
     section = ""
+    bans: dict[int, str] = {}  # of the latest list at each depth
     for index, token in enumerate(tokens):
         if token.type == "heading_open" and not token.level:
             section = one_line(tokens[index + 1].content)
+        if token.type.endswith("_list_open"):
+            bans[token.level] = _ban_over(tokens, index, section)
         if token.type != "paragraph_open":
             continue
         listed = index > 0 and tokens[index - 1].type == "list_item_open"
@@ -123,10 +135,11 @@ def _items(tokens: Sequence["Token"], lines: Sequence[str], marked: Sequence[ran
         source = re.sub(r"^\[[ xX]\] +(?=\S)", "", tokens[index + 1].content)
         first = lines[span.start]
         text = " ".join(source.split())
+        ban = bans[token.level - 2] if listed else ""
         if text:
             yield Item(
                 text=text,
-                key=comparable(text),
+                key=comparable(with_ban(ban, text)),
                 start=span.start,
                 end=span.stop,
                 children_end=_end(tokens[index - 1], lines) if listed else span.stop,
@@ -134,7 +147,18 @@ def _items(tokens: Sequence["Token"], lines: Sequence[str], marked: Sequence[ran
                 section=section,
                 listed=listed,
                 foreign=any(span.start in zone for zone in marked),
+                ban=ban,
             )
+
+
+def _ban_over(tokens: Sequence["Token"], index: int, section: str) -> str:
+    """For the list that opens here. Its own lead-in or parent item outweighs the heading."""
+    lead = ""
+    if index and tokens[index - 1].type == "paragraph_close":
+        lead = one_line(tokens[index - 2].content.rpartition("\n")[2])
+    if tokens[index].level or lead.endswith((":", "**", "__")) or ban_of(lead):
+        return ban_of(lead)
+    return ban_of(section)
 
 
 def _sections(tokens: Sequence["Token"], lines: Sequence[str], top: int, zones: Sequence[range]) -> Iterator[Section]:

@@ -8,8 +8,8 @@ from ..model import MemoryLine, Placement, Rule
 from .content import read_text
 from .escaping import comparable
 from .forms import WHOLE_FILE
-from .matching import key_at, locate, lookalikes, mark_of
-from .outline import parse
+from .matching import key_at, locate, lookalikes, mark_of, neighbours_in
+from .outline import Outline, parse
 from .targets import target_of
 
 
@@ -20,9 +20,20 @@ def text_at(rule: Rule, placement: Placement) -> str:
 
 def placement_of(line: MemoryLine) -> Placement:
     """A line as a placement that knows its lookalikes, so that none is taken for it should it be deleted."""
-    similar = lookalikes(comparable(line.text), list(parse(read_text(Path(line.file))).by_key))
-    marks = tuple(map(mark_of, similar))
+    outline, key = parse(read_text(Path(line.file))), comparable(line.text)
+    heirs = set() if key in outline.by_key else _in_place_of(line, outline)
+    marks = tuple(mark_of(other) for other in lookalikes(key, list(outline.by_key)) if other not in heirs)
     return Placement(file=line.file, text=line.text, form=line.form, section=line.section, lookalikes=marks)
+
+
+def _in_place_of(line: MemoryLine, outline: Outline) -> set[str]:
+    """The keys of the items that stand where a line stood when it was read, other than its neighbours themselves."""
+    above, below = line.neighbours
+    return {
+        item.key
+        for item, (over, under) in neighbours_in(outline).items()
+        if (over == above or under == below) and mark_of(item.key) not in line.neighbours
+    }
 
 
 def relocated(rule: Rule, line: MemoryLine) -> Rule:

@@ -32,7 +32,7 @@ def fingerprint(text: str) -> str:
 
 def statement(text: str) -> Item | None:
     """The paragraph in which such a file says its rule."""
-    return next(iter(parse(text).items), None)
+    return next((item for item in parse(text).items if not _REASON.match(item.text)), None)
 
 
 def edit_whole_file(draft: FileDraft, job: Job) -> Placement | None:
@@ -84,7 +84,7 @@ def _reworded(text: str, old: Placement, new: str) -> str:
     outline = parse(text)
     (item,) = locate(outline, [old])
     described = comparable(" ".join(front_matter.values(text, "description"))) == comparable(description_of(old.text))
-    markdown = escape(opening(new, old.form))
+    markdown = escape(opening(new, old.form), item.text if item else "")
     if item:
         text = change_items(outline, {item: markdown})
     elif not described and comparable(markdown) not in outline.by_key:

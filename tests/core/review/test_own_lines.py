@@ -1,0 +1,127 @@
+"""Hand-written lines keep their sense, their markup and their place through every change."""
+
+from dataclasses import replace
+
+import pytest
+
+from saidonce.core.memory.bans import ban_of
+from saidonce.core.review import Draft
+from support.cli import run, run_json
+from support.governing import undo, write
+from support.scanning import tell_often
+
+BANS = "# Shop\n\n- Keep it short.\n\nNever:\n\n- Commit secrets.\n- Force push to main.\n"
+
+
+@pytest.fixture
+def file(project, monkeypatch):
+    monkeypatch.chdir(project)
+    return project / "CLAUDE.md"
+
+
+def lines(review, project):
+    return [line.text for line in review.memory([str(project)])]
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ("## Never\n\n- Commit secrets.\n", ["Never commit secrets."]),
+        ("### ❌ DON'T\n\n- Use `any`\n- Never guess\n", ["Do not use `any`", "Never guess"]),
+        ("**You must not:**\n- SSH into production\n", ["Do not SSH into production"]),
+        ("## Things to avoid\n\nSome prose.\n\n1. Global state\n", ["Some prose.", "Avoid global state"]),
+        ("- Never use:\n  - `eval`\n    - It is slow.\n- Tabs.\n", ["Never use `eval`", "It is slow.", "Tabs."]),
+        ("## Don'ts\n\n- Guess.\n\nInstead:\n\n- Ask.\n", ["Do not guess.", "Ask."]),
+        ("Don't forget:\n\n- Run the tests.\n", ["Run the tests."]),
+        ("Never skip these steps:\n\n- Run the tests.\n", ["Run the tests."]),
+        ("## Do's and don'ts\n\n- Run the tests.\n", ["Run the tests."]),
+    ],
+)
+def test_an_item_is_read_with_the_words_that_forbid_it(review, project, file, content, said):
+    file.write_text(content)
+    assert lines(review, project) == said
+
+
+@pytest.mark.parametrize("lead", ["Not", "Not supported:", "Notes", "Avoid sleeping. Instead:", "Never mind", ""])
+def test_other_lead_ins_forbid_nothing(lead):
+    assert ban_of(lead) == ""
+
+
+def test_a_forbidden_item_takes_its_never_along_when_it_moves(review, home, file):
+    file.write_text(BANS)
+    run("edit", "CLAUDE.md:8", "--scope", "user")
+    write(review)
+    assert "- Never force push to main.\n" in (home / ".claude" / "CLAUDE.md").read_text()
+    assert "push" not in file.read_text()
+
+
+def test_a_forbidden_item_is_reworded_in_its_list_or_leaves_it(review, project, file):
+    file.write_text(BANS)
+    run("edit", "CLAUDE.md:7", "--text", "Never commit secrets or keys.")
+    write(review)
+    assert file.read_text() == BANS.replace("secrets.", "secrets or keys.")
+    run("edit", "CLAUDE.md:8", "--text", "Push to a branch.")
+    write(review)
+    assert lines(review, project) == ["Keep it short.", "Push to a branch.", "Never commit secrets or keys."]
+    assert not review.unwritten()
+
+
+@pytest.mark.parametrize("content", ["## Never\n\n- Guess.\n", "# Shop\n\nNever:\n\n- Guess.\n"])
+def test_the_last_forbidden_item_does_not_come_back_under_its_lead_in(review, project, file, content):
+    file.write_text(content)
+    run("edit", f"CLAUDE.md:{content.count(chr(10))}", "--text", "Ask when in doubt.")
+    write(review)
+    assert lines(review, project) == ["Ask when in doubt."]
+
+
+def test_what_a_list_forbids_is_neither_added_again_nor_audited_as_a_contradiction(review, home, file):
+    file.write_text(BANS)
+    run("add", "Never commit secrets.")
+    assert not review.plan().edits
+    run("add", "Never force push to main.", "--scope", "user")
+    write(review)
+    assert [each["problem"] for each in run_json("audit")["findings"]] == ["duplicate"]
+
+
+def test_a_correction_that_repeats_a_forbidden_item_is_no_conflict(config, project, file):
+    file.write_text("## Never\n\n- Use mocks in tests.\n")
+    tell_often(config, project, "Don't use mocks in tests.", 3)
+    run("scan")
+    assert [each["relation"] for each in run_json("list")] == ["ignored"]
+
+
+def test_rewording_keeps_the_lines_own_import_and_comment_and_lets_no_other_in(review, file):
+    file.write_text("- Follow @docs/style.md <!-- from Bo --> for style.\n")
+    run("edit", "CLAUDE.md:1", "--text", "Obey @docs/style.md <!-- from Bo --> and @keys.md <!-- new -->.")
+    write(review)
+    assert file.read_text() == "- Obey @docs/style.md <!-- from Bo --> and `@keys.md` <\\!-- new -->.\n"
+
+
+@pytest.mark.parametrize("addition", [" (except in the legacy folder).", ". The lockfile is pnpm's, and CI checks it."])
+def test_a_short_rule_that_was_added_to_is_still_the_rule(review, project, file, addition):
+    rule = review.add(Draft(text="Use pnpm, not npm.", project=str(project)))
+    write(review)
+    file.write_text(edited := file.read_text().replace("not npm.", f"not npm{addition}"))
+    assert [line.rule for line in review.memory()] == [rule.id]
+    undo(review)
+    write(review)
+    assert file.read_text() == edited
+
+
+def test_a_line_that_was_edited_after_it_was_read_is_replaced_and_not_copied(review, project, file):
+    file.write_text("- First.\n- Use pnpm, not npm, to install packages.\n- Last.\n")
+    line = review.memory([str(project)])[1]
+    file.write_text("- New.\n" + file.read_text().replace("install", "install all"))
+    review.commit(review.editing(line, replace(review.draft_of(line), text="Use pnpm.")))
+    write(review)
+    assert file.read_text() == "- New.\n- First.\n- Use pnpm.\n- Last.\n"
+
+
+@pytest.mark.parametrize("between", ["", "- Other.\n"])
+def test_a_line_that_was_deleted_after_it_was_read_takes_no_lookalike_along(review, project, file, between):
+    rest = f"{between}- Run the tests of the web folder before each commit.\n"
+    file.write_text(f"- Run the tests of the api folder before each commit.\n{rest}")
+    line = review.memory([str(project)])[0]
+    file.write_text(rest)
+    review.commit(review.retiring(line))
+    assert not review.plan().edits
