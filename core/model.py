@@ -200,6 +200,23 @@ class Proposal:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Seat:
+    """How a rule stood in a file before it was taken out."""
+
+    text: str
+    """The words that stood there. The seat is of no use to others."""
+    source: str
+    """Its lines as they were or, for a file that is one rule, the whole file."""
+    section: str = ""
+    between: tuple[str, str] = ("", "")
+    """Digests of the nearest filled lines above and below."""
+    spaced: tuple[bool, bool] = (False, False)
+    """Whether a blank line stood above it, and below."""
+    remainder: str = ""
+    """For a file that is one rule: a digest of what was left of it."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Target:
     """A place where a rule is meant to stand."""
 
@@ -207,6 +224,8 @@ class Target:
     form: Form = "list"
     section: str = ""
     """The heading to go under; empty for the one that fits best."""
+    seat: Seat | None = None
+    """For a rule that is being restored, until it is back."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

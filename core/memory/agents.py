@@ -11,7 +11,7 @@ from typing import Any
 
 from ..config import Config, Places
 from .content import read_text
-from .links import exists, find_files, resolved
+from .links import NOT_FOR_RULES, exists, find_files, imported_files, resolved
 
 CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 AGENTS_FILES = ("AGENTS.md", ".claude/AGENTS.md")
@@ -83,6 +83,36 @@ def gemini_file(places: Places, folder: Path) -> Path:
 def working_folder(file: Path) -> Path:
     """The folder for which an instruction file speaks."""
     return file.parent.parent if file.parent.name == ".claude" else file.parent
+
+
+def readers_of(places: Places, file: Path) -> set[str]:
+    """The agents that load a file. The same line in the files of two agents is a copy that each needs."""
+    if file.suffix == ".mdc":
+        return {"cursor"}
+    if ".github" in file.parts:
+        return {"copilot"}
+    if file.name == "GEMINI.md":
+        return {"gemini"}
+    if not file.name.startswith("AGENTS."):
+        return {"claude-code"}
+    if file.is_relative_to(places.codex) or file.name != "AGENTS.md":
+        return {"codex"}
+    imported = any(file in imported_files(places, file.parent / name) for name in CLAUDE_FILES)
+    return {"codex", "claude-code"} if imported or not claude_files_over(places, file.parent) else {"codex"}
+
+
+def has_imports(file: Path) -> bool:
+    """Whether the agent that reads this file follows its `@path` lines."""
+    return file.name in ("CLAUDE.md", "GEMINI.md")
+
+
+def imports_with_rules(places: Places, file: Path) -> list[Path]:
+    """The files in its own folder or below that a file imports, and that do not import it in turn."""
+    imported = imported_files(places, file) if has_imports(file) else []
+    near = (each for each in imported if each.is_relative_to(working_folder(file)))
+    return [
+        each for each in near if each.name.lower() not in NOT_FOR_RULES and file not in imported_files(places, each)
+    ]
 
 
 def claude_files_over(places: Places, folder: Path) -> list[Path]:

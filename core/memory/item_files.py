@@ -18,6 +18,7 @@ from .headings import HeadingChooser
 from .insertion import insert_items
 from .matching import locate, lookalikes, mark_of
 from .outline import Item, parse
+from .seats import put_back
 from .workspace import FileDraft, Job, RulesRefusedError
 
 
@@ -69,7 +70,13 @@ class _ItemFile:
         if self._refused:
             raise RulesRefusedError(self._refused)
         text = change_items(self._outline, self._changes)
-        text = self._insert_missing(text, [wish for wish, stands in wishes if not stands])
+        missing = []
+        for wish in (wish for wish, stands in wishes if not stands):
+            if seated := _seated(text, wish):
+                text = seated
+            else:
+                missing.append(wish)
+        text = self._insert_missing(text, missing)
         if left := {item.section for item, markdown in self._changes.items() if markdown is None}:
             text = drop_empty_sections(text, left & self._our_sections)
         if text != self._outline.text:
@@ -193,6 +200,15 @@ class _ItemFile:
             created_section=section == wish.section and (wish.created_section or section in self._our_sections),
             lookalikes=tuple(map(mark_of, similar)),
         )
+
+
+def _seated(text: str, wish: _Wish) -> str | None:
+    """The text with a restored line back in its old place, if it had one and that is still there."""
+    seat, key = wish.target.seat, comparable(wish.markdown)
+    if seat is None or seat.text != wish.text or key in parse(text).by_key:
+        return None
+    wish.section = seat.section
+    return put_back(text, seat, key)
 
 
 def _digest_of(text: str) -> str:

@@ -14,7 +14,7 @@ _MARKDOWN = (".md", ".mdc", ".markdown")
 _POINTER_SIZE = 400
 _IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s\\])+)")
 _IMPORT_HOPS = 4
-_NOT_FOR_RULES = ("readme.md", "skill.md", "contributing.md")
+NOT_FOR_RULES = ("readme.md", "skill.md", "contributing.md")
 _MENTION = re.compile(r"(?:[\w.~/-]*/)?(?:CLAUDE|AGENTS|GEMINI|copilot-instructions)\.md")
 _REFERRAL = re.compile(r"\b(?:see|read|refer|follow|moved|lives?|use|look)\b", re.IGNORECASE)
 
@@ -69,7 +69,7 @@ def _pointee(places: Places, path: Path) -> Path | None:
         names = set(_MENTION.findall(text)) if _REFERRAL.search(text) else set()
     files = {resolved(path.parent / places.expand(name)) for name in names} - {path}
     file = files.pop() if len(files) == 1 else None
-    return file if file and exists(file) and file.name.lower() not in _NOT_FOR_RULES else None
+    return file if file and exists(file) and file.name.lower() not in NOT_FOR_RULES else None
 
 
 def imported_files(places: Places, path: Path) -> list[Path]:

@@ -1,19 +1,21 @@
 """Working out the edits that bring files into line with rules. Nothing here writes."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..config import Config
 from ..errors import WriteError
 from ..model import FileChange, Placement, Rule, Status, Target
-from .agents import AGENTS_FILES, turned_off_by, working_folder
-from .content import bare, printable, split_lines
-from .forms import WHOLE_FILE, header, render_file, text_for
+from .agents import AGENTS_FILES, imports_with_rules, turned_off_by, working_folder
+from .content import bare, printable, read_text, split_lines
+from .escaping import key_of
+from .forms import WHOLE_FILE, form_of, header, render_file, text_for
 from .item_files import edit_items
 from .links import exists
 from .loading import loading_notes
+from .outline import parse
 from .targets import CLAUDE_RULES
 from .whole_files import edit_whole_file, fingerprint, free_target, update_index
 from .workspace import FileDraft, FileEdit, Job, RulesRefusedError, Workspace, check_writable
@@ -91,6 +93,8 @@ class _Planner:
         self._claimed = {each.file for rule in rules for each in rule.placements if each.form in WHOLE_FILE}
         self._coming = {Path(file) for file in {target.file for rule in rules for target in _wanted(rule)}}
         self._turned_off: dict[Path, list[Path]] = {}
+        self._imports: dict[Path, list[Path]] = {}
+        self._keys: dict[Path, Collection[str]] = {}
 
     def plan(self, contents: Sequence[FileChange]) -> Plan:
         for change in contents:
@@ -145,7 +149,7 @@ class _Planner:
             self._staying.setdefault(placement.file, []).append(placement)
 
     def _safe_target(self, rule: Rule, target: Target) -> Target:
-        """The target, unless making its file would overwrite something or turn an AGENTS.md off."""
+        """The target, unless it would overwrite something, turn an AGENTS.md off, or repeat what its file imports."""
         if target.form in WHOLE_FILE:
             if not any(placement.file == target.file for placement in rule.placements):
                 target = free_target(self._workspace, rule, target, self._claimed)
@@ -156,7 +160,29 @@ class _Planner:
         near = [folder / name for name in AGENTS_FILES]
         if path.name == "CLAUDE.md" and any(file not in near for file in self._would_turn_off(path)):
             return replace(target, file=str(folder / CLAUDE_RULES), form="claude-rule")
-        return target
+        return self._in_an_import(rule, target, path) or target
+
+    def _in_an_import(self, rule: Rule, target: Target, path: Path) -> Target | None:
+        """A file that this one imports, and that has the line already or is to get it."""
+        if path not in self._imports:
+            files = [*self._would_turn_off(path), *imports_with_rules(self._config.places, path)]
+            self._imports[path] = [self._workspace.real(str(file)) for file in files]
+        if not self._imports[path]:
+            return None
+        wanted = {self._real(each): each for each in rule.targets}
+        leaving = {self._real(each) for each in rule.placements} - wanted.keys()
+        key = key_of(text_for(rule, target))
+        for file in self._imports[path]:
+            if file in wanted:
+                return wanted[file]
+            if file not in leaving and key in self._keys_in(file) and key not in self._keys_in(path):
+                return Target(file=str(file), form=form_of(file))
+        return None
+
+    def _keys_in(self, path: Path) -> Collection[str]:
+        if path not in self._keys:
+            self._keys[path] = parse(read_text(path)).by_key
+        return self._keys[path]
 
     def _would_turn_off(self, path: Path) -> list[Path]:
         if path not in self._turned_off:
@@ -251,6 +277,8 @@ class _Planner:
             rule = replace(rule, placements=tuple(sorted(placed, key=lambda each: order.get(each.file, len(order)))))
         if rule.status == "retired" or not rule.targets:
             return rule
+        if any(target.seat for target in rule.targets) and is_settled(rule):
+            rule = replace(rule, targets=tuple(replace(target, seat=None) for target in rule.targets))
         status: Status = "applied" if is_settled(rule) else "approved"
         return rule if status == rule.status else replace(rule, status=status)
 

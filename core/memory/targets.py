@@ -16,6 +16,7 @@ from .agents import (
     auto_memory_folder,
     files_below,
     gemini_file,
+    has_imports,
     is_users_own,
     turned_off_by,
 )
@@ -64,7 +65,7 @@ def choose_targets(
         agents = [agent for agent in agents if agent != "claude-code"]  # it finds these by itself
     files = [_agent_file(config.places, agent, agents, root, personal, globs_of(scope)) for agent in agents]
     listed = _distinct(config.places, filter(None, files))
-    imported = {identity(each) for path in listed if _has_imports(path) for each in imported_files(config.places, path)}
+    imported = {identity(each) for path in listed if has_imports(path) for each in imported_files(config.places, path)}
     kept = {path: form for path, form in listed.items() if not _repeats(config.places, path, listed, imported)}
     targets = (
         *filter(None, [own]),
@@ -195,12 +196,8 @@ def _distinct(places: Places, files: Iterable[Path]) -> dict[Path, Form]:
     return dict(found.values())
 
 
-def _has_imports(file: Path) -> bool:
-    return file.name in ("CLAUDE.md", "GEMINI.md")
-
-
 def _repeats(places: Places, file: Path, others: Iterable[Path], imported: set[object]) -> bool:
     """Whether this file imports another target, so that its agent would read the rule twice."""
-    if not _has_imports(file) or identity(file) in imported:
+    if not has_imports(file) or identity(file) in imported:
         return False
     return not set(map(identity, others)).isdisjoint(map(identity, imported_files(places, file)))

@@ -45,7 +45,9 @@ def edit_whole_file(draft: FileDraft, job: Job) -> Placement | None:
             _withdraw(draft, old, untouched and created)
         return None
     content = render_file(job.rule, job.target)
-    if draft.after is None or untouched:
+    if not old and (source := _as_it_stood(draft, job.rule, job.target)):
+        draft.after, created = draft.encoded(source), fingerprint(source) == fingerprint(content)
+    elif draft.after is None or untouched:
         draft.after = draft.encoded(content.replace("\n", usual_ending(split_lines(draft.text))))
     elif old and old.text != job.rule.text:
         draft.after = draft.encoded(_reworded(draft.text, old, job.rule.text))
@@ -59,6 +61,12 @@ def edit_whole_file(draft: FileDraft, job: Job) -> Placement | None:
         created=created,
         fingerprint=fingerprint(content),
     )
+
+
+def _as_it_stood(draft: FileDraft, rule: Rule, target: Target) -> str:
+    """The file before the rule was taken out, if that is being restored and nothing has been written there since."""
+    seat = target.seat
+    return seat.source if seat and seat.text == rule.text and seat.remainder == fingerprint(draft.text) else ""
 
 
 def _withdraw(draft: FileDraft, old: Placement, is_ours: bool) -> None:
@@ -152,7 +160,9 @@ def free_target(workspace: Workspace, rule: Rule, target: Target, claimed: set[s
 def _is_free(workspace: Workspace, rule: Rule, target: Target) -> bool:
     try:
         draft = workspace.draft(workspace.real(target.file, pointers=False))
+        if draft.before is None or _as_it_stood(draft, rule, target):
+            return True
         item = statement(draft.text)
-        return draft.before is None or (item is not None and item.key == key_of(opening(rule.text, target.form)))
+        return item is not None and item.key == key_of(opening(rule.text, target.form))
     except WriteError:
         return True  # the job will meet the same error, and report it

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from .. import clock
 from ..config import Config
 from ..errors import InputError
+from ..memory.agents import readers_of
 from ..memory.forms import WHOLE_FILE
 from ..memory.plan import is_settled, plan_rules
 from ..memory.strays import placement_of, relocated
@@ -113,7 +115,31 @@ def merged(config: Config, rules: Sequence[Rule], draft: Draft) -> list[Rule]:
     if not others:
         raise InputError("A merge needs two different rules.")
     proposals = tuple(dict.fromkeys(proposal for rule in rules for proposal in rule.proposals))
-    return [revised(config, replace(first, proposals=proposals), draft), *map(retired, others)]
+    rule = revised(config, replace(first, proposals=proposals), draft)
+    if not draft.file and rule.agents == draft_of_rule(config, first).agents:  # or the reviewer has chosen
+        for other in others:
+            rule = _also_for_readers_of(config, rule, other)
+    return [rule, *map(retired, others)]
+
+
+def _also_for_readers_of(config: Config, rule: Rule, other: Rule) -> Rule:
+    """The rule with targets for the agents that only the other reached, so that a merge takes nothing from them."""
+    reached = {agent for target in rule.targets for agent in readers_of(config.places, Path(target.file))}
+    readers = {each: readers_of(config.places, Path(each.file)) for each in other.targets}
+    unserved = {each: agents - reached for each, agents in readers.items() if agents - reached}
+    agents = tuple(sorted({agent for agents in unserved.values() for agent in agents}))
+    if not agents:
+        return rule
+    if (other.scope, other.project) == (rule.scope, rule.project):
+        more = tuple(each for each in unserved if each.form not in WHOLE_FILE)
+    else:
+        project = rule.project or other.project
+        more = choose_targets(
+            config, slug=rule.slug, kind="claude-md", scope=rule.scope, project=project, agents=agents
+        )
+    files = {target.file for target in rule.targets}
+    targets = (*rule.targets, *(each for each in more if each.file not in files))
+    return _with_status(replace(rule, targets=targets, agents=tuple(dict.fromkeys(rule.agents + agents))))
 
 
 def backed(rule: Rule, proposal: Proposal) -> Rule:

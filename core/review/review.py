@@ -20,6 +20,7 @@ from .history import History, history_of, new_decision, record
 from .lookup import resolve_id
 from .queue import Entry, Ranker, state_of
 from .rates import Rate, overall
+from .restoring import restored
 from .reversals import Reversal, decision_for, next_reversal
 from .reverts import unwritten_reverts, wanted_change
 
@@ -184,17 +185,7 @@ class Review:
 
     def restoring(self, line: MemoryLine, version: int | None = None) -> Amendment:
         """Bring back a version, counted from 1. A rule that was retired or deleted returns to where it stood."""
-        rule = adopt(self.store, line)
-        if version is not None and not 1 <= version <= len(rule.versions):
-            raise NotFoundError(
-                f"That rule has versions 1 to {len(rule.versions)}. `saidonce why {rule.id}` shows them."
-            )
-        past = [change.before for decision in self.history().standing for change in decision.changes]
-        stood = [each for each in (*past, rule) if each and each.id == rule.id and (each.targets or each.placements)]
-        draft = replace(draft_of_rule(self.config, rule), text=rule.versions[(version or 0) - 1].text)
-        placed = replace(rule, targets=amendments.targets_of(stood[-1])) if stood else rule
-        restored = amendments.revised(self.config, placed, draft)
-        return self._amendment("restore", [amendments.wanted_again(self.config, restored)])
+        return self._amendment("restore", [restored(self.config, self.store, adopt(self.store, line), version)])
 
     def preview_amendment(self, amendment: Amendment) -> Plan:
         return plan_rules(self.config, [change.after for change in amendment.changes if change.after])

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from ... import meaning
 from ...config import Places
-from ...memory.agents import CLAUDE_FILES, claude_files_over
+from ...memory.agents import readers_of
 from ...memory.forms import shorten
 from ...memory.headings import term_set
-from ...memory.links import imported_files
 from ...model import MemoryLine
 from .findings import Finding, Statement, finding
 from .likeness import FLOOR, contradicts, duplicates, is_sentence
@@ -22,7 +21,7 @@ _LONGEST = 400
 def find_pairs(found: Sequence[Statement], places: Places) -> Iterator[Finding]:
     lines = [each.line for each in found if _is_comparable(each)]
     personal = [line for line in lines if not line.project]
-    readers = lru_cache(maxsize=None)(lambda file: _readers(Path(file), places))
+    readers = lru_cache(maxsize=None)(lambda file: readers_of(places, Path(file)))
     copies = Counter(line.id for line in lines)
     spent: set[str] = set()
     contested: set[str] = set()
@@ -79,22 +78,6 @@ def _same_ground(first: MemoryLine, second: MemoryLine) -> bool:
 def _narrowness(line: MemoryLine) -> tuple[int, bool, bool]:
     """The line that holds more widely, and always loads, comes first and stays."""
     return len(_folder(line).parts), line.scope.startswith("path:"), line.form in ("auto-memory", "note")
-
-
-def _readers(file: Path, places: Places) -> set[str]:
-    """The agents that load a file. The same line in the files of two agents is a copy that each needs."""
-    if file.suffix == ".mdc":
-        return {"cursor"}
-    if ".github" in file.parts:
-        return {"copilot"}
-    if file.name == "GEMINI.md":
-        return {"gemini"}
-    if not file.name.startswith("AGENTS."):
-        return {"claude-code"}
-    if file.is_relative_to(places.codex) or file.name != "AGENTS.md":
-        return {"codex"}
-    imported = any(file in imported_files(places, file.parent / name) for name in CLAUDE_FILES)
-    return {"codex", "claude-code"} if imported or not claude_files_over(places, file.parent) else {"codex"}
 
 
 def _where(line: MemoryLine, places: Places) -> str:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from saidonce.core.memory.agents import auto_memory_folder
 from saidonce.core.memory.bans import ban_of
 from saidonce.core.review import Draft
 from support.cli import run, run_json
@@ -125,3 +126,66 @@ def test_a_line_that_was_deleted_after_it_was_read_takes_no_lookalike_along(revi
     file.write_text(rest)
     review.commit(review.retiring(line))
     assert not review.plan().edits
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("content", "number"),
+    [
+        (BANS, 7),
+        (BANS, 8),
+        ("## Release\n\n1. Build.\n2. Test it.\n3. Ship it.\n", 4),
+        ("- Follow @docs/style.md <!-- from Bo -->\n  for style.\n- Be brief.\n", 1),
+        ("* [ ] One.\n\n* [x] Two.\n\n* [ ] Three.", 3),
+        ("* One.\n\n* Two.", 3),
+        ("# Shop\n\nPrices are in cents.\n\nBe brief.\n", 3),
+        ("- Tools\n  - Use uv.\n  - Use ruff.\n- Be brief.\n", 3),
+        ("## Git\n\n- Rebase.\n\n## Tests\n\n- Run them.\n", 3),
+    ],
+)
+def test_a_restored_line_returns_to_the_byte(review, file, content, number, end):
+    file.write_bytes(before := content.replace("\n", end).encode())
+    run("retire", f"CLAUDE.md:{number}")
+    write(review)
+    assert file.read_bytes() != before
+    run("restore", review.rules()[0].id)
+    write(review)
+    assert file.read_bytes() == before
+    assert [(rule.status, rule.targets[0].seat) for rule in review.rules()] == [("applied", None)]
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "restored"),
+    [
+        (
+            "Never:\n\n- Commit secrets.\n  - Or keys.\n",
+            "Never:\n\n- Commit secrets.\n  - Or keys.\n- Force push to main.\n",
+        ),
+        ("# Shop\n\n- Commit secrets.\n", "# Shop\n\n- Commit secrets.\n- Never force push to main.\n"),
+    ],
+)
+def test_a_restored_line_keeps_its_sense_in_a_file_that_has_changed(review, file, meanwhile, restored):
+    file.write_text(BANS)
+    run("retire", "CLAUDE.md:8")
+    write(review)
+    file.write_text(f"# Shop\n\n{meanwhile.removeprefix('# Shop').lstrip()}")
+    run("restore", review.rules()[0].id)
+    write(review)
+    assert file.read_text().endswith(restored)
+
+
+@pytest.mark.parametrize("more", ["", "\nSee the runbook too.\n"])
+def test_an_agents_memory_entry_is_restored_whole(review, config, project, file, more):
+    folder = auto_memory_folder(config, str(project))
+    folder.mkdir(parents=True)
+    entry = f"---\nname: db\n---\n\nNever mock the database.\n\n**Why:** A mock hid a bad migration.\n{more}"
+    (folder / "db.md").write_text(entry)
+    (folder / "MEMORY.md").write_text("- [Db](db.md) — no mocks\n")
+    run("retire", f"{folder}/db.md:5")
+    write(review)
+    assert not any("mock" in line for line in lines(review, project))
+    run("restore", review.rules()[0].id)
+    write(review)
+    assert sorted(each.name for each in folder.iterdir()) == ["MEMORY.md", "db.md"]
+    assert (folder / "db.md").read_text() == entry
+    assert (folder / "MEMORY.md").read_text().count("db.md") == 1
