@@ -1,14 +1,25 @@
-"""Replacing a file so that a crash leaves the old content or the new, never a part of either."""
+"""Files on disk: telling when one has changed, and replacing one so that a crash leaves it old or new."""
 
 import errno
 import os
 import stat
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from .names import fresh_id
 
 TEMPORARY = ".saidonce-tmp"
+
+
+def states_of(files: Iterable[str]) -> dict[str, object]:
+    """For each file, a value that changes when the file does. None stands for no file."""
+    states: dict[str, object] = dict.fromkeys(files)
+    for file in states:
+        with suppress(OSError):
+            status = Path(file).stat()
+            states[file] = status.st_mtime_ns, status.st_size, status.st_ino
+    return states
 
 
 def replace_file(path: Path, content: bytes, mode: int = 0o666) -> None:

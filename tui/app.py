@@ -113,13 +113,16 @@ class SaidonceApp(Shell):
             self._nudge.clear()
             await self.after_last_key()
             try:
-                if await self.work(lambda: self.review.revision) != self._revision and self.idle:
+                if await self.work(self._is_behind, self._main) and self.idle:
                     await self.changed()
             except EXPECTED as error:
                 if sentence_for(error) != complaint:
                     complaint = sentence_for(error)
                     self.tell(complaint, "bad", hold=WARNING_HOLDS)
             self._pass_on_warnings()
+
+    def _is_behind(self, screen: MainScreen) -> bool:
+        return self.review.revision != self._revision or screen.is_stale()
 
     def _open(self) -> None:
         from saidonce.core.projects import project_of

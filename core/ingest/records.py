@@ -98,6 +98,8 @@ EXCLUDED = "excluded"
 """The flag that holds a digest of the exclusions that the store is known to honour."""
 CAUGHT_UP = {OFFLINE: "caught-up:offline", MODEL: "caught-up:model"}
 """The flags that say which arrival and which request each distiller last caught up with."""
+MEMORY = "memory"
+"""The flag that holds a digest of memory as it was when the waiting proposals were last compared with it."""
 REPAIRS = "repairs"
 """The flag that names the copies of damaged journals whose losses have been made up for."""
 

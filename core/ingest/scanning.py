@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..govern import agent_writes
+from ..govern import agent_writes, overtaken
 from ..model import Turn
 from ..names import digest
 from ..review import Review
@@ -14,7 +14,7 @@ from .distilling import distil, receipt_name, unread_by, warm_up
 from .forgetting import honour_exclusions
 from .progress import Progress, quietly
 from .reading import drop_vanished, read_new, roots_of, survey
-from .records import ARRIVAL, BOOKMARKS, CAUGHT_UP, MODEL, OFFLINE, get_flag, set_flag
+from .records import ARRIVAL, BOOKMARKS, CAUGHT_UP, MEMORY, MODEL, OFFLINE, get_flag, set_flag
 from .recovery import recover
 from .relapses import drop_answered
 from .report import ScanReport
@@ -120,8 +120,9 @@ class Scan:
         return report
 
     def finish(self, report: ScanReport) -> ScanReport:
-        """Look at what agents wrote for themselves, and drop the turns and proposals whose time is up."""
+        """Look at what people and agents wrote in memory, and drop the turns and proposals whose time is up."""
         drop_answered(self._store)
+        self._follow_memory()
         expire(self._store, self._review.config.retention_days)
         return self.notice_agents(report)
 
@@ -131,6 +132,14 @@ class Scan:
 
     def warm_up(self) -> None:
         warm_up(self._review, self._sieve)
+
+    def _follow_memory(self) -> None:
+        if proposals := overtaken.waiting(self._review):
+            memory = self._review.memory()
+            state = digest(*(f"{line.id} {line.text}" for line in memory))
+            if state != get_flag(self._store, MEMORY):
+                overtaken.catch_up(self._review, proposals, memory)
+                set_flag(self._store, MEMORY, state)
 
     def _standing(self) -> tuple[str, str]:
         """The flag that says what the distiller last caught up with, and its value if that is the present."""

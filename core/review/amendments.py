@@ -162,7 +162,8 @@ def accepted(config: Config, store: Store, proposal: Proposal, draft: Draft) -> 
     elif len({rule.id for rule in subjects}) > 1:
         rules = merged(config, subjects, draft)
     else:
-        rules = [revised(config, subjects[0], draft)]
+        rule = revised(config, subjects[0], draft)
+        rules = [wanted_again(config, rule) if rule.status == "applied" else rule]
     return [backed(rule, proposal) for rule in rules]
 
 

@@ -74,7 +74,8 @@ def show(proposal_id: ProposalId, choice: ChoiceFlag = None, as_json: Json = Fal
             say(f"{'>' if key == draft.choice else ' '} {key.upper()} {name:<7} {visible(text, one_line=True)}")
         say(f"  D my own   saidonce accept {proposal.id} --text '...'")
         say(f"  E skip     saidonce skip {proposal.id}\n")
-        for label, text in (("Why", proposal.why), ("How to apply", proposal.how)):
+        acts_on = [("Acts on", line.text) for line in proposal.subjects]
+        for label, text in (*acts_on, ("Why", proposal.why), ("How to apply", proposal.how)):
             if text:
                 say(f"{label}: {visible(text, one_line=True)}")
         say()
@@ -114,7 +115,10 @@ def accept(
         decision = review.accept(proposal, placed(review.config, draft, scope, kind, file, section, agents))
         rule = next((change.after for change in decision.changes if change.after), None)
         say(f"Accepted: {visible(draft.text, one_line=True)}")
-        if rule:
+        for line in (line for line in proposal.subjects if proposal.action in ("replace", "merge")):
+            if line.text != draft.text:
+                say(f"In place of: {visible(line.text, one_line=True)}")
+        if rule and rule.status != "applied":
             say(f"It is rule {rule.id}. `saidonce apply` writes it.")
         else:
             say("`saidonce apply` writes it." if review.unwritten() > waiting else "No file needs to change.")

@@ -1,6 +1,7 @@
 """Add, list and change rules."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -40,7 +41,7 @@ def add(
         rule = review.add(placed(review.config, Draft(text=text), scope, kind, file, section, agents))
         files = ", ".join(review.config.places.shorten(target.file) for target in rule.targets)
     if as_json:
-        print_json(_rule_document(rule, 0))
+        print_json(_rule_document(rule, 0, (place.file for place in rule.placements)))
     elif rule.status == "applied":
         say(f"Rule {rule.id} says that already, in {files}.")
     else:
@@ -55,9 +56,12 @@ def list_rules(
     """List the rules, with their status and relapses."""
     with opened() as review:
         relapses = Counter(relapse.line for relapse in review.store.relapses.all())
-        rows = [_rule_document(rule, relapses[rule.id]) for rule in review.rules()]
+        lines = review.memory([working_project()])
+        holders: defaultdict[str, list[str]] = defaultdict(list)
+        for line in (line for line in lines if line.file):
+            holders[line.rule].append(line.file)
+        rows = [_rule_document(rule, relapses[rule.id], holders[rule.id]) for rule in review.rules()]
         if everything:
-            lines = review.memory([working_project()])
             rows += [_line_document(line, relapses[line.id]) for line in lines if not line.rule]
     if as_json:
         print_json(rows)
@@ -65,7 +69,8 @@ def list_rules(
     shorten = review.config.places.shorten
     for row in rows:
         notes = [row["scope"], *map(shorten, row["files"])]
-        notes += [f"to go in {shorten(file)}" for file in row["targets"] if file not in row["files"]]
+        absent = "gone from" if row["status"] == "applied" else "to go in"
+        notes += [f"{absent} {shorten(file)}" for file in row["targets"] if file not in row["files"]]
         if row["relapses"]:
             notes.append(f"relapses: {row['relapses']}")
         say(f"{row['id']}  {row['status']:<8}  {visible(row['text'], one_line=True)}")
@@ -132,14 +137,13 @@ def _commit(review: "Review", amendment: "Amendment") -> None:
     say("Approved. `saidonce apply` writes it." if plan.edits else "Done. No file needs to change.")
 
 
-def _rule_document(rule: Rule, relapses: int) -> dict[str, Any]:
+def _rule_document(rule: Rule, relapses: int, files: Iterable[str]) -> dict[str, Any]:
     plain = {name: getattr(rule, name) for name in ("id", "text", "status", "kind", "scope", "project", "slug")}
     targets = [target.file for target in rule.targets]
-    files = list(dict.fromkeys(place.file for place in rule.placements))
-    return plain | {"files": files, "targets": targets, "relapses": relapses}
+    return plain | {"files": list(dict.fromkeys(files)), "targets": targets, "relapses": relapses}
 
 
 def _line_document(line: MemoryLine, relapses: int) -> dict[str, Any]:
     from saidonce.core.review.amendments import rule_of_line
 
-    return _rule_document(rule_of_line(line), relapses) | {"status": "by-hand"}
+    return _rule_document(rule_of_line(line), relapses, [line.file]) | {"status": "by-hand"}

@@ -146,6 +146,10 @@ class MainScreen(View):
     async def load(self) -> None:
         """Read the store, through `shell.work`, and draw. Called on coming into view, and when the store changes."""
 
+    def is_stale(self) -> bool:
+        """Whether something that it shows has changed outside the store. Asked often, in a worker thread."""
+        return False
+
     def position(self) -> str:
         """Where the cursor is, such as `1/7`, for the header."""
         return ""

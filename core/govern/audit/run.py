@@ -17,7 +17,7 @@ from ...review import Review
 from .findings import Finding, Statement, statements
 from .pairs import find_pairs
 from .paths import find_vanished
-from .staleness import find_expired, find_over_budget, find_unused
+from .staleness import find_expired, find_over_budget, find_returned, find_unused
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -72,7 +72,7 @@ def audit(review: Review, also: Iterable[str] = ()) -> AuditReport:
         if not config.excludes(line.project) and not (line.rule in changing and not changing[line.rule].targets)
     ]
     found = statements(lines)
-    findings = [*_of_lines(found, config), *find_unused(found, review)]
+    findings = [*_of_lines(found, config), *find_returned(found, rules), *find_unused(found, review)]
     needed = {*store.recalls.ids(), *(relapse.line for relapse in store.relapses.all())}
     needed |= {line.id for each in findings if each.remedy for line in each.remedy.subjects}
     shrinking = {place.file for rule in changing.values() if not rule.targets for place in rule.placements}

@@ -10,8 +10,10 @@ from pathlib import Path
 from ... import clock
 from ...meaning import terms
 from ...memory.content import read_text
+from ...memory.escaping import key_of
 from ...memory.forms import shorten
 from ...memory.loading import budget_of
+from ...model import Rule
 from ...names import count, digest
 from ...review import Review
 from ..effect import Effects
@@ -34,6 +36,15 @@ def find_expired(found: Sequence[Statement]) -> Iterator[Finding]:
         dates = _DEADLINE.findall(line.text)
         if dates and max(dates) < today and not _PAST_TENSE.search(line.text):
             yield finding("stale", f'"{shorten(line.text, 120)}" held until {max(dates)}.', "retire", [line])
+
+
+def find_returned(found: Sequence[Statement], rules: Sequence[Rule]) -> Iterator[Finding]:
+    """Retired rules that stand in a file again, as they may after a checkout or a merge."""
+    retired = {(key_of(rule.text), rule.project) for rule in rules if rule.status == "retired" and not rule.placements}
+    retired -= {(key_of(rule.text), rule.project) for rule in rules if rule.status != "retired"}
+    for line in (each.line for each in found if retired and not each.line.rule):
+        if (key_of(line.text), line.project) in retired:
+            yield finding("stale", f'"{shorten(line.text, 120)}" was retired, yet the file has it.', "retire", [line])
 
 
 def find_unused(found: Sequence[Statement], review: Review) -> Iterator[Finding]:

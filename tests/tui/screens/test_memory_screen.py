@@ -41,6 +41,15 @@ async def test_it_lists_every_rule_by_file_and_section_and_passes_over_headings(
         assert driver.pane("#story").startswith("A storefront")
 
 
+async def test_it_follows_a_file_that_is_edited_while_it_is_open(world):
+    async with running(world, LARGE) as driver:
+        await driver.press("2")
+        file = world.project / "AGENTS.md"
+        file.write_text(file.read_text().replace("Use pip", "Use conda"))
+        await driver.until("Use conda to install")
+        assert "Use pip" not in driver.pane("#rules")
+
+
 async def test_search_narrows_and_why_leads_to_the_quotes(governed):
     async with running(governed, SMALL) as driver:
         await find(driver, "relapsed")

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Sequence
 from textual.app import ComposeResult
 from textual.containers import Container
 
+from saidonce.core.files import states_of
 from saidonce.core.govern.provenance import Tracer
 from saidonce.core.govern.rows import Row as Listed
 from saidonce.core.govern.rows import grouped, memory_rows, nearest_first, search
@@ -28,6 +29,8 @@ class MemoryScreen(MainScreen):
     def __init__(self) -> None:
         super().__init__()
         self._rules: list[Listed] = []
+        self._files: dict[str, object] = {}
+        """Every file that has been listed, and its state then."""
         self._tracer: Tracer | None = None
         self._stops: list[int] = []
         """The items that are rules. The cursor passes over the others."""
@@ -42,9 +45,15 @@ class MemoryScreen(MainScreen):
 
     async def load(self) -> None:
         review = self.shell.review
+        before = await self.shell.work(states_of, self._files)
         self._rules = await self.shell.work(memory_rows, review, self.shell.nearby)
+        now = await self.shell.work(states_of, [row.line.file for row in self._rules if row.line.file])
+        self._files = now | before  # as they were before the read, so that an edit during it is noticed
         self._tracer = await self.shell.work(Tracer, review, self._rules)
         await self._narrow()
+
+    def is_stale(self) -> bool:
+        return states_of(self._files) != self._files
 
     async def _narrow(self) -> None:
         """Apply the search, and keep the cursor on its rule, wherever that has gone."""
