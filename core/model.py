@@ -207,11 +207,13 @@ class Seat:
     """The words that stood there. The seat is of no use to others."""
     source: str
     """Its lines as they were or, for a file that is one rule, the whole file."""
+    children: str = ""
+    """The lines that were nested under it, and moved up a level when it went."""
     section: str = ""
     between: tuple[str, str] = ("", "")
     """Digests of the nearest filled lines above and below."""
-    spaced: tuple[bool, bool] = (False, False)
-    """Whether a blank line stood above it, and below."""
+    gaps: tuple[int, int] = (0, 0)
+    """How many blank lines stood above it, and below."""
     remainder: str = ""
     """For a file that is one rule: a digest of what was left of it."""
 

@@ -1,23 +1,19 @@
 """Working out the edits that bring files into line with rules. Nothing here writes."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..config import Config
 from ..errors import WriteError
 from ..model import FileChange, Placement, Rule, Status, Target
-from .agents import AGENTS_FILES, imports_with_rules, turned_off_by, working_folder
-from .content import bare, printable, read_text, split_lines
-from .escaping import key_of
-from .forms import WHOLE_FILE, form_of, header, render_file, text_for
+from .content import bare, printable, split_lines
+from .detours import Detours
+from .forms import WHOLE_FILE, header, render_file, text_for
 from .item_files import edit_items
-from .links import exists
 from .loading import loading_notes
-from .outline import parse
-from .targets import CLAUDE_RULES
-from .whole_files import edit_whole_file, fingerprint, free_target, update_index
+from .whole_files import edit_whole_file, fingerprint, update_index
 from .workspace import FileDraft, FileEdit, Job, RulesRefusedError, Workspace, check_writable
 
 __all__ = ["Blocked", "FileEdit", "Plan", "is_settled", "plan_rules"]
@@ -90,11 +86,7 @@ class _Planner:
         self._jobs: dict[Path, list[Job]] = {}
         self._staying: dict[str, list[Placement]] = {}
         self._placed: dict[str, list[Placement]] = {}
-        self._claimed = {each.file for rule in rules for each in rule.placements if each.form in WHOLE_FILE}
-        self._coming = {Path(file) for file in {target.file for rule in rules for target in _wanted(rule)}}
-        self._turned_off: dict[Path, list[Path]] = {}
-        self._imports: dict[Path, list[Path]] = {}
-        self._keys: dict[Path, Collection[str]] = {}
+        self._detours = Detours(self._workspace, rules, {target.file for rule in rules for target in _wanted(rule)})
 
     def plan(self, contents: Sequence[FileChange]) -> Plan:
         for change in contents:
@@ -115,21 +107,21 @@ class _Planner:
         changed = (new for old, new in zip(self._rules, map(self._outcome, revised), strict=True) if new != old)
         return Plan(tuple(edits), tuple(blocked), tuple(changed), tuple(notes))
 
-    def _real(self, place: Target | Placement) -> Path:
-        return self._workspace.real(place.file, pointers=place.form not in WHOLE_FILE)
-
     def _assign(self, rule: Rule) -> Rule:
         """Turn what a rule still wants into jobs. Gives the rule with the targets that it will really have."""
         settled = is_settled(rule)
         if settled and rule.status != "approved":
             self._stay(rule, rule.placements)
             return rule
-        targets = {self._real(safe): safe for safe in (self._safe_target(rule, each) for each in _wanted(rule))}
+        targets = {
+            self._workspace.file_of(safe): safe
+            for safe in (self._detours.safe_target(rule, each) for each in _wanted(rule))
+        }
         if rule.status != "retired":
             rule = replace(rule, targets=tuple(targets.values()))
         old: dict[Path, list[Placement]] = {}
         for placement in rule.placements:
-            old.setdefault(self._real(placement), []).append(placement)
+            old.setdefault(self._workspace.file_of(placement), []).append(placement)
         # A rule that cannot arrive at its new place does not leave its old one, and nothing points to a missing file.
         stuck = [target for path, target in targets.items() if (rule.id, path) in self._refused]
         homeless = any(target.form in ("note", "skill") for target in stuck)
@@ -147,47 +139,6 @@ class _Planner:
         self._placed.setdefault(rule.id, []).extend(placements)
         for placement in placements:
             self._staying.setdefault(placement.file, []).append(placement)
-
-    def _safe_target(self, rule: Rule, target: Target) -> Target:
-        """The target, unless it would overwrite something, turn an AGENTS.md off, or repeat what its file imports."""
-        if target.form in WHOLE_FILE:
-            if not any(placement.file == target.file for placement in rule.placements):
-                target = free_target(self._workspace, rule, target, self._claimed)
-                self._claimed.add(target.file)
-            return target
-        path = self._real(target)
-        folder = working_folder(path)
-        near = [folder / name for name in AGENTS_FILES]
-        if path.name == "CLAUDE.md" and any(file not in near for file in self._would_turn_off(path)):
-            return replace(target, file=str(folder / CLAUDE_RULES), form="claude-rule")
-        return self._in_an_import(rule, target, path) or target
-
-    def _in_an_import(self, rule: Rule, target: Target, path: Path) -> Target | None:
-        """A file that this one imports, and that has the line already or is to get it."""
-        if path not in self._imports:
-            files = [*self._would_turn_off(path), *imports_with_rules(self._config.places, path)]
-            self._imports[path] = [self._workspace.real(str(file)) for file in files]
-        if not self._imports[path]:
-            return None
-        wanted = {self._real(each): each for each in rule.targets}
-        leaving = {self._real(each) for each in rule.placements} - wanted.keys()
-        key = key_of(text_for(rule, target))
-        for file in self._imports[path]:
-            if file in wanted:
-                return wanted[file]
-            if file not in leaving and key in self._keys_in(file) and key not in self._keys_in(path):
-                return Target(file=str(file), form=form_of(file))
-        return None
-
-    def _keys_in(self, path: Path) -> Collection[str]:
-        if path not in self._keys:
-            self._keys[path] = parse(read_text(path)).by_key
-        return self._keys[path]
-
-    def _would_turn_off(self, path: Path) -> list[Path]:
-        if path not in self._turned_off:
-            self._turned_off[path] = [] if exists(path) else turned_off_by(self._config.places, path, self._coming)
-        return self._turned_off[path]
 
     def _carry_out(self, path: Path, jobs: Sequence[Job]) -> None:
         try:
@@ -222,7 +173,12 @@ class _Planner:
             if (job.target or job.old[0]).form in WHOLE_FILE and (placement := edit_whole_file(draft, job)):
                 placed[job.rule.id] = placement
         if listed:
-            staying = [each for held in self._staying.values() if self._real(held[0]) == draft.path for each in held]
+            staying = [
+                each
+                for held in self._staying.values()
+                if self._workspace.file_of(held[0]) == draft.path
+                for each in held
+            ]
             placed |= edit_items(draft, listed, staying, self._header(draft, listed))
         return placed
 
@@ -230,7 +186,7 @@ class _Planner:
         job = next((job for job in jobs if job.target), None)
         if not job or not job.target:
             return ""
-        if files := self._would_turn_off(draft.path):
+        if files := self._detours.would_turn_off(draft.path):
             draft.notes.append("It starts by importing AGENTS.md, which Claude Code would otherwise stop reading.")
             names = (Path(os.path.relpath(file, draft.path.parent)).as_posix() for file in files)
             return "".join("@" + name.replace(" ", "\\ ") + "\n" for name in names)

@@ -8,6 +8,7 @@ from ..config import Config
 from ..errors import WriteError
 from ..model import Placement, Rule, Target
 from .content import decode, read_bytes
+from .forms import WHOLE_FILE
 from .links import exists, identity, real_file, resolved
 
 _AGENT_FOLDERS = frozenset({".claude", ".codex", ".gemini", ".cursor", ".github", ".agents"})
@@ -80,6 +81,9 @@ class Workspace:
             path = real_file(self.config.places, Path(file)) if pointers else resolved(file)
             self._real[file, pointers] = self._first_names.setdefault(identity(path), path)
         return self._real[file, pointers]
+
+    def file_of(self, place: Target | Placement) -> Path:
+        return self.real(place.file, pointers=place.form not in WHOLE_FILE)
 
     def draft(self, path: Path) -> FileDraft:
         if path not in self.drafts:

@@ -140,6 +140,12 @@ def test_a_line_that_was_deleted_after_it_was_read_takes_no_lookalike_along(revi
         ("* One.\n\n* Two.", 3),
         ("# Shop\n\nPrices are in cents.\n\nBe brief.\n", 3),
         ("- Tools\n  - Use uv.\n  - Use ruff.\n- Be brief.\n", 3),
+        ("- Be brief.\n- Tools\n  - Use uv.\n  - Use ruff.\n", 2),
+        ("1. Build.\n\n2. Push:\n\n   ```sh\n   git push\n   ```\n\n3. Rest.\n", 3),
+        ("<rules>\n\n- One.\n- Two.\n\n</rules>\n", 4),
+        ("Be brief.\n\nBe kind.\n\n\nStyle\n-----\n", 3),
+        ("- Same.\n- One.\n\n## B\n\n- Same.\n- Two.\n- End.\n", 7),
+        ("Be brief.\n", 1),
         ("## Git\n\n- Rebase.\n\n## Tests\n\n- Run them.\n", 3),
     ],
 )
