@@ -78,7 +78,7 @@ class Client:
             effort=effort,
             schema=schema_of(shape),
         )
-        return parse_reply(self.send(request, spare=spare).message.text, shape)
+        return parse_reply(self.send(request, spare=spare).message.text, shape, system)
 
 
 def open_client(config: Config, store: Store, *, watching: bool = False) -> Client:

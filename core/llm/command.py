@@ -16,11 +16,10 @@ from typing import IO
 
 from ..config import ModelSettings
 from ..errors import ConfigError, ModelError
-from ..names import fresh_id
 from ..processes import tethered
+from .actions import actions_in
 from .prices import Usage, count_tokens
-from .replies import json_objects
-from .route import Message, Reply, Request, RequestError, Role, StoppedError, ToolCall, excerpt
+from .route import Message, Reply, Request, RequestError, Role, StoppedError, excerpt
 
 PRESETS = {
     "claude": ("-p", "--tools", "", "--disallowedTools", "mcp__*", "--no-session-persistence", "--safe-mode"),
@@ -71,7 +70,10 @@ class CommandRoute:
             raise RequestError(f"{problem}; run it by hand to see that it works and is signed in.", "rejected", usage)
         if not text.strip():
             raise RequestError(f"`{self._program}` printed nothing; it must reply on stdout.", "malformed", usage)
-        return Reply(Message("assistant", text.strip(), _actions(text) if request.tools else ()), usage)
+        # The examples in an echoed prompt would pass for a reply.
+        if not (reply := text.removeprefix(prompt).strip()):
+            raise RequestError(f"`{self._program}` only repeated the prompt; check --command.", "malformed", usage)
+        return Reply(Message("assistant", reply, actions_in(reply, request.tools)), usage)
 
     def _preset_model(self, role: Role) -> str:
         model = self._settings.reader if role == "reader" else self._settings.writer
@@ -142,16 +144,6 @@ def render(request: Request) -> str:
 def _fill(name: str, records: Iterable[object]) -> str:
     template = (files(__package__) / "prompts" / f"{name}.txt").read_text(encoding="utf-8")
     return template.replace("$records", "\n".join(json.dumps(record, ensure_ascii=False) for record in records))
-
-
-def _actions(text: str) -> tuple[ToolCall, ...]:
-    return tuple(
-        ToolCall(fresh_id(), found["tool"], found.get("arguments", {}))
-        for found in json_objects(text)
-        if isinstance(found.get("tool"), str)
-        and found.keys() <= {"tool", "arguments"}
-        and isinstance(found.get("arguments", {}), dict)
-    )
 
 
 def _anchored(word: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from .. import clock
 from ..config import ModelSettings
+from ..errors import ConfigError
 from ..model import Spending
 from ..names import fresh_id
 from ..store import Store
@@ -46,6 +47,8 @@ class Meter:
         if watching:
             caps |= {"daily_cost": settings.daily_cost, "daily_tokens": settings.daily_tokens}
         self._caps = {name: cap for name, cap in caps.items() if cap is not None}
+        if any(map(math.isnan, self._caps.values())):  # it would compare as never reached
+            raise ConfigError("A spending cap is not a number. Give an amount, such as 0.50.")
         self._used = {"max_cost": 0.0, "max_tokens": 0.0}
         self._holds: list[Hold] = []
         self._changed = threading.Condition()

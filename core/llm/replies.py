@@ -48,10 +48,17 @@ def json_objects(text: str) -> Iterator[dict[str, Any]]:
             return
 
 
-def parse_reply(text: str, shape: type[T]) -> T:
-    """The last object in the text that has the shape: a model that corrects itself does so at the end."""
+def parse_reply(text: str, shape: type[T], instructions: str = "") -> T:
+    """The last object in the text that has the shape: a model that corrects itself does so at the end.
+
+    A copy of an example in the `instructions` is no reply.
+    """
+    examples = list(json_objects(instructions))
     problem = "it holds no JSON object"
     for found in reversed(list(json_objects(text))):
+        if found in examples:
+            problem = "it repeats the example"
+            continue
         try:
             return msgspec.convert(_without_nulls(found), shape, strict=False)
         except msgspec.ValidationError as error:

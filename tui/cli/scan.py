@@ -1,5 +1,6 @@
 """Keep the store current: `scan`, `watch` and `forget`."""
 
+import math
 import signal
 import sys
 from dataclasses import replace
@@ -27,6 +28,12 @@ class DistillerChoice(StrEnum):
     command = "command"
 
 
+def _amount(value: float | None) -> float | None:
+    if value is not None and not math.isfinite(value):
+        raise typer.BadParameter(f"{value} is no amount. Give one such as 0.50.")
+    return value
+
+
 Paths = Annotated[
     list[Path] | None,
     typer.Argument(metavar="[PATH]...", help="Logs, critique files or folders, in place of the agents' own folders."),
@@ -47,7 +54,9 @@ Command = Annotated[
     str, typer.Option(metavar="CMD", help="For --distiller command: a program, or the preset claude or codex.")
 ]
 Model = Annotated[str, typer.Option(metavar="NAME", help="The model that reads turns and words rules.")]
-MaxCost = Annotated[float | None, typer.Option(metavar="USD", min=0, help="A hard stop for this run, in US dollars.")]
+MaxCost = Annotated[
+    float | None, typer.Option(metavar="USD", min=0, callback=_amount, help="A hard stop for this run, in US dollars.")
+]
 MaxTokens = Annotated[
     int | None, typer.Option(metavar="N", min=0, help="A hard stop for this run on a route that has no price.")
 ]

@@ -80,6 +80,7 @@ def test_a_preset_runs_with_no_tools_and_no_log_in_an_empty_folder(connect, fold
     [
         ("sys.exit('Working\\nNot logged in.')", r"exited with status 1 \(Not logged in\)"),
         ("pass", "printed nothing"),
+        ("print(prompt)", "only repeated the prompt"),
         ("while True: print('on and on ' * 10)", "cut off"),
     ],
 )

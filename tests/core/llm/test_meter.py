@@ -5,6 +5,7 @@ from contextlib import suppress
 import pytest
 
 from saidonce.core import clock
+from saidonce.core.errors import ConfigError
 from saidonce.core.llm import CapError, Price, RequestError
 from support.models import ScriptedRoute, client_for
 
@@ -74,3 +75,8 @@ def test_the_daily_cap_binds_watchers_across_runs_for_a_day(config, store, monke
     tomorrow = clock.days_ago(-1.01)
     monkeypatch.setattr(clock, "now", lambda: tomorrow)
     assert ask(client_for(route, config, store, watching=True, **cap))
+
+
+def test_a_cap_that_is_no_number_is_refused(config, store):
+    with pytest.raises(ConfigError, match="not a number"):
+        client_for(ScriptedRoute(), config, store, max_cost=float("nan"))

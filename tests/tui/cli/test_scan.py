@@ -108,3 +108,10 @@ def test_doctor_names_an_exclusion_that_fits_no_project(config, project):
 def test_doctor_tells_a_place_that_cannot_be_reached_from_one_that_is_not_there(config):
     config.places.claude.symlink_to(config.places.claude)
     assert "cannot be read" in run_json("doctor")["skipped"][0]
+
+
+@pytest.mark.parametrize("command", ["scan", "bench"])
+@pytest.mark.parametrize("amount", ["nan", "inf"])
+def test_a_cap_must_be_an_amount(command, amount):
+    result = attempt(command, "--estimate", "--max-cost", amount)
+    assert result.code == 2 and "no amount" in result.err
