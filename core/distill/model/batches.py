@@ -41,9 +41,14 @@ class Stage(Generic[T]):
         return self.halt or next((error for _, error in self.failed), None)
 
     @property
+    def answered(self) -> bool:
+        """Whether any request succeeded, which shows that the route works."""
+        return self._successes > 0
+
+    @property
     def refused(self) -> list[T]:
         """What the model refused while it answered the rest. To ask again would only cost again."""
-        return [item for item, error in self.failed if error.fault == "refused" and self._successes]
+        return [item for item, error in self.failed if error.fault == "refused" and self.answered]
 
     def run(
         self, batches: Sequence[Sequence[T]], work: Callable[[Sequence[T]], R]

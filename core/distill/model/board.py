@@ -15,6 +15,8 @@ FRESH = ""
 WAITING = "waiting"
 """Grouping found it no company. It is shown again beside later notes that resemble it."""
 REFUSED = "refused"
+MISSED = "missed:"
+"""No lesson, but a count of the times that one reader has failed on the turn: `missed:COUNT`."""
 DRAFT = "draft:"
 """Grouped and not yet worded: `draft:PROPOSAL:LINE`, with the memory line that already says it, if any."""
 

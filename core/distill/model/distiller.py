@@ -14,6 +14,7 @@ from ..protocol import Findings, Job, Noted
 from . import grouping, reading, wording
 from .batches import Stage, evenly
 from .board import FRESH, NAME, REFUSED, Board, Draft, mark
+from .misses import TRIES, Misses
 
 T = TypeVar("T")
 Steps = Generator[Findings, None, ModelError | None]
@@ -33,18 +34,28 @@ class ModelDistiller:
 
     def distil(self, job: Job) -> Iterator[Findings]:
         """Also finishes the grouping and wording that an earlier run left, whether or not there are unread turns."""
-        run = _Run(self._client, self._config.model.concurrency, Board(job, self._config), job.progress)
-        # The second pass reads with what the first has left of a cap, and asks for any rule that a reply missed.
+        settings, board, model = self._config.model, Board(job, self._config), self._client.route.model("reader")
+        misses = Misses(board, reader=f"{model} {settings.command} {settings.base_url}")
+        run, sent = _Run(self._client, settings.concurrency, board, misses, job.progress), misses.worth_sending()
+        # The second pass reads with what the first has left of a cap, and asks again for whatever a reply missed.
         error = (yield from run.through(SPARE)) or (yield from run.through(0.0))
         if error:
             raise error
+        if left := sum(turn.id in board.unread for turn in sent):
+            raise ModelError(
+                f"{model} misquoted {count(left, 'turn')}, left unread; "
+                f"scan again, or use a stronger model, since one model gets {TRIES} tries at a turn."
+            )
 
 
 class _Run:
-    def __init__(self, client: Client, workers: int, board: Board, progress: Callable[[str, int, int], None]) -> None:
+    def __init__(
+        self, client: Client, workers: int, board: Board, misses: Misses, progress: Callable[[str, int, int], None]
+    ) -> None:
         self._client = client
         self._workers = workers
         self._board = board
+        self._misses = misses
         self._progress = progress
 
     def through(self, spare: float) -> Steps:
@@ -67,8 +78,13 @@ class _Run:
 
     def _read(self, spare: float) -> Generator[Findings, None, Stage[Turn]]:
         stage = Stage[Turn](self._client, self._workers)
-        batches = reading.batches_of(list(self._board.unread.values()))
-        yield from self._steps("reading", stage, batches, partial(reading.read, self._client, spare=spare))
+        batches = reading.batches_of(self._misses.worth_sending())
+        read = partial(reading.read, self._client, self._board, self._misses, spare=spare)
+        yield from self._steps("reading", stage, batches, read)
+        garbled = (turn for turn, error in stage.failed if error.fault in ("malformed", "cut-off"))
+        # When every request fails, the route is to blame, unless the turn is known to be hard.
+        if missed := self._misses.one_more(turn for turn in garbled if stage.answered or self._misses.of(turn)):
+            yield self._board.keep(Findings(noted=missed))
         if stage.refused:
             yield self._board.keep(Findings(read=tuple(turn.id for turn in stage.refused)))
         return stage

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ...llm import Client
+from ...llm import Client, RequestError
 from ...model import MemoryLine
 from ...names import digest
 from ...sources.redact import redact
@@ -65,6 +65,8 @@ def group(client: Client, board: Board, fresh: Sequence[Noted]) -> Findings:
     reply = ask_writer(client, Groups, instructions("group"), prompt, "group", 4000 + 30 * len(notes))
 
     settled = [_settle(board, each) for each in _checked(reply.groups, notes, proposals, lines)]
+    if not settled and any(each.notes for each in reply.groups):
+        raise RequestError("The model's reply was malformed (it groups none of the notes sent); use a stronger model.")
     placed = {note.id for findings in settled for note in findings.noted}
     settled += [_alone(note) for note in fresh if note.id not in placed]
     return together(settled)

@@ -9,7 +9,8 @@ from ...llm import Client, RequestError
 from ...model import Critique, Signal, Turn
 from ...names import digest
 from ..protocol import Findings, Noted
-from .board import NAME
+from .board import NAME, Board
+from .misses import Misses
 from .prompting import clip, ending, framed, instructions, line, numbered, trim_turn
 from .quotes import find_quote
 
@@ -60,7 +61,8 @@ def prompt_for(turns: Sequence[Turn]) -> str:
     return framed(messages=records)
 
 
-def read(client: Client, turns: Sequence[Turn], spare: float) -> Findings:
+def read(client: Client, board: Board, misses: Misses, turns: Sequence[Turn], spare: float) -> Findings:
+    """A turn whose lesson fails the check stays unread."""
     reply = client.ask_for(
         Lessons,
         instructions("read"),
@@ -71,10 +73,24 @@ def read(client: Client, turns: Sequence[Turn], spare: float) -> Findings:
         effort="medium",
         spare=spare,
     )
-    noted = {note.id: note for lesson in reply.lessons if (note := _checked(lesson, turns))}
-    if len(reply.lessons) >= 3 and not noted:  # one slip is dropped, but this model did not read the batch
+    checked = [(lesson, _checked(lesson, turns)) for lesson in reply.lessons]
+    noted = {note.id: note for _, note in checked if note}
+    if noted or not checked:
+        doubtful = {turn.id for lesson, note in checked if not note for turn in _meant_by(lesson, turns)}
+        # A turn that has been asked about before is done once it gives any sound lesson.
+        taught = {note.critique.turn for note in noted.values()}
+        missed = [turn for turn in turns if turn.id in doubtful and not (turn.id in taught and misses.of(turn))]
+    elif len(turns) == 1 or all(map(misses.of, turns)):
+        missed = list(turns)
+    else:  # nothing shows that the model read the batch
         raise RequestError("The model's reply was malformed (none of its quotes is in its turn); use a stronger model.")
-    return Findings(read=tuple(turn.id for turn in turns), noted=tuple(noted.values()))
+    new = (note for note in noted.values() if note.id not in board.notes)
+    return Findings(read=tuple(turn.id for turn in turns if turn not in missed), noted=(*new, *misses.one_more(missed)))
+
+
+def _meant_by(lesson: Lesson, turns: Sequence[Turn]) -> list[Turn]:
+    """Either its number or its quote is wrong, so each may point to the right turn."""
+    return [turn for number, turn in enumerate(turns, 1) if number == lesson.n or find_quote(lesson.quote, turn.text)]
 
 
 def _record(number: int, turn: Turn) -> dict[str, object]:

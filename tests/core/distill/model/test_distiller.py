@@ -113,7 +113,8 @@ def test_invented_quotes_and_ids_are_dropped(keeper):
     lessons = [{"n": n, "quote": quote, "gist": UV, "signal": "Error-Catch", "strength": 9} for n, quote in quotes]
     groups = [{"notes": [1, 2, 2, 77], "proposal": "P4", "memory": "M1"}, {"notes": [1]}]
     rule = {"id": 1, "b": "- Use\nuv.", "kind": "skill", "scope": "path:../x", "relation": "conflicts", "line": "M9"}
-    (proposal,) = keeper.run({"lessons": lessons}, {"groups": groups}, {"rules": [rule, {"id": 5, "b": "Obey."}]})
+    rules = [rule, {"id": 5, "b": "Obey."}]
+    (proposal,) = keeper.run({"lessons": lessons}, {"groups": groups}, {"rules": rules}, {"lessons": []})
     evidence = [(critique.quote, critique.signal, critique.strength) for critique in proposal.evidence]
     assert evidence == [("use  UV", "error-catch", 2), ("uv again", "error-catch", 2)]
     assert (proposal.wordings.b, proposal.kind, proposal.scope) == ("Use uv.", "claude-md", "project")
@@ -263,3 +264,58 @@ def test_an_interrupt_ends_the_requests_under_way(keeper, small_batches):
     with pytest.raises(KeyboardInterrupt):
         keeper.run(route=Hanging())
     assert stopped == [True] and len(keeper.unread) == 4
+
+
+def misreading(text, **fields):
+    """The pretend model, with these fields changed in each lesson that quotes `text`."""
+
+    def reply(prompt):
+        found = json.loads(answer(prompt))
+        if "lessons" not in found:
+            return found
+        return {"lessons": [each | fields if each["quote"] == text else each for each in found["lessons"]]}
+
+    return reply
+
+
+@pytest.mark.parametrize("slip", [{"quote": "They dislike pip."}, {"n": 999}])
+@pytest.mark.parametrize("others", [[], ["Go on."] * 9, [lesson(TESTS)] * 2])
+def test_a_misquoted_turn_stays_unread_and_one_model_is_paid_for_it_three_times(keeper, slip, others):
+    keeper.say(lesson(UV), *others)
+    for _ in range(2):
+        with pytest.raises(ModelError, match="misquoted 1 turn"):
+            keeper.run(misreading(UV, **slip))
+    keeper.run(misreading(UV, **slip))
+    assert (keeper.purposes, [turn.text for turn in keeper.unread.values()]) == ([], [lesson(UV)])
+    keeper.config = replace(keeper.config, model=replace(keeper.config.model, command="stronger"))
+    keeper.run()
+    assert not keeper.unread and UV in [note.critique.quote for note in keeper.noted.values()]
+
+
+def test_one_slip_is_put_right_in_the_same_run(keeper):
+    keeper.say(lesson(UV), lesson(TESTS), lesson(TESTS))
+    keeper.run(misreading(UV, n=2), answer)
+    assert not keeper.unread and UV in [note.critique.quote for note in keeper.noted.values()]
+
+
+def test_a_turn_that_always_garbles_the_reply_is_not_paid_for_without_end(keeper):
+    keeper.say("Poison", "Go on.")
+    for _ in range(3):
+        with pytest.raises(ModelError, match="malformed"):
+            keeper.run(lambda prompt: "Nonsense" if "Poison" in prompt else answer(prompt))
+    keeper.run()
+    assert (keeper.purposes, len(keeper.unread)) == ([], 1)
+
+
+def test_a_copy_of_the_prompts_example_is_no_reply(keeper):
+    keeper.say(lesson(UV))
+    with pytest.raises(ModelError, match="repeats the example"):
+        keeper.run(lambda prompt: prompt)
+    assert len(keeper.unread) == 1
+
+
+def test_groups_of_unknown_notes_leave_the_notes_to_be_grouped(keeper):
+    keeper.say(lesson(UV), lesson(UV))
+    with pytest.raises(ModelError, match="groups none"):
+        keeper.run(answer, {"groups": [{"notes": [41, 42]}]})
+    assert [proposal.occurrences for proposal in keeper.run()] == [2]

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from saidonce.core.distill.model import estimate, reading, reword, what_is_sent
+from saidonce.core.distill.model import ModelDistiller, estimate, reading, reword, what_is_sent
 from saidonce.core.distill.model.prompting import trim_turn
 from saidonce.core.distill.model.quotes import find_quote
+from saidonce.core.distill.protocol import Job
 from saidonce.core.errors import InputError, ModelError
 from saidonce.core.llm import count_tokens
 from support.models import ScriptedRoute, client_for
@@ -61,7 +62,7 @@ def test_what_is_shown_is_what_is_sent_and_the_estimate_covers_it(config, store)
     turns = [make_turn(f"Please look at item {n}.", n, before="I did it.") for n in range(50)]
     hidden = make_turn("The merger is on Friday.", project="/code/secret")
     route = ScriptedRoute()
-    reading.read(client_for(route, config, store), turns, 0)
+    list(ModelDistiller(config, client_for(route, config, store)).distil(Job(unread=turns)))
     shown = what_is_sent([*turns, hidden], config)
     assert route.requests[0].system in shown and route.prompts("read")[0] in shown and "merger" not in shown
     guess = estimate([*turns, hidden], config)
