@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..errors import InputError
-from ..llm import Client, Conversation, RequestError, Tool, ToolCall, ToolResult
+from ..errors import InputError, NotFoundError
+from ..llm import Client, Conversation, Message, RequestError, Tool, ToolCall, ToolResult
 from ..recall import notebook
 from ..recall.notebook import Notebook
 from ..recall.paths import ROOT, memory_path
@@ -45,20 +45,41 @@ class Agent:
         self.read: list[str] = []
         """The notes that it read before answering."""
         self.changed: list[str] = []
+        self.refusals: dict[str, str] = {}
+        """By path, why a change was refused, unless a later one was taken."""
 
     def answer(self, task: str) -> str:
-        if self._notes:
-            # Every task would begin with this call, so making it here saves a request.
-            listing = self._use(ToolCall("", "ls", {"path": ROOT}))
-            task = prompt("task", listing=listing if self._notes.sizes() else f"{ROOT} is empty.", task=task)
-        return self._reply_to(task)
+        return self._reply_to(self._posed(task))
+
+    def resume(self, task: str, answer: str, read: Sequence[str]) -> None:
+        """Go on from an answer that an earlier run has paid for."""
+        self._conversation.messages = (Message("user", self._posed(task)), Message("assistant", answer))
+        self.read = list(read)
 
     def rewrite(self, feedback: str) -> str:
         return self._reply_to(prompt("rewrite", feedback=feedback))
 
     def take_note(self, feedback: str) -> None:
         self._has_feedback = True
-        self._conversation.say(prompt("note", feedback=feedback), purpose=NOTING, handle=self._use, until=_is_done)
+        self._conversation.say(prompt("note", feedback=feedback), purpose=NOTING, handle=self._note, until=_is_done)
+
+    def _posed(self, task: str) -> str:
+        if not self._notes:
+            return task
+        # Every task would begin with this call, so making it here saves a request.
+        listing = self._use(ToolCall("", "ls", {"path": ROOT}))
+        return prompt("task", listing=listing if self._notes.sizes() else f"{ROOT} is empty.", task=task)
+
+    def _note(self, call: ToolCall) -> str:
+        if call.name not in _CHANGES:
+            return self._use(call)
+        path = str(call.arguments.get("path", call.name))
+        self.refusals.pop(path, None)
+        try:
+            return self._use(call)
+        except (InputError, NotFoundError) as error:
+            self.refusals[path] = str(error)
+            raise
 
     def _reply_to(self, text: str) -> str:
         if answer := self._conversation.say(text, purpose=ANSWERING, handle=self._use).strip():

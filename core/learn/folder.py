@@ -3,7 +3,7 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -70,6 +70,9 @@ class FolderNotebook:
             replace_file(self.folder / LEDGER, msgspec.json.encode(ledger | {path: [*old, _digest(content)]}))
             replace_file(file, content)
         return f"Saved {path}."
+
+    def edit(self, path: str, change: Callable[[str], str]) -> str:
+        return self.write(path, change(self.text_of(path)))
 
     def remove(self, paths: Sequence[str]) -> str:
         with self._locked(", ".join(paths)):

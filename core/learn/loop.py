@@ -36,6 +36,8 @@ class Outcome:
     score: float | None = None
     changed: tuple[str, ...] = ()
     """The notes that it changed, or asked to change."""
+    refusals: tuple[str, ...] = ()
+    """Why changes that it asked for were not taken."""
     proposals: tuple[str, ...] = ()
     """The ids of what went to the queue."""
     costs: dict[str, Cost] = field(default_factory=dict)
@@ -88,8 +90,14 @@ def learn(
     finally:
         # Also after Ctrl-C: the critique has been paid for, and no distiller will read it.
         if turn and not ungated:
-            proposals = record.queued(turn)
-    return replace(outcome, changed=tuple(agent.changed), proposals=tuple(p.id for p in proposals), costs=tab.costs)
+            proposals = record.queued(turn, top_score=outcome.score == scale.high)
+    return replace(
+        outcome,
+        changed=tuple(agent.changed),
+        refusals=tuple(f"{path}: {reason}" for path, reason in agent.refusals.items()),
+        proposals=tuple(proposal.id for proposal in proposals),
+        costs=tab.costs,
+    )
 
 
 def _folder(folder: Path, rubric: Path | None) -> FolderNotebook:

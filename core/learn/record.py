@@ -11,6 +11,8 @@ from ..ingest.arrivals import store_turns
 from ..ingest.records import BOOKMARKS, MODEL, OFFLINE, RECEIPTS, Bookmark, Receipt
 from ..model import Critique, Proposal, Turn
 from ..names import digest, fresh_id
+from ..recall.novelty import sift
+from ..recall.praise import is_praise
 from ..review import Review
 from ..sources import Cursor
 from ..sources.critiques.reader import CONTEXT_LIMIT
@@ -68,15 +70,19 @@ class RunRecord:
             store.shelf(RECEIPTS).put(*receipts)
         return turn
 
-    def queued(self, turn: Turn) -> list[Proposal]:
-        """The proposals that quote the critique. If the agent made none, the critique itself becomes one."""
+    def queued(self, turn: Turn, *, top_score: bool) -> list[Proposal]:
+        """The proposals that quote the critique. If the agent made none, a fault that is news becomes one."""
         store = self._review.store
         found = [each for each in store.proposals.all() if any(cause.turn == turn.id for cause in each.evidence)]
-        found = found or [_worded(turn)]
+        if not found and is_praise(turn.text, top_score=top_score):
+            return []
+        lessons = found or [_worded(turn)]
         with store.transaction():
-            store.proposals.put(*(proposal for proposal in found if proposal.id not in store.proposals))
+            if not found:
+                found = sift(self._review, self._project, lessons).new
+                store.proposals.put(*found)
             if session := store.shelf(SESSIONS).get(self.session):
-                store.shelf(SESSIONS).put(replace(session, critiques={turn.id: found[0].signal}))
+                store.shelf(SESSIONS).put(replace(session, critiques={turn.id: lessons[0].signal}))
         return found
 
     def _drop_old_logs(self) -> None:

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from .. import clock
 from ..errors import InputError
 from ..ingest.relapses import line_of
+from ..memory.escaping import key_of
 from ..model import Critique, Proposal, Relation, Turn, Wordings
 from ..names import count, digest, fresh_id
 from ..review import Review
 from ..sources.redact import redact
 from ..store import Shelf
+from .novelty import sift
 from .suggestions import Suggestion
 
 LONGEST_RULE = 1_000
@@ -92,12 +94,12 @@ def queue_suggestions(
 ) -> str:
     """Store the new ones as proposals, and say what became of them. `cause` is the critique that prompted them."""
     proposals = {each.id: each for each in (_proposal(sender, suggestion, cause) for suggestion in suggestions)}
-    if not proposals:
-        return "Nothing was proposed: memory says that already, or it holds no list item or paragraph."
     with review.store.transaction():
-        new = [proposal for proposal in proposals.values() if proposal.id not in review.store.proposals]
-        if not new:
-            states = " or ".join(sorted({review.entry(each).state for each in proposals}))
+        sifted = sift(review, sender.project, list(proposals.values()))
+        if not (new := sifted.new):
+            if not sifted.earlier:
+                return "Nothing was proposed: memory says that already, or it holds no list item or paragraph."
+            states = " or ".join(sorted({review.entry(each.id).state for each in sifted.earlier}))
             return f"That was proposed before, and in review it is {states}. Memory is unchanged."
         admit(review, sender, len(new))
         review.store.proposals.put(*new)
@@ -112,7 +114,12 @@ def _proposal(sender: Sender, suggestion: Suggestion, cause: Critique | None) ->
     text = suggestion.text if rule and rule.text == suggestion.text else cleaned(suggestion.text, LONGEST_RULE)
     proposal = Proposal(
         id=digest(
-            "agent", sender.project, suggestion.action, text, rule.id + suggestion.topic if rule else "", length=8
+            "agent",
+            sender.project,
+            suggestion.action,
+            key_of(text),
+            rule.id + suggestion.topic if rule else "",
+            length=8,
         ),
         wordings=Wordings(text, text, text),
         evidence=(cause or Critique.of(sender.turn(text), text, "domain-injection"),),

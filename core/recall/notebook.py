@@ -1,7 +1,7 @@
 """The six commands of the memory tool, over any set of files. Their replies follow the tool's own conventions."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Protocol
 
 from ..errors import InputError, NotFoundError
@@ -19,6 +19,8 @@ class Notebook(Protocol):
     def text_of(self, path: str) -> str: ...
 
     def write(self, path: str, text: str) -> str: ...
+
+    def edit(self, path: str, change: Callable[[str], str]) -> str: ...
 
     def remove(self, paths: Sequence[str]) -> str: ...
 
@@ -53,37 +55,37 @@ def listing(notebook: Notebook, path: str = ROOT) -> str:
 
 
 def read(notebook: Notebook, path: str) -> str:
-    path, sizes = memory_path(path), notebook.sizes()
-    if path not in sizes:
-        _files_at(sizes, path)
-        raise InputError(f"{path} is a folder. List it, and read one of its files.")
-    return notebook.text_of(path)
+    return notebook.text_of(_file(notebook, path))
 
 
 def create(notebook: Notebook, path: str, text: str) -> str:
     """Make a file, or replace the whole of one."""
     path = memory_path(path)
     _require_room(notebook.sizes(), path)
-    if len(text) > LARGEST_FILE:
-        raise InputError(f"That text has {len(text):,} characters, and the limit is {LARGEST_FILE:,}. Shorten it.")
-    return notebook.write(path, text.encode(errors="replace").decode())
+    return notebook.write(path, _fitting(text))
 
 
 def replace_text(notebook: Notebook, path: str, old: str, new: str) -> str:
-    text = read(notebook, path)
-    if not old or old not in text:
-        raise InputError(f"No replacement was performed, old_str `{old[:200]}` did not appear verbatim in {path}.")
-    if text.count(old) > 1:
-        raise InputError(f"No replacement was performed, old_str `{old[:200]}` occurs more than once. Make it unique.")
-    return create(notebook, path, text.replace(old, new))
+    def replaced(text: str) -> str:
+        failed = f"No replacement was performed, old_str `{old[:200]}`"
+        if not old or old not in text:
+            raise InputError(f"{failed} did not appear verbatim in {path}.")
+        if text.count(old) > 1:
+            raise InputError(f"{failed} occurs more than once. Make it unique.")
+        return _fitting(text.replace(old, new))
+
+    return notebook.edit(_file(notebook, path), replaced)
 
 
 def insert(notebook: Notebook, path: str, after_line: int, text: str) -> str:
-    lines = _lines(read(notebook, path))
-    if not 0 <= after_line <= len(lines):
-        raise InputError(f"Invalid insert_line {after_line}: it must be from 0 to {len(lines)}.")
-    lines.insert(after_line, text.removesuffix("\n"))
-    return create(notebook, path, "\n".join(lines) + "\n")
+    def inserted(old: str) -> str:
+        lines = _lines(old)
+        if not 0 <= after_line <= len(lines):
+            raise InputError(f"Invalid insert_line {after_line}: it must be from 0 to {len(lines)}.")
+        lines.insert(after_line, text.removesuffix("\n"))
+        return _fitting("\n".join(lines) + "\n")
+
+    return notebook.edit(_file(notebook, path), inserted)
 
 
 def delete(notebook: Notebook, path: str) -> str:
@@ -97,6 +99,20 @@ def rename(notebook: Notebook, old: str, new: str) -> str:
         raise InputError(f"The destination {new} already exists, or is inside {old}. Choose another name.")
     _require_room(sizes, new)
     return notebook.move({file: new + file.removeprefix(old) for file in files})
+
+
+def _file(notebook: Notebook, path: str) -> str:
+    path, sizes = memory_path(path), notebook.sizes()
+    if path not in sizes:
+        _files_at(sizes, path)
+        raise InputError(f"{path} is a folder. List it, and read one of its files.")
+    return path
+
+
+def _fitting(text: str) -> str:
+    if len(text) > LARGEST_FILE:
+        raise InputError(f"That text has {len(text):,} characters, and the limit is {LARGEST_FILE:,}. Shorten it.")
+    return text.encode(errors="replace").decode()
 
 
 def _lines(text: str) -> list[str]:

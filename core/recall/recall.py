@@ -1,6 +1,6 @@
 """One project's view of approved memory."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -16,8 +16,10 @@ from ..projects import project_of
 from ..review import Review
 from . import gate, notebook
 from .paths import ROOT
+from .praise import is_praise
+from .standing import Stamps, belonging, files_behind, stamps_of, standing
 from .suggestions import Suggestion, suggestions_in
-from .tree import Hit, Page, build_tree, in_scope, served, topic_for, topic_in
+from .tree import Hit, Page, build_tree, served, topic_for, topic_in
 
 if TYPE_CHECKING:
     from .index import Index
@@ -28,8 +30,7 @@ LONGEST_QUERY = 8_000
 class _Served:
     """The rules in scope at one moment, and what is worked out from them on first use."""
 
-    def __init__(self, revision: int, rules: list[Rule]) -> None:
-        self.revision = revision
+    def __init__(self, rules: list[Rule]) -> None:
         self.rules = rules
 
     @cached_property
@@ -45,7 +46,7 @@ class _Served:
 
 
 class Recall:
-    """Serves the user's approved rules and this project's, written to files or not, and follows later decisions.
+    """Serves the user's approved rules and this project's, written to files or not, and follows decisions and files.
 
     It is also a `Notebook` whose every change becomes a proposal.
     """
@@ -55,7 +56,11 @@ class Recall:
         self.cause: Critique | None = None
         """If set, the evidence of what is proposed from now on: the critique that the agent is answering."""
         self._sender = gate.Sender(agent=agent, project=project, session=fresh_id())
-        self._served = _Served(-1, [])
+        self._served = _Served([])
+        self._revision = -1
+        self._stamps: Stamps = {}
+        self._shown: dict[str, Page] = {}
+        """Each file as the agent last read it."""
 
     @classmethod
     def open(cls, folder: Path | str = ".", config: Config | None = None) -> "Recall":
@@ -66,6 +71,8 @@ class Recall:
         """The rules that fit, best first, within about `budget` tokens. Empty if none fits."""
         if len(query) > LONGEST_QUERY:
             raise InputError(f"That query has {len(query):,} characters, and the limit is {LONGEST_QUERY:,}.")
+        if limit < 0 or budget < 0:
+            raise InputError("A search's limit and budget cannot be negative. Give 1 or more.")
         now, hits = self._now(), []
         for row, score in now.index.search(query.encode(errors="replace").decode(), limit) if now.rules else ():
             rule = now.rules[row]
@@ -94,6 +101,8 @@ class Recall:
         gate.admit(self.review, self._sender, 1)
         report = ingest.submit(self.review, [turn])
         if not (report.proposals or report.grown or report.relapses):
+            if is_praise(turn.text):
+                return "That reads as praise, so nothing was proposed. If it holds a lesson, propose that as a rule."
             ingest.propose_turn(self.review, turn)
         return "The critique is in the user's review queue, as a proposal. Memory is unchanged until the user approves."
 
@@ -103,34 +112,53 @@ class Recall:
         return {path: len(page.text.encode()) for path, page in self._now().tree.items()}
 
     def text_of(self, path: str) -> str:
-        page = self._now().tree[path]
+        page = self._shown[path] = self._now().tree[path]
         self._count([rule.id for rule in page.rules])
         return page.text
 
     def write(self, path: str, text: str) -> str:
+        """Compared with the file as it was read, so that no rule is changed or retired unseen."""
         page = self._now().tree.get(path) or Page(topic_in(path), ())
-        return self._suggest(suggestions_in(text, page.rules, page.topic))
+        seen = self._shown.get(path, Page(page.topic, ()))
+        return self._suggest(self._still_apt(suggestions_in(text, seen.rules, seen.topic, page.rules), seen.topic))
+
+    def edit(self, path: str, change: Callable[[str], str]) -> str:
+        page = self._now().tree[path]
+        return self._suggest(suggestions_in(change(page.text), page.rules, page.topic))
 
     def remove(self, paths: Sequence[str]) -> str:
         tree = self._now().tree
-        return self._suggest(
-            [Suggestion("retire", rule.text, rule=rule) for path in paths for rule in tree[path].rules]
-        )
+        rules = (rule for path in paths for rule in self._shown.get(path, tree[path]).rules)
+        return self._suggest(self._still_apt(Suggestion("retire", rule.text, rule=rule) for rule in rules))
 
     def move(self, paths: Mapping[str, str]) -> str:
         tree = self._now().tree
         moves = [(rule, topic_in(new)) for old, new in paths.items() for rule in tree[old].rules]
         return self._suggest([Suggestion("replace", rule.text, topic, rule) for rule, topic in moves])
 
+    def _still_apt(self, suggestions: Iterable[Suggestion], topic: str = "") -> list[Suggestion]:
+        """A rule that has changed since it was read is left alone, and new words for it are offered as a new rule."""
+        now = {rule.id: served(rule) for rule in self._now().rules}
+        apt = []
+        for each in suggestions:
+            if each.rule is None or now.get(each.rule.id) == served(each.rule):
+                apt.append(each)
+            elif each.action == "replace":
+                apt.append(Suggestion("add", each.text, topic))
+        return apt
+
     def _suggest(self, suggestions: Sequence[Suggestion]) -> str:
-        said = {rule.text.casefold() for rule in self._now().rules}
-        fresh = [each for each in suggestions if each.action != "add" or each.text.casefold() not in said]
-        return gate.queue_suggestions(self.review, self._sender, fresh, self.cause)
+        return gate.queue_suggestions(self.review, self._sender, suggestions, self.cause)
 
     def _now(self) -> _Served:
-        rules, project = self.review.store.rules, self._sender.project
-        if (revision := rules.revision) != self._served.revision:
-            self._served = _Served(revision, in_scope(rules.all(), project))
+        config, project = self.review.config, self._sender.project
+        revision = self.review.store.rules.revision
+        if revision != self._revision or stamps_of(self._stamps) != self._stamps:
+            rules = belonging(self.review.rules(), project)
+            stamps = stamps_of(files_behind(config, rules, project))  # first, so that no edit slips in unnoticed
+            if (now := standing(config, rules, project)) != self._served.rules:
+                self._served = _Served(now)
+            self._revision, self._stamps = revision, stamps
         return self._served
 
     def _count(self, rule_ids: Sequence[str]) -> None:

@@ -1,17 +1,18 @@
 """Reading an agent's edit of a topic file as changes to single rules."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
-from markdown_it import MarkdownIt
 from rapidfuzz import fuzz
 
 from ..model import Action, Rule
+from .statements import statements_in
 from .tree import limit_of, served
 
 _REWORDED = 55
 """How alike, from 0 to 100, a new line must be to a vanished one to count as its rewording."""
+_STAND_IN = re.compile("\ue000([0-9]+)\ue000")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,13 +23,11 @@ class Suggestion:
     rule: Rule | None = None
 
 
-def suggestions_in(text: str, rules: Sequence[Rule], topic: str) -> list[Suggestion]:
-    """What it would take for the page that holds `rules` to say `text`."""
-    # A rule that looks like Markdown of its own would not come out of the parser as it went in.
-    rest = text.split("\n")
-    gone = [rule for rule in rules if f"- {served(rule)}" not in rest]
-    kept = {f"- {served(rule)}" for rule in rules}
-    new = list(dict.fromkeys(_items("\n".join("" if line in kept else line for line in rest))))
+def suggestions_in(text: str, rules: Sequence[Rule], topic: str, unseen: Collection[Rule] = ()) -> list[Suggestion]:
+    """What it would take for the page that held `rules` to say `text`. It may also repeat, or omit, `unseen` rules."""
+    items = list(_items(text, [*rules, *unseen]))
+    gone = [rule for rule in rules if rule not in items]
+    new = list(dict.fromkeys(item for item in items if isinstance(item, str)))
     found = []
     for item in new:
         twin = max(gone, key=lambda rule: fuzz.token_set_ratio(item, served(rule)), default=None)
@@ -41,12 +40,16 @@ def suggestions_in(text: str, rules: Sequence[Rule], topic: str) -> list[Suggest
     return found + [Suggestion("retire", rule.text, rule=rule) for rule in gone]
 
 
-def _items(text: str) -> Iterator[str]:
-    """List items and paragraphs, without the headings and lead-ins that only arrange them."""
-    tokens = MarkdownIt().parse(text)
-    for before, token in pairwise(tokens):
-        item = " ".join(token.content.split())
-        if token.type == "inline" and before.type == "paragraph_open" and not item.rstrip("*_").endswith(":"):
-            yield item
-        elif token.type == "code_block":  # a nested item whose parent was left out
-            yield from _items(token.content)
+def _items(text: str, rules: Sequence[Rule]) -> Iterator[str | Rule]:
+    """What the text says, with the rule itself for each line that is just as it was served."""
+    # A rule that looks like Markdown of its own would not come out of the parser as it went in.
+    numbers = {f"- {served(rule)}": number for number, rule in reversed(list(enumerate(rules)))}
+    lines = text.replace("\ue000", "").splitlines()
+    marked = (f"- \ue000{numbers[line]}\ue000\n" if line in numbers else line for line in map(str.rstrip, lines))
+    for statement in statements_in("\n".join(marked)):
+        kept = _STAND_IN.fullmatch(statement.words)
+        if kept and not statement.code:
+            yield from (rule for rule in rules if served(rule) == served(rules[int(kept[1])]))
+        else:
+            sentence = " ".join(rules[int(kept[1])].text.split()) if kept else statement.sentence
+            yield _STAND_IN.sub(lambda found: served(rules[int(found[1])]), statement.with_code(sentence))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from ..meaning.words import STOP_WORDS, words
+from ..memory.bans import ban_of
 from ..memory.headings import FALLBACK, topic_of
 from ..model import Rule
 from .paths import ROOT
@@ -37,11 +38,6 @@ class Page:
         return f"# {self.topic}\n\n" + "".join(f"- {served(rule)}\n" for rule in self.rules)
 
 
-def in_scope(rules: Iterable[Rule], project: str) -> list[Rule]:
-    """Those that an agent in this project is served."""
-    return [rule for rule in rules if rule.status != "retired" and (rule.scope == "user" or rule.project == project)]
-
-
 def served(rule: Rule | Hit) -> str:
     """A rule as an agent reads it: on one line, with the paths that it is limited to."""
     return " ".join(rule.text.split()) + limit_of(rule)
@@ -52,9 +48,9 @@ def limit_of(rule: Rule | Hit) -> str:
 
 
 def topic_for(rule: Rule) -> str:
-    """The heading that the rule stands under, or else what it speaks of."""
+    """The heading that the rule stands under, or else what it speaks of. A heading such as "Never" would reverse it."""
     sections = [target.section for target in rule.targets] + [place.section for place in rule.placements]
-    named = next(filter(None, sections), "")
+    named = next((section for section in sections if section and not ban_of(section)), "")
     return " ".join((named or topic_of(rule.text) or FALLBACK).split())
 
 

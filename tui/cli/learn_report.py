@@ -27,15 +27,19 @@ def print_outcome(review: Review, outcome: Outcome, ungated: Path | None) -> Non
         score = "no score" if outcome.score is None else f"{outcome.score:g} on a scale from {outcome.scale}"
         say(f"\nCritique by {outcome.evaluator}: {score}", bold=True)
         say(outcome.critique)
+    if outcome.refusals:
+        say("\nThe agent's note was refused", bold=True)
+        say("\n".join(outcome.refusals))
+    tried = outcome.changed or outcome.refusals
     if outcome.proposals:
-        say("\nIn the review queue" + ("" if outcome.changed else ", though the agent wrote no note"), bold=True)
+        say("\nIn the review queue" + ("" if tried else ", though the agent wrote no note"), bold=True)
         for proposal in review.store.proposals.many(outcome.proposals):
             say(f"{proposal.id}  {proposal.action}: {proposal.wordings[proposal.suggested]}")
         say("Later runs read what you accept. Review it with `saidonce`, or `saidonce show ID`.")
     elif ungated and outcome.changed:
         say(f"\nChanged in {ungated}: {', '.join(path.split('/', 2)[2] for path in outcome.changed)}")
     elif outcome.critique:
-        say("\nThe agent changed no note.")
+        say("\nThe agent changed no note." if ungated else "\nNothing new went to the review queue.")
     say("\n" + "; ".join(f"{purpose}: {_cost(cost)}" for purpose, cost in outcome.costs.items()).capitalize())
 
 
@@ -71,6 +75,8 @@ def print_report(report: Report) -> None:
     say(f"Tasks: {data}. Model: {report.model}. Seed {report.seed}.{start}")
     if len(report.attempts) < report.planned:
         say(f"Unfinished: {len(report.attempts):,} of {report.planned:,} attempts, so the arms cannot be compared yet.")
+    if missing := sum(each.score is None for each in report.attempts):
+        say(f"No score for {count(missing, 'attempt')}. Run the same command to try those again.")
     rows = sorted(report.rows, key=lambda row: (row.protocol != "related", row.phase, list(ARMS).index(row.arm)))
     for (protocol, phase), group in groupby(rows, lambda row: (row.protocol, row.phase)):
         say(f"\n{protocol.capitalize()} tasks, {_PHASES[phase]}", bold=True)

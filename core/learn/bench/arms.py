@@ -31,6 +31,7 @@ class Attempt:
     """From 0 to 1; None if it is missing."""
     draft_score: float | None = None
     """In the rewrite arm, the score before the rewrite."""
+    rewritten: bool = False
     problem: str = ""
     read: tuple[str, ...] = ()
     notes: dict[str, str] = field(default_factory=dict)
@@ -38,8 +39,13 @@ class Attempt:
     costs: dict[str, Cost] = field(default_factory=dict)
 
 
-def attempt(client: Client, chain: Chain, arm: Arm, position: int, notes: Notebook | None) -> Attempt:
-    """A failed request costs at most this score. A cap, or a route that is down, raises `ModelError`."""
+def attempt(
+    client: Client, chain: Chain, arm: Arm, position: int, notes: Notebook | None, earlier: Attempt | None = None
+) -> Attempt:
+    """A failed request costs at most this score. A cap, or a route that is down, raises `ModelError`.
+
+    The answer of an `earlier` attempt that was not judged is used again, if memory is as it was then.
+    """
     task, tab = chain.tasks[position - 1], Tab(client, "bench")
     agent = Agent(tab, notes)
     result = Attempt(
@@ -53,7 +59,12 @@ def attempt(client: Client, chain: Chain, arm: Arm, position: int, notes: Notebo
         scale=task.scale,
     )
     try:
-        answer = agent.answer(task.prompt)
+        if earlier and earlier.answer and earlier.notes == _contents(notes):
+            result, answer = earlier, earlier.answer
+            tab.costs = dict(earlier.costs)
+            agent.resume(task.prompt, answer, earlier.read)
+        else:
+            answer = agent.answer(task.prompt)
         if arm == "none" or result.phase == "off":
             result = _judged(result, tab, task, answer, SCORING)
         elif arm == "rewrite":
@@ -62,14 +73,25 @@ def attempt(client: Client, chain: Chain, arm: Arm, position: int, notes: Notebo
             result = replace(draft, raw_score=None, score=None, draft_score=draft.score)
             if draft.critique:
                 result = _judged(result, tab, task, agent.rewrite(_feedback(draft)), SCORING)
+                result = replace(result, rewritten=True)
         else:
             result = _judged(result, tab, task, answer, JUDGING)
             if result.critique:
                 agent.take_note(_feedback(result))
     except RequestError as error:
         result = replace(result, problem=str(error))
-    kept = {path: notes.text_of(path) for path in notes.sizes()} if notes else {}
-    return replace(result, read=tuple(agent.read), notes=kept, costs=tab.costs)
+    return replace(result, read=tuple(agent.read), notes=_contents(notes), costs=tab.costs)
+
+
+def rescored(client: Client, earlier: Attempt, task: Task) -> Attempt:
+    """An attempt that lacks only its score, judged again. The agent hears nothing of it."""
+    tab = Tab(client, "bench")
+    tab.costs = dict(earlier.costs)
+    return replace(_judged(earlier, tab, task, earlier.answer, SCORING), costs=tab.costs)
+
+
+def _contents(notes: Notebook | None) -> dict[str, str]:
+    return {path: notes.text_of(path) for path in notes.sizes()} if notes else {}
 
 
 def _judged(result: Attempt, client: Client, task: Task, answer: str, purpose: str) -> Attempt:

@@ -15,18 +15,19 @@ from ...errors import InputError, ModelError
 from ...files import replace_file
 from ...llm import Client
 from ...names import digest
-from ...recall.tree import build_tree, in_scope
+from ...recall.standing import belonging, standing
+from ...recall.tree import build_tree
 from ...review import Review
 from ...sources.redact import redact
 from ..folder import FolderNotebook
-from .arms import Attempt, attempt
+from .arms import Attempt, attempt, rescored
 from .charts import charts_of
 from .design import ARMS, Arm, Chain, Design
 from .summary import Report, summarise
 from .svg import as_svg
 
-MOST_UNANSWERED = 3
-"""Attempts in a row with no answer, after which the route is taken to be down."""
+MOST_UNSCORED = 3
+"""Attempts in a row with no score, after which the route or the judge is taken to be down."""
 
 Place = tuple[Chain, Arm, int]
 Progress = Callable[[Attempt, int, int], None]
@@ -35,7 +36,8 @@ Progress = Callable[[Attempt, int, int], None]
 
 def reviewed_notes(review: Review, project: str) -> dict[str, str]:
     """A copy of the approved rules that agents in this project are served. It counts as no recall."""
-    tree = build_tree(in_scope(review.store.rules.all(), "" if review.config.excludes(project) else project))
+    project = "" if review.config.excludes(project) else project
+    tree = build_tree(standing(review.config, belonging(review.rules(), project), project))
     if not tree:
         raise InputError("No approved rule applies in this folder, so there is no memory to start from. Approve some.")
     return {path: redact(page.text) for path, page in tree.items()}
@@ -51,7 +53,8 @@ class Bench:
         self._private = None if out else state
         self._guard = threading.Lock()
         self._failure = ""
-        self._unanswered = 0
+        self._unscored = 0
+        self._ended = 0
         self._require_own_folder()
         self._done = self._saved()
 
@@ -61,7 +64,8 @@ class Bench:
     def run(self, client: Client, concurrency: int, progress: Progress = lambda *_: None) -> Report:
         """Make the remaining attempts and save the report. If it had to stop, the report's `failure` says why."""
         with self._claimed(), ThreadPoolExecutor(concurrency) as pool:
-            self._done, self._failure, self._unanswered = self._saved(), "", 0
+            self._done, self._failure, self._unscored = self._saved(), "", 0
+            self._ended = len(self._places()) - len(self.remaining())
             try:
                 for future in [pool.submit(self._work_through, client, work, progress) for work in self._work()]:
                     future.result()
@@ -78,33 +82,48 @@ class Bench:
         """What can run at once. Only the memory arm's attempts depend on each other; being long, those go first."""
         work: list[list[Place]] = []
         for chain in self.design.chains:
-            last = max((at for at in _positions(chain) if self._is_answered((chain, "memory", at))), default=0)
+            last = self._last_judged(chain)
             work.append([(chain, "memory", at) for at in _positions(chain) if at > last])
-        work += [[place] for place in self._places() if place[1] != "memory" and not self._is_answered(place)]
+        chained = {_name(place) for each in work for place in each}
+        rest = [place for place in self._places() if _name(place) not in chained]
+        # Those that were judged in vain go last, so that a few hopeless ones hold up no others.
+        work += [[place] for place in rest if place[1] != "memory" and not self._answered(place)]
+        work += [[place] for place in rest if (done := self._answered(place)) and done.score is None]
         return [each for each in work if each]
 
-    def _is_answered(self, place: Place) -> bool:
+    def _answered(self, place: Place) -> Attempt | None:
         done = self._done.get(_name(place))
-        return bool(done and done.answer)
+        return done if done and done.answer else None
+
+    def _last_judged(self, chain: Chain) -> int:
+        """Up to this position the memory arm's notes are settled."""
+        attempts = filter(None, (self._answered((chain, "memory", at)) for at in _positions(chain)))
+        return max((each.position for each in attempts if each.critique or each.score is not None), default=0)
 
     def _work_through(self, client: Client, work: list[Place], progress: Progress) -> None:
         chain, arm, first = work[0]
-        notes = self._notebook(chain, first) if arm == "memory" and not self._failure else None
+        takes_notes = arm == "memory" and first > self._last_judged(chain)
+        notes = self._notebook(chain, first) if takes_notes and not self._failure else None
         for place in work:
             if self._failure:
                 return
+            earlier = self._answered(place)
             try:
-                result = attempt(client, *place, notes)
+                if earlier and (earlier.rewritten or (arm == "memory" and not takes_notes)):
+                    result = rescored(client, earlier, chain.tasks[first - 1])
+                else:
+                    result = attempt(client, *place, notes, earlier)
             except ModelError as error:
                 self._failure = self._failure or str(error)
                 return
             replace_file(self._file(place), _as_json(result))
             with self._guard:
                 self._done[_name(place)] = result
-                self._unanswered = 0 if result.answer else self._unanswered + 1
-                if self._unanswered >= MOST_UNANSWERED:
+                self._ended += 1
+                self._unscored = self._unscored + 1 if result.score is None else 0
+                if self._unscored >= MOST_UNSCORED:
                     self._failure = self._failure or result.problem
-                progress(result, len(self._done), len(self._places()))
+                progress(result, self._ended, len(self._places()))
 
     def _notebook(self, chain: Chain, position: int) -> FolderNotebook:
         """Memory as it was before this task, whatever an attempt that was cut short has left there."""

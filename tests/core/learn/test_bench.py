@@ -164,3 +164,36 @@ def test_the_command_estimates_then_reports_a_table_json_and_plots(tmp_path, hom
 def test_a_folder_whose_name_is_not_utf8_takes_a_run(go, home):
     go(ScriptedRoute(scripted), out=home / "caf\udce9")
     assert json.loads((home / "caf\udce9/results.json").read_text())["folder"].endswith("caf?")
+
+
+def judge_down(prompt):
+    return RequestError("The judge is down.") if "<rubric>" in prompt else scripted(prompt)
+
+
+def test_a_judge_that_is_down_stops_the_run_and_memory_is_still_built_in_order(go):
+    assert go(ScriptedRoute(judge_down)).failure == "The judge is down."
+    route = ScriptedRoute(scripted)
+    report = go(route)
+    assert (report.failure, scores(report, "memory")) == ("", [0, 1, 1])
+    assert [request.purpose for request in route.requests[:2]] == ["bench:judging", "bench:noting"]
+
+
+@pytest.mark.parametrize(
+    ("failing", "asked"),
+    [
+        (2, ["scoring"]),
+        (12, ["scoring"]),
+        (14, ["judging", "answering", "scoring"]),
+        (16, ["scoring"]),
+    ],
+    ids=["memory", "none", "draft", "rewrite"],
+)
+def test_an_answer_that_got_no_score_is_judged_and_not_paid_for_again(go, failing, asked):
+    down = RequestError("The judge is down.")
+    first = go(ScriptedRoute(*[scripted] * (failing - 1), down, down, scripted))
+    assert [each.score for each in first.attempts].count(None) == 1
+    route = ScriptedRoute(scripted)
+    report = go(route)
+    assert [request.purpose.removeprefix("bench:") for request in route.requests] == asked
+    assert None not in [each.score for each in report.attempts]
+    assert report.spent.requests == first.spent.requests + len(asked)

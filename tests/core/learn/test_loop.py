@@ -11,6 +11,7 @@ from saidonce.core.llm.command import CommandRoute, render
 from saidonce.core.review import Review
 from saidonce.core.sources import conversation
 from saidonce.core.watch.live import Live
+from saidonce.tui.cli.learn_report import print_outcome
 from support import learning
 from support.cli import attempt, run, run_json
 from support.learning import calls, scripted
@@ -207,3 +208,22 @@ def test_a_command_that_cannot_run_says_why(arguments, complaint):
     result = attempt(*arguments)
     assert (result.code, result.out) == (1, "")
     assert complaint in result.err
+
+
+@pytest.mark.parametrize(("critique", "score"), [("Excellent, nothing to improve.", 8), ("It names a season.", 10)])
+def test_praise_is_not_queued_as_a_fault(go, review, critique, score):
+    go(ScriptedRoute("An answer.", f"<critique>{critique}</critique><score>{score}</score>", "Nothing to note."))
+    assert review.queue() == []
+
+
+def test_the_same_critique_is_queued_once(go, review):
+    for task in ("Describe fog.", "Describe snow."):
+        go(ScriptedRoute("An answer.", VERDICT, "Nothing to note."), task)
+    assert len(review.queue()) == 1
+
+
+def test_a_note_that_was_refused_is_shown_as_refused(go, review, capsys):
+    flood = {"path": NOTE, "text": "".join(f"- Lesson {n}.\n" for n in range(15)), "done": True}
+    print_outcome(review, go(ScriptedRoute("An answer.", VERDICT, calls(("write_file", flood)), "Oh well.")), None)
+    out = capsys.readouterr().out
+    assert "the limit is 12 at once" in out and "wrote no note" not in out

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -165,7 +168,7 @@ def test_a_flood_is_refused_by_the_queue_and_by_the_hour(recall, review):
     for entry in review.queue()[:20]:
         review.skip(entry.proposal)
     for number in range(gate.MOST_AN_HOUR - gate.MOST_WAITING):
-        recall.propose(f"Later rule {number}.")
+        recall.propose(f"Rule {100 + number}.")
     with pytest.raises(InputError, match="60 things an hour"):
         recall.propose("One more.")
 
@@ -174,3 +177,106 @@ def test_a_rule_that_looks_like_markdown_survives_an_edit_beside_it(recall, revi
     review.add(Draft(text="# 1. Test <b>all</b> of:", project=str(project)))
     notebook.insert(recall, TESTING, 2, "- Name tests for behaviour.")
     assert waiting(review) == [("add", "Name tests for behaviour.")]
+
+
+@pytest.mark.parametrize(
+    ("note", "rules"),
+    [
+        ("Never do any of these:\n- Commit directly to main\n", ["Never commit directly to main"]),
+        ("## Avoid\n- Global variables\n\n## Do\n- Name things\n", ["Avoid global variables", "Name things"]),
+        ("- **Never**\n  - Force-push\n", ["Never force-push"]),
+        ("- Run this before pushing:\n\n```sh\nmake check\n```\n", ["Run this before pushing: `make check`"]),
+        (
+            "- Deploy with\n  ```\n  make\n  ship \\\n   -q\n  ```\n  on Mondays\n",
+            ["Deploy with: `make`, `ship -q` on Mondays"],
+        ),
+        ("## Never\n- Run this:\n```\nrm `ls`\n```\n", ["Never run this: `` rm `ls` ``"]),
+        ("```markdown\n- Be brief.\n```\n", ["Be brief."]),
+    ],
+)
+def test_an_item_keeps_its_ban_and_its_code(recall, review, note, rules):
+    notebook.create(recall, "/memories/new.md", note)
+    assert waiting(review) == [("add", rule) for rule in rules]
+
+
+def test_code_below_a_served_rule_rewords_it(recall, review):
+    notebook.insert(recall, TESTING, 3, "  ```\n  make test\n  ```")
+    assert waiting(review) == [("replace", f"{TEST_FIRST} `make test`")]
+
+
+def test_no_heading_reverses_a_served_rule(recall, review, project):
+    for text in ("Never commit secrets.", "Sign each tag."):
+        review.add(Draft(text=text, project=str(project), section="Never"))
+    for path in recall.sizes():
+        assert "# Never" not in recall.read(path)
+        assert "Nothing was proposed" in notebook.create(recall, path, recall.read(path))
+    notebook.insert(recall, TESTING, 2, "Avoid:\n- Sleeping in tests")
+    assert waiting(review) == [("add", "Avoid sleeping in tests")]
+
+
+def test_a_write_leaves_alone_the_rules_that_the_agent_has_not_seen(recall, review, project):
+    old = recall.read(TESTING)
+    review.add(Draft(text="Mock the clock in tests.", project=str(project)))
+    notebook.insert(recall, TESTING, 2, "- Seed the dice.")
+    notebook.create(recall, TESTING, f"{old}- Name tests for behaviour.\n")
+    notebook.create(recall, "/memories/git.md", "- Sign each tag.\n")
+    notebook.delete(recall, TESTING)
+    adds = [("add", text) for text in ("Name tests for behaviour.", "Seed the dice.", "Sign each tag.")]
+    assert waiting(review) == [*adds, ("retire", TEST_FIRST)]
+
+
+def test_a_rule_that_was_reworded_since_it_was_read_is_not_overwritten(recall, review):
+    recall.read(TESTING)
+    line = review.line(recall.search("tests")[0].id)
+    review.commit(review.editing(line, replace(review.draft_of(line), text="Test in a container.")))
+    notebook.create(recall, TESTING, "- Run the relevant tests twice.\n")
+    assert waiting(review) == [("add", "Run the relevant tests twice.")]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{}, {"scope": "path:web/**", "agents": ("codex",)}, {"kind": "memory"}, {"kind": "note"}, {"kind": "skill"}],
+)
+def test_a_written_rule_follows_its_line(review, project, fields):
+    review.add(Draft(text=TEST_FIRST, project=str(project), **fields))
+    review.apply(review.plan())
+    recall, file = Recall(review, str(project)), Path(review.rules()[0].placements[0].file)
+    written = file.read_text()
+    assert found(recall, "tests") == [TEST_FIRST]
+    file.write_text(written.replace("relevant", "relevant unit"))
+    assert found(recall, "tests") == [TEST_FIRST.replace("relevant", "relevant unit")]
+    file.write_text("# Notes\n")
+    assert (found(recall, "tests"), recall.sizes()) == ([], {})
+    file.write_text(written)  # as when its branch is checked out again
+    assert found(recall, "tests") == [TEST_FIRST]
+
+
+@pytest.mark.parametrize("praise", ["Great job!", "LGTM, thanks", "Perfect. It covers every case.", "No issues found."])
+def test_praise_is_not_proposed_as_a_fault(recall, review, praise):
+    assert "praise" in recall.report(praise)
+    assert review.queue() == []
+
+
+@pytest.mark.parametrize("critique", ["Good but verbose", "Great job. The summary is too long.", "The intro rambles."])
+def test_a_fault_is_proposed_even_beside_praise(recall, review, critique):
+    recall.report(critique)
+    assert [entry for entry in review.queue() if "Great" not in entry.proposal.wordings.b]
+
+
+def test_a_near_copy_is_not_proposed_and_the_opposite_is_a_conflict(review, project):
+    recall = Recall(review, str(project))
+    rule = review.add(Draft(text="Use pnpm, not npm.", project=str(project)))
+    recall.propose("Prefer small PRs.")
+    review.reject(review.queue()[0].proposal)
+    for text in ("Prefer small PRs", "prefer small PRs.", "Prefer small PRs!"):
+        assert "rejected" in recall.propose(text)
+    assert "already" in recall.propose("use pnpm not npm")
+    recall.propose("Use npm, not pnpm.")
+    assert "pending" in recall.propose("use npm not pnpm")
+    (proposal,) = (entry.proposal for entry in review.queue())
+    assert (proposal.action, proposal.relation, proposal.subjects[0].id) == ("replace", "conflicts", rule.id)
+
+
+def test_a_negative_limit_is_refused(recall):
+    with pytest.raises(InputError, match="negative"):
+        recall.search("tests", limit=-1)

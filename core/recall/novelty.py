@@ -1,0 +1,60 @@
+"""Keeping from the queue what has been proposed before, or what memory says, in these words or nearly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .. import meaning
+from ..govern.audit.likeness import FLOOR, duplicates
+from ..govern.importing import _against_memory
+from ..ingest.relapses import line_of
+from ..memory.escaping import key_of
+from ..memory.inventory import read_memory
+from ..model import MemoryLine, Proposal
+from ..review import Review
+from .standing import belonging, standing
+
+
+@dataclass(frozen=True, slots=True)
+class Sifted:
+    new: list[Proposal]
+    """One that contradicts memory names the line, as a conflict."""
+    earlier: list[Proposal]
+    """The stored proposals that others repeat."""
+
+
+def sift(review: Review, project: str, proposals: Sequence[Proposal]) -> Sifted:
+    adds = [each for each in proposals if each.action == "add"]
+    changes = [each for each in proposals if each.action != "add"]
+    if adds:
+        leaving = {line.id for each in changes for line in each.subjects}
+        adds = _against_memory(adds, [line for line in _memory(review, project) if line.id not in leaving])
+    twins = _twins(review, project, adds)
+    twins |= {each.id: each for each in review.store.proposals.many(each.id for each in (*changes, *adds))}
+    return Sifted([each for each in (*changes, *adds) if each.id not in twins], list(twins.values()))
+
+
+def _memory(review: Review, project: str) -> list[MemoryLine]:
+    rules = belonging(review.rules(), project)
+    by_hand = (line for line in read_memory(review.config, [project], rules) if not line.rule)
+    return [*map(line_of, standing(review.config, rules, project)), *by_hand]
+
+
+def _twins(review: Review, project: str, proposals: Sequence[Proposal]) -> dict[str, Proposal]:
+    """By the id of each that has one, a stored proposal that says the same."""
+    if not proposals:
+        return {}
+    said = {
+        text: each
+        for each in review.store.proposals.all()
+        if each.action in ("add", "replace") and (each.scope == "user" or each.project == project)
+        for text in (each.wordings.b, each.wordings[each.suggested])
+    }
+    texts, keys = list(said), {key_of(text): each for text, each in said.items()}
+    matches = meaning.best_matches([each.wordings.b for each in proposals], texts, limit=4, floor=FLOOR)
+    twins = {}
+    for proposal, found in zip(proposals, matches, strict=True):
+        text = proposal.wordings.b
+        alike = (said[texts[match.index]] for match in found if duplicates(text, texts[match.index], match))
+        if twin := keys.get(key_of(text)) or next(alike, None):
+            twins[proposal.id] = twin
+    return twins
