@@ -17,8 +17,8 @@ def states_of(files: Iterable[str]) -> dict[str, object]:
     states: dict[str, object] = dict.fromkeys(files)
     for file in states:
         with suppress(OSError):
-            status = Path(file).stat()
-            states[file] = status.st_mtime_ns, status.st_size, status.st_ino
+            status = os.stat(file)  # noqa: PTH116  every recall pays for this
+            states[file] = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
     return states
 
 

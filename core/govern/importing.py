@@ -60,7 +60,7 @@ def import_rules(review: Review, content: bytes, name: str, working: str, projec
             for each in offered.values()
             if each.id not in stored or (project and each.id not in judged and stored[each.id].project != each.project)
         ]
-        queued = _against_memory(new, review.memory(homes.values()))
+        queued = against_memory(new, review.memory(homes.values()))
         review.store.proposals.remove(*(each.id for each in new if each.id in stored))
         review.store.proposals.put(*queued)
     return ImportReport(
@@ -112,7 +112,7 @@ def _proposal(rule: SharedRule, project: str) -> Proposal:
     )
 
 
-def _against_memory(proposals: Sequence[Proposal], memory: Sequence[MemoryLine]) -> list[Proposal]:
+def against_memory(proposals: Sequence[Proposal], memory: Sequence[MemoryLine]) -> list[Proposal]:
     """Leave out what memory says already, and turn what it contradicts into a replacement."""
     kept = []
     for project in dict.fromkeys(each.project for each in proposals):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from .. import meaning
 from ..govern.audit.likeness import FLOOR, duplicates
-from ..govern.importing import _against_memory
+from ..govern.importing import against_memory
 from ..ingest.relapses import line_of
 from ..memory.escaping import key_of
 from ..memory.inventory import read_memory
@@ -27,7 +27,7 @@ def sift(review: Review, project: str, proposals: Sequence[Proposal]) -> Sifted:
     changes = [each for each in proposals if each.action != "add"]
     if adds:
         leaving = {line.id for each in changes for line in each.subjects}
-        adds = _against_memory(adds, [line for line in _memory(review, project) if line.id not in leaving])
+        adds = against_memory(adds, [line for line in _memory(review, project) if line.id not in leaving])
     twins = _twins(review, project, adds)
     twins |= {each.id: each for each in review.store.proposals.many(each.id for each in (*changes, *adds))}
     return Sifted([each for each in (*changes, *adds) if each.id not in twins], list(twins.values()))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from .. import clock, ingest
 from ..config import Config
 from ..errors import InputError, StoreError
+from ..files import states_of
 from ..llm import count_tokens
 from ..model import Critique, Recalled, Rule
 from ..names import fresh_id
@@ -17,7 +18,7 @@ from ..review import Review
 from . import gate, notebook
 from .paths import ROOT
 from .praise import is_praise
-from .standing import Stamps, belonging, files_behind, stamps_of, standing
+from .standing import belonging, files_behind, standing
 from .suggestions import Suggestion, suggestions_in
 from .tree import Hit, Page, build_tree, served, topic_for, topic_in
 
@@ -58,7 +59,7 @@ class Recall:
         self._sender = gate.Sender(agent=agent, project=project, session=fresh_id())
         self._served = _Served([])
         self._revision = -1
-        self._stamps: Stamps = {}
+        self._states: dict[str, object] = {}
         self._shown: dict[str, Page] = {}
         """Each file as the agent last read it."""
 
@@ -153,12 +154,12 @@ class Recall:
     def _now(self) -> _Served:
         config, project = self.review.config, self._sender.project
         revision = self.review.store.rules.revision
-        if revision != self._revision or stamps_of(self._stamps) != self._stamps:
+        if revision != self._revision or states_of(self._states) != self._states:
             rules = belonging(self.review.rules(), project)
-            stamps = stamps_of(files_behind(config, rules, project))  # first, so that no edit slips in unnoticed
+            states = states_of(files_behind(config, rules, project))  # first, so that no edit slips in unnoticed
             if (now := standing(config, rules, project)) != self._served.rules:
                 self._served = _Served(now)
-            self._revision, self._stamps = revision, stamps
+            self._revision, self._states = revision, states
         return self._served
 
     def _count(self, rule_ids: Sequence[str]) -> None:

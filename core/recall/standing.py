@@ -1,6 +1,5 @@
 """The rules that an agent is served. One that has been written follows its line, which people edit and delete."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -12,8 +11,6 @@ from ..memory.forms import WHOLE_FILE, opening, text_for
 from ..memory.inventory import memory_files, read_memory
 from ..memory.targets import target_of
 from ..model import MemoryLine, Rule
-
-Stamps = dict[str, tuple[int, ...]]
 
 
 def belonging(rules: Iterable[Rule], project: str) -> list[Rule]:
@@ -35,18 +32,6 @@ def files_behind(config: Config, rules: Sequence[Rule], project: str) -> set[str
     written = list(filter(_is_written, rules))
     present = memory_files(config, [project], written) if written else ()
     return {str(file.path) for file in present} | {place.file for rule in written for place in rule.placements}
-
-
-def stamps_of(files: Iterable[str]) -> Stamps:
-    """They differ once a file has changed, come or gone."""
-    stamps: Stamps = {}
-    for file in files:
-        try:
-            status = os.stat(file)  # noqa: PTH116  every search pays for this
-            stamps[file] = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        except OSError:
-            stamps[file] = ()
-    return stamps
 
 
 def _is_written(rule: Rule) -> bool:

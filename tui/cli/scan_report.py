@@ -53,7 +53,8 @@ def print_report(review: Review, report: ScanReport, *, as_json: bool) -> None:
     _print_search(review.config, report)
     say(_funnel(report), bold=True)
     if report.unread:
-        say(f"Still unread: {count(report.unread, 'turn')}. The next scan goes on from there.")
+        then = "The next scan goes on from there." if report.failure else "The model slipped on them; another may not."
+        say(f"Still unread: {count(report.unread, 'turn')}. {then}")
     if report.tokens:
         say(f"Spent {_price(report.tokens, report.cost)}.")
     if report.older:

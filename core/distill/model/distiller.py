@@ -36,12 +36,14 @@ class ModelDistiller:
         """Also finishes the grouping and wording that an earlier run left, whether or not there are unread turns."""
         settings, board, model = self._config.model, Board(job, self._config), self._client.route.model("reader")
         misses = Misses(board, reader=f"{model} {settings.command} {settings.base_url}")
-        run, sent = _Run(self._client, settings.concurrency, board, misses, job.progress), misses.worth_sending()
+        run = _Run(self._client, settings.concurrency, board, misses, job.progress)
+        new = [turn for turn in board.unread.values() if not misses.of(turn)]
         # The second pass reads with what the first has left of a cap, and asks again for whatever a reply missed.
         error = (yield from run.through(SPARE)) or (yield from run.through(0.0))
         if error:
             raise error
-        if left := sum(turn.id in board.unread for turn in sent):
+        left = sum(turn.id in board.unread for turn in new)
+        if left and 10 * left >= len(new):  # a rarer slip is only counted as unread
             raise ModelError(
                 f"{model} misquoted {count(left, 'turn')}, left unread; "
                 f"scan again, or use a stronger model, since one model gets {TRIES} tries at a turn."

@@ -282,14 +282,20 @@ def misreading(text, **fields):
 @pytest.mark.parametrize("others", [[], ["Go on."] * 9, [lesson(TESTS)] * 2])
 def test_a_misquoted_turn_stays_unread_and_one_model_is_paid_for_it_three_times(keeper, slip, others):
     keeper.say(lesson(UV), *others)
+    with pytest.raises(ModelError, match="misquoted 1 turn"):
+        keeper.run(misreading(UV, **slip))
     for _ in range(2):
-        with pytest.raises(ModelError, match="misquoted 1 turn"):
-            keeper.run(misreading(UV, **slip))
-    keeper.run(misreading(UV, **slip))
+        keeper.run(misreading(UV, **slip))
     assert (keeper.purposes, [turn.text for turn in keeper.unread.values()]) == ([], [lesson(UV)])
     keeper.config = replace(keeper.config, model=replace(keeper.config.model, command="stronger"))
     keeper.run()
     assert not keeper.unread and UV in [note.critique.quote for note in keeper.noted.values()]
+
+
+def test_a_rare_misquote_leaves_its_turn_unread_and_fails_no_scan(keeper):
+    keeper.say(lesson(UV), lesson(TESTS), *["Go on."] * 20)
+    keeper.run(misreading(UV, quote="They dislike pip."))
+    assert [turn.text for turn in keeper.unread.values()] == [lesson(UV)]
 
 
 def test_one_slip_is_put_right_in_the_same_run(keeper):
