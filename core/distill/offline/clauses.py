@@ -21,7 +21,8 @@ _MACHINE_LINE = re.compile(
 _DOCUMENT = re.compile(r"^(?:#{1,4} |\s*(?:[-*]|\d+\.) \*\*|\*\*\w|\|.*\|$)", re.MULTILINE)
 _BULLET = re.compile(r"\s*(?:[-*•#]|\(?\d{1,2}[.)]|\(?[a-h]\))\s+")
 _SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!etc\.)\s+|(?<=[。！？])(?!$)|(?<=\w\.\.\.)(?=\w)"
+    r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!etc\.)(?<!the [!?])\s+"
+    r"|(?<=[。！？])(?!$)|(?<=\w\.\.\.)(?=\w)"
 )
 _JOINT = re.compile(
     r"""[,;]\s+(?=(?:and|but|then|also|plus|btw|mak(?:e|ing)\ sure|be\ sure|ensure|remember)\b)
@@ -34,6 +35,7 @@ _JOINT = re.compile(
 _POINTS_BACK = re.compile(r"\b(?:it|them|that|those|these|this|ones?|instead)\b", re.IGNORECASE)
 _OBJECTS = re.compile(r"\b(?:no|not|never|stop|why|avoid|you|again)\b|n['’]?t\b", re.IGNORECASE)
 _OFFERS = re.compile(r"(?:(?:please|just|always|we|only) )*(?:use|prefer)\b", re.IGNORECASE)
+_REJECTS = re.compile(r"\b(?:not|never|instead of|rather than) (.+)", re.IGNORECASE)
 _LEADS_ON = re.compile(
     r"\W*(?:(?:and|also|but|so|ok|no)\W+)?"
     r"(?:when|whenever|if|before|after|once|while|for|in|from now|going|next time|as"
@@ -110,7 +112,7 @@ def _parts(left: str, right: str, joint: str) -> bool:
     if _ONLY_INSISTS.fullmatch(left) or _ONLY_INSISTS.fullmatch(right):
         return False
     short = left.count(" ") < 18 and right.count(" ") < 9
-    if short and _OFFERS.match(right) and _OBJECTS.search(left):
+    if short and _OFFERS.match(right) and _OBJECTS.search(left) and (joint or not _rejects_another(left, right)):
         return False
     if short and _POINTS_BACK.search(right) and len(terms(right)) <= (4 if joint else 2):
         return False
@@ -119,6 +121,12 @@ def _parts(left: str, right: str, joint: str) -> bool:
     if joint == "weak" and short and _OBJECTS.search(left) and not right.lower().startswith(("and", "never", "do")):
         return False
     return not joint or (left.count(" ") >= 1 + (joint == "weak") and " " in right and not _leads_on(left))
+
+
+def _rejects_another(complaint: str, offer: str) -> bool:
+    """Whether the offer names what it replaces, and the complaint before it was about something else."""
+    rejected = _REJECTS.search(offer)
+    return bool(rejected and terms(rejected[1]) and terms(complaint)) and set(terms(complaint)).isdisjoint(terms(offer))
 
 
 def _leads_on(stretch: str) -> bool:

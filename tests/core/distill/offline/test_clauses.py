@@ -24,10 +24,16 @@ def test_a_lesson_that_is_tacked_on_to_a_task_is_a_clause_of_its_own():
         "The refund test still fails. Run it first.",
         "When fixing a bug, always write a test",
         "Always use uv, never pip",
+        "Stop running npm. Use pnpm, not npm.",
+        "Don't do that. Use pnpm, not npm.",
     ],
 )
 def test_one_thought_stays_whole(thought):
     assert texts(thought) == [thought]
+
+
+def test_an_offer_with_a_contrast_of_its_own_does_not_answer_the_ban_before_it():
+    assert texts("Never log tokens. Use tabs, not spaces.") == ["Never log tokens.", "Use tabs, not spaces."]
 
 
 def test_code_logs_and_quotations_are_not_the_users_words():
