@@ -33,7 +33,37 @@ def test_a_rule_is_widened_by_what_limits_it(rule, broad):
     "rule", ["Do not use globals in tests unless asked.", "Never edit the lockfile without asking."]
 )
 def test_widening_keeps_an_exception(rule):
-    assert broadened(rule).startswith(rule[:-1])
+    assert broadened(rule).endswith(rule.split(maxsplit=2)[2])
+
+
+@pytest.mark.parametrize(
+    "ban",
+    [
+        "Never alter the ledger",
+        "Do not edit the ledger",
+        "Do not use floats in the ledger",
+        "Never use floats for totals",
+        "Avoid floats",
+        "Avoid floats in the ledger",
+        "Never run `ledger reset`",
+        "Do not round totals when exporting",
+        "Do not write to the ledger from a worker",
+    ],
+)
+def test_a_wider_ban_keeps_its_remedy(ban):
+    assert broadened(f"{ban}; post a correction.").endswith("; post a correction.")
+
+
+@pytest.mark.parametrize(
+    ("rule", "part"),
+    [
+        ("Never use regexes for parsing; write a grammar.", "regexes"),
+        ("Do not block the render thread.", "block the render thread"),
+        ("Error codes must be unique.", "error codes must be unique"),
+    ],
+)
+def test_a_habit_is_about_what_the_rule_is_about(rule, part):
+    assert part in habit_behind(rule)
 
 
 def test_a_fact_gives_the_habit_of_looking_it_up():
