@@ -13,6 +13,7 @@ _CUE = re.compile(
         |why\ (?:did|do|are|have|has|is|was|were|ca|wo)n'?t|why\ not|why\ (?:did|do|are|have)\ (?:you|we)\ not
         |you(?:'ve|'re|\ are|\ have)?\ (?:still\ |keep\ |always\ )?
             (?:did\s?n'?t|did\ not|have\s?n'?t|are\s?n'?t|never|not|forg[eo]t\w*|skipp\w+|missed|failed\ to)
+        |(?:there's|there\ is|there\ are|has|have)\ (?:still\ )?no(?!\ (?:need|reason|point|use|place)\b)
         |(?:is|are)\ missing|why\ (?:is|are|was|were)\ (?:\w+\ ){1,3}not
     )\b)
     |(?P<blame>\b(?:

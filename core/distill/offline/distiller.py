@@ -9,7 +9,7 @@ from ..protocol import Findings, Job, Noted
 from .lessons import Sorter
 from .noting import NAME, note, odds_of, remarks_in
 from .pool import Pool
-from .proposing import new_proposal, propose, rule_of
+from .proposing import new_proposal, propose
 from .remembered import Remembered, in_scope
 from .senses import Sense, senses_of
 from .weights import Weights, shipped_weights
@@ -41,7 +41,7 @@ class OfflineDistiller:
             self._catch_up(job)
             fresh = self._pool.add(notes, {sense.text: sense for _, sense in read})
             sorter = Sorter(self._pool, job, self._weights.group)
-            for lesson in sorter.sort(fresh, rule_of):
+            for lesson in sorter.sort(fresh):
                 decided = lesson.stored is not None and lesson.stored.id in job.decided
                 if proposal := propose(lesson, decided, self._memory):
                     proposals.append(proposal)

@@ -1,7 +1,7 @@
 """Sorting new sayings into lessons: those that proposals already hold, and new ones."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import compress
@@ -13,10 +13,14 @@ from ..protocol import Job
 from .grouping import PLAINLY_ALIKE, Core, closeness, cores, cores_among, opposes, weighed
 from .noting import REMEMBERED
 from .pool import Pool, Saying
+from .repeats import repeats_of
 from .senses import LIGHT_TERMS, Index, Sense
+from .wording import Worded, word
 
 WORTH_PROPOSING = 0.18
 """The belief below which a group waits for more evidence."""
+WORTH_EDITING = 0.36
+"""The same, for a group whose best wording would need an edit."""
 A_DOUBLE = 0.38
 """The closeness from which a new group is taken for another side of a lesson that is already known."""
 JOINING_ODDS = -1.5
@@ -40,6 +44,20 @@ class Lesson:
     def faces(self) -> list[Sense]:
         return [saying.sense for saying in self.sayings[:_FACES]]
 
+    @property
+    def said(self) -> list[Saying]:
+        """Without a stored proposal's wording, which stands for the lesson but which nobody said."""
+        return [saying for saying in self.sayings if saying.notes]
+
+    def worded(self) -> Worded | None:
+        said = self.said
+        return word([saying.sense for saying in said], insist=any(saying.is_handed_in for saying in said))
+
+    def rule(self) -> str:
+        """The wording that is or would be suggested, or "" if there is none."""
+        source = self.stored or self.worded()
+        return source.wordings[source.suggested] if source else ""
+
 
 class Sorter:
     """One run's view of which saying belongs to which lesson."""
@@ -58,8 +76,8 @@ class Sorter:
         self._face_of: list[Lesson] = []
         self._register(_lessons_of(job.proposals, pool))
 
-    def sort(self, fresh: Sequence[Saying], rule_of: Callable[[Lesson], str]) -> list[Lesson]:
-        """The lessons that are new or have grown. `rule_of` gives a lesson's wording, or "" if it has none."""
+    def sort(self, fresh: Sequence[Saying]) -> list[Lesson]:
+        """The lessons that are new or have grown."""
         for saying in fresh:
             if owner := self._owners.get(saying.row):
                 owner.joined.append(saying)
@@ -69,10 +87,11 @@ class Sorter:
         candidates = [weighed(core, self._weights) for core in cores(self._pool, loose, set(self._owners))]
         for core in sorted(candidates, key=lambda core: -core.belief):
             if core.belief >= WORTH_PROPOSING * (2 if self._waiting >= _PLENTY else 1):
-                self._waiting += self._found(core, rule_of)
+                self._waiting += self._found(core)
         for core in sorted(filter(None, map(_alone, loose)), key=lambda core: -core.belief):
-            self._found(core, rule_of)
-        self._merge(rule_of)
+            self._found(core)
+        self._bear_out(loose)
+        self._merge()
         for lesson in self._lessons:
             if lesson.joined and lesson.stored:
                 lesson.belief = self._belief_of(lesson)
@@ -107,7 +126,7 @@ class Sorter:
                 return close, lesson
         return 0.0, None
 
-    def _found(self, core: Core, rule_of: Callable[[Lesson], str]) -> bool:
+    def _found(self, core: Core) -> bool:
         """Make a lesson of the core, unless it is a task, a double of another lesson, or cannot be worded."""
         if any(saying.row in self._owners for saying in core.sayings):
             return False
@@ -124,19 +143,28 @@ class Sorter:
             self._doubles.update(saying.row for saying in core.sayings)
             return False
         lesson = Lesson(list(core.sayings), core.belief, joined=list(core.sayings))
-        if self._is_aside(core) or not rule_of(lesson):
+        if self._is_aside(core) or not (worded := lesson.worded()):
+            return False
+        if worded.is_rough and core.belief < WORTH_EDITING and not any(map(_alone, core.sayings)):
             return False
         self._register([lesson])
         self._quoted.update(*(saying.turns for saying in core.sayings))
         self._gather(lesson)
         return True
 
-    def _merge(self, rule_of: Callable[[Lesson], str]) -> None:
+    def _bear_out(self, fresh: Sequence[Saying]) -> None:
+        """Give each order that was said once its indirect repeats, if the fresh sayings can have changed them."""
+        touched = {term for saying in fresh for term in saying.sense.terms} - LIGHT_TERMS
+        for lesson in self._lessons:
+            said = lesson.said
+            if len(said) == 1 and not said[0].is_handed_in and said[0].sense.terms & touched and _alone(said[0]):
+                self._adopt(lesson, [each for each in repeats_of(said[0], self._pool) if each.row not in self._owners])
+
+    def _merge(self) -> None:
         """A new lesson whose wording comes out like an earlier one's is more evidence for that one."""
         kept: list[tuple[str, Lesson]] = []
         for lesson in self._lessons:
-            stored = lesson.stored
-            rule = stored.wordings[stored.suggested] if stored else rule_of(lesson)
+            stored, rule = lesson.stored, lesson.rule()
             same = None if stored else next((each for other, each in kept if _say_the_same(rule, other)), None)
             if same:
                 self._adopt(same, [saying for saying in lesson.sayings if not opposes(saying.sense, same.faces)])
@@ -164,7 +192,7 @@ class Sorter:
 
     def _belief_of(self, lesson: Lesson) -> float:
         """That of the best core among its sayings, as a first scan would have found it."""
-        best = sorted((saying for saying in lesson.sayings if saying.notes), key=lambda saying: -saying.odds)[:12]
+        best = sorted(lesson.said, key=lambda saying: -saying.odds)[:12]
         found = (core for at in range(min(len(best), 4)) for core in cores_among([*best[at:], *best[:at]]))
         return max([WORTH_PROPOSING, *(weighed(core, self._weights).belief for core in found)])
 
@@ -223,15 +251,18 @@ def _is_whole(saying: Saying) -> bool:
     order = saying.sense.order
     if order is None:
         return saying.sense.manner.form == "foreign"
-    general = saying.sense.manner.is_announced or {"always", "never"} & set(words(order.text))
     named = [term for term in terms(order.text) if term not in LIGHT_TERMS and not term.isdigit()]
+    manner = saying.sense.manner
+    is_norm = manner.is_norm and len(named) > (order.form == "norm")  # a statement names a subject and its due
+    general = manner.is_announced or is_norm or {"always", "never"} & set(words(order.text))
     return bool(named) and (bool(general) or any(note.score == REMEMBERED for note in saying.notes))
 
 
 def _alone(saying: Saying) -> Core | None:
-    """A saying that needs no second: an evaluator's critique, or an unmistakable standing order."""
-    standing = saying.odds >= 1 and any(note.critique.strength == 2 for note in saying.notes) and _is_whole(saying)
-    if not standing and not saying.is_handed_in:
+    """A saying that needs no second: an evaluator's critique, an unmistakable standing order or a norm."""
+    is_clear = saying.odds >= 1 and _is_whole(saying)
+    standing = is_clear and any(note.critique.strength == 2 for note in saying.notes)
+    if not standing and not (is_clear and saying.sense.manner.is_norm) and not saying.is_handed_in:
         return None
     bonus = 0.05 * standing + 0.03 * _gives_an_order(saying.sense)
     return Core((saying,), {}, WORTH_PROPOSING + 0.01 * min(saying.odds, 4) + bonus)

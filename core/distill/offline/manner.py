@@ -16,6 +16,22 @@ _STANDING = frozenset({"standing", "opens_absolute"})
 _POINTED = frozenset({"contrast", "opens_dont", "opens_no", "told", "why_you", "why_not", "you_failed", "prefer"})
 _GENERAL = _STANDING | _POINTED | word_set("always never order make_sure negation opens_use custom each of_a_kind")
 _SAYS_HOW = ("use", "keep", "put", "name", "prefix", "follow", "store", "indent", "ask", "avoid", "only", "be ", "pin")
+_DEED = "use|do|add|allow|write|put|import|mock|edit|touch|modify|change|rename|commit|push|merge|squash|rebase|deploy"
+"""What is left undone by choice. "We don't check the length" is more often the report of a bug."""
+_CUSTOM = re.compile(
+    rf"(?:^\W*(?:\w+\W+)?|[.;?!] )we (?:don't|dont|do not) (?:{_DEED}) (?!(?:the|this|that|it|them|any\w*)\b)"
+    r"|\b(?:we|project|repo) (?:only )?uses? [^.;]+ (?:not|instead of|rather than) "
+    r"|\bin (?:this|our) (?:repo|repository|project|codebase|team),? we\b"
+    r"|\b(?:without (?:asking|checking with)|unless i (?:\w+ly )?(?:ask|say|tell))\b"
+)
+_OF_EVERY_CASE = re.compile(
+    r"(?:Every|Each|All|Any|Anything|Everything) (?!one|of)(?:\S+ ){0,4}(?:must|should|needs?|go|goes|belongs?)\b"
+    r"|(?!The |Users? |An? )(?:\S+ ){1,4}(?:(?:should|must) (?:always|never)|always (?:go|goes|belongs?))\b"
+)
+_ON_SCREEN = re.compile(
+    r"\b(?:show|shown|see|appear|display\w*|visible|click\w*|open|able to|buttons?|screens?|the new)\b"
+)
+"""Words of a requirement for the product, which is put as a norm is."""
 _SAID_BEFORE = re.compile(
     r"\bi(?:'ve| have)? (?:already |just )?(?:told you|said|asked you)\b|\bhow many times|\bfor the \w+ time\b"
     r"|\byou keep \w+ing|\bwe (?:already )?agreed|^\W*(?:once |yet )?again\b"
@@ -30,6 +46,8 @@ class Manner:
     attempt: Order | None
     is_task: bool
     """It only asks for something to be done, with no word on how, as "run the tests" does."""
+    is_norm: bool = False
+    """It says what is done here, or what holds in every case: "we don't squash", "every route needs a test"."""
 
     @property
     def is_pointed(self) -> bool:
@@ -74,7 +92,15 @@ def manner_of(text: str) -> Manner:
         return Manner(cues, "none", None, is_task=False)
     is_task = order.form == "plain" and cues.isdisjoint(_GENERAL) and not order.draft.lower().startswith(_SAYS_HOW)
     is_task = is_task and not weakens_safeguard(text)
-    return Manner(cues, order.form, order, is_task)
+    return Manner(cues, order.form, order, is_task, _is_norm(text, order, cues))
+
+
+def _is_norm(text: str, order: Order, cues: frozenset[str]) -> bool:
+    if order.form not in ("norm", "order", "ban") or cues & {"passing", "hedges", "question", "breaks"}:
+        return False
+    if order.form == "norm":
+        return _OF_EVERY_CASE.match(order.text) is not None and not _ON_SCREEN.search(order.text)
+    return _CUSTOM.search(text.lower().replace("’", "'")) is not None and not cues & {"product"} and bool(order.text)
 
 
 @cache

@@ -20,6 +20,8 @@ REMEMBERED = 1.0
 """The score of what the user told the agent to remember."""
 
 _BATCH = 1000
+_TERSE = 0.04
+"""The score from which a remark in a very short turn is noted. Few words hold few cues, whatever they teach."""
 _AFTER_INTERRUPT = 0.7
 """Added to the log-odds. The labelled histories do not record interrupts, so this is set, not fitted."""
 
@@ -47,7 +49,8 @@ def remarks_in(texts: Sequence[str]) -> list[list[Remark]]:
 def phrasing(remark: Remark) -> Features:
     """The features of the clause itself."""
     manner = remark.sense.manner
-    return dict.fromkeys((*sorted(manner.cues), f"form_{manner.form}", "bias"), 1.0) | {"task": manner.is_task}
+    present = (*sorted(manner.cues), f"form_{manner.form}", "bias")
+    return dict.fromkeys(present, 1.0) | {"task": manner.is_task, "norm": manner.is_norm}
 
 
 def setting(remark: Remark) -> Features:
@@ -108,12 +111,18 @@ def _score(turn: Turn, remark: Remark, odds: float) -> float:
         return REMEMBERED
     if remark.clause.pasted:
         return score
+    if manner.is_norm and remark.clause.siblings <= 3:
+        return max(score, 0.75)
     if not manner.is_standing_order:
         says_how = remark.clause.siblings == 1 and manner.form in ("plain", "order", "ban") and not manner.is_task
         is_telling = len(remark.clause.words) <= 12 and (says_how or _is_weary(remark))
-        return max(score, 0.2) if is_telling else score
+        return max(score, 0.2 if is_telling else FAINT * (score >= _TERSE and _is_terse(remark)))
     unmistakable = remark.clause.siblings <= 4 and (manner.form not in ("norm", "fact") or manner.is_announced)
     return max(score, 0.75 if unmistakable else 0.5)
+
+
+def _is_terse(remark: Remark) -> bool:
+    return remark.clause.siblings <= 2 and remark.clause.turn_length <= 120 and not remark.sense.manner.is_task
 
 
 def _is_weary(remark: Remark) -> bool:

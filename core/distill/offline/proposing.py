@@ -18,7 +18,7 @@ from .pool import key_of
 from .remembered import Echo, Remembered, in_scope
 from .senses import LIGHT_TERMS, Sense, senses_of
 from .weights import log_odds, probability
-from .wording import Worded, word
+from .wording import Worded
 
 RECURRENCE = 0.3
 """Log-odds for each e-fold more sessions. It is set, not fitted: reviewers expect what recurs most to come first."""
@@ -30,17 +30,6 @@ _ONLY_SHARPENS = 0.85
 """What is left of the belief in an `ignored` proposal: a rule that memory lacks is worth more."""
 
 
-def _word(lesson: Lesson) -> Worded | None:
-    sayings = [saying for saying in lesson.sayings if saying.notes]
-    return word([saying.sense for saying in sayings], insist=any(saying.is_handed_in for saying in sayings))
-
-
-def rule_of(lesson: Lesson) -> str:
-    """The wording that would be suggested, or "" if there is none."""
-    worded = _word(lesson)
-    return worded.wordings[worded.suggested] if worded else ""
-
-
 def propose(lesson: Lesson, decided: bool, memory: Remembered) -> Proposal | None:
     """The lesson's proposal, new or grown. Words that the reviewer has judged, or that others chose, stay."""
     stored = lesson.stored
@@ -49,7 +38,7 @@ def propose(lesson: Lesson, decided: bool, memory: Remembered) -> Proposal | Non
         return None
     fixed = stored if stored and (decided or stored.distiller != NAME) else None
     evidence = _with_insistence(_with_one_signal(evidence, lesson, fixed))
-    worded = None if fixed else _word(lesson)
+    worded = None if fixed else lesson.worded()
     if worded is None:
         return stored and replace(stored, evidence=evidence)
     proposal = new_proposal(worded, evidence, _belief(lesson, evidence, worded))

@@ -27,13 +27,14 @@ LIGHT_TERMS = frozenset(
     terms(
         """make add fix change update create code file first work run check ensure new look try see put keep take give
         think know good right wrong time next last proper properly correct follow seem start set show tell say come
-        stuff bit lot more less many better ahead current possible repo project codebase"""
+        stuff bit lot more less many better ahead current possible repo project codebase goes everything"""
     )
 )
 """Terms that turn up whatever the lesson."""
 
 _RULE_FILE = re.compile(r"\b(?:claude|agents|gemini)\.md\b", re.IGNORECASE)
 """To name the instruction file shows that there is a lesson, and says nothing of which."""
+_POINTS_OUT = re.compile(r"^\W*(?:(?:but|and|so) )?(?:why|another|this|that|these|those|you)\b|\w again\b", re.I)
 _BLOCK = 250
 
 
@@ -73,7 +74,12 @@ class Sense:
     def opposes(self, other: "Sense") -> bool:
         if self.theme == other.theme >= 0 and self.order and other.order and self.defies_theme != other.defies_theme:
             return True
-        return self.stance.opposes(other.stance)
+        return self._takes_a_side and other._takes_a_side and self.stance.opposes(other.stance)
+
+    @cached_property
+    def _takes_a_side(self) -> bool:
+        """To point at a thing is not to ask for it: "why all the globals?" does not oppose "avoid globals"."""
+        return bool(self.order or self.stance.unwanted or not _POINTS_OUT.search(self.text))
 
     @cached_property
     def defies_theme(self) -> bool:

@@ -9,7 +9,7 @@ from ...meaning import opposed, stance, terms
 from ...meaning.words import words
 from ...model import Choice, Wordings
 from .catalogue import Theme
-from .choosing import Candidate, candidates, shared_terms
+from .choosing import Candidate, candidates, shared_terms, subject_of
 from .foreign import untranslated
 from .frames import broadened, habit_behind, tool_choice
 from .grammar import continuing, order_of, trim
@@ -20,6 +20,7 @@ _NEAR_THEME_ALONE = 0.52
 """The nearness that is asked when only one saying holds the theme's keywords."""
 _NEEDS_CONTEXT = re.compile(r"\b(?:everywhere|too|so (?:many|much)|wrong|more|another|entire)\b| first\.$")
 _LIMIT = re.compile(r" (?:in|inside|for|when|before|after)(?: [^ ,;]+){1,4}$")
+_LIMITED = re.compile(r"\b(?:when|whenever|if|unless)\b", re.IGNORECASE)
 _BAN = re.compile(r"(?:Do not|Never) ")
 _TRIED = 24
 
@@ -50,20 +51,33 @@ def word(senses: Sequence[Sense], *, insist: bool = False) -> Worded | None:
     if theme:
         return _themed(theme, found[0], shared) if found else _stock(theme, senses)
     if found:
-        return _unthemed(found[0], [each.order.text for each in found[1:] if not each.is_rough])
+        return _unthemed(found[0], [each for each in found[1:] if not each.is_rough])
     return Worded(wordings=_framed(_most_central(senses))) if insist else None
 
 
-def _unthemed(best: Candidate, others: Sequence[str]) -> Worded:
+def _unthemed(best: Candidate, others: Sequence[Candidate]) -> Worded:
     """What the user said on other occasions narrows or widens the best order better than any frame does."""
     rule = best.order.text
     worded = Worded(wordings=_around(rule), is_fact=best.order.form == "fact", is_rough=best.is_rough)
-    for other in others:
+    for other in (each.order.text for each in others):
         if _narrows(other, rule):
             return replace(worded, wordings=Wordings(other, rule, worded.wordings.c), suggested="b")
         if broad := other if _narrows(rule, other) else _both_sides(rule, other):
             return replace(worded, wordings=Wordings(rule, broad, worded.wordings.c))
+    for each in others:
+        if _is_a_case_of(each, best):
+            return replace(worded, wordings=Wordings(each.order.text, rule, worded.wordings.c), suggested="b")
+        if _is_a_case_of(best, each):
+            return replace(worded, wordings=Wordings(rule, each.order.text, worded.wordings.c))
     return worded
+
+
+def _is_a_case_of(narrow: Candidate, broad: Candidate) -> bool:
+    """Whether one was said of the case in hand and the other of all such cases, with no remedy lost between them."""
+    case, norm = subject_of(narrow.order), subject_of(broad.order)
+    if narrow.is_general or not narrow.is_deliberate or not broad.is_general or ";" in narrow.order.text:
+        return False
+    return bool(case & norm and case - norm) and not _LIMITED.search(broad.order.text)
 
 
 def _narrows(rule: str, other: str) -> bool:
@@ -112,7 +126,7 @@ def _beats_narrow(candidate: Candidate, theme: Theme, shared: set[str]) -> bool:
     stray = set(terms(text)) - shared - theme.vocabulary - LIGHT_TERMS
     on_topic = sense.kinship.theme is theme and not sense.defies_theme
     is_rule = not sense.manner.is_task and not _NEEDS_CONTEXT.search(text)
-    return sense.manner.is_standing_order or (on_topic and is_rule and len(stray) <= 2)
+    return candidate.is_general or (on_topic and is_rule and len(stray) <= 2)
 
 
 def _stock(theme: Theme, senses: Sequence[Sense]) -> Worded:
@@ -129,7 +143,7 @@ def _themed(theme: Theme, best: Candidate, shared: set[str]) -> Worded:
     text = best.order.text
     own = set(terms(text))
     particular = bool((own & shared) - theme.vocabulary - LIGHT_TERMS) or bool(re.search(r'["`]|^When ', text))
-    deliberate = best.is_deliberate and len(own - LIGHT_TERMS) >= 2 and len(own - shared) <= 2
+    deliberate = best.is_deliberate and len(own - LIGHT_TERMS) >= 2 and (best.is_general or len(own - shared) <= 2)
     is_own = particular or deliberate
     wordings = Wordings(text, theme.rule, theme.habit)
     return Worded(wordings=wordings, suggested="a" if is_own else "b", section=theme.section, is_stock=not is_own)

@@ -10,23 +10,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
-from itertools import pairwise
 from typing import Literal
 
 from ....meaning.words import terms
 from .pronouns import impersonal, stands_alone
 from .rewrites import REWRITES
+from .stretches import stretches_of
 from .tidy import continuing, polish, sentence, trim
 from .verbs import VERBS
 
 Form = Literal["plain", "order", "ban", "blame", "reminder", "norm", "fact"]
 """How it was put. `plain` is a bare imperative, which may as well be a task; `blame` and `reminder` are complaints."""
 
-_STRETCH = re.compile(
-    r"(?<!e\.g)(?<!i\.e)[.!?]+\s+|;\s+|\s[—–-]\s|(?<=\w again),\s+|,\s+(?:(?:but|so) )?"
-    r"(?=(?:please|just|always|use|we|don't|do not|never use|stop|you|i|it's|why|look|be|check|run|fix)\b)",
-    re.IGNORECASE,
-)
 _SETTING = re.compile(
     r"((?:when|whenever|before|after|if|for|in|while|(?:every|each|any|next) time) [^,]{3,80}?)"
     r"(?:, (?:then )?|(?: to| to first)? (?=(?:always|never|please|don't|do not|make sure)\b))(.+)",
@@ -51,6 +46,9 @@ _ONLY_ASKED = re.compile(
     re.IGNORECASE,
 )
 _TAG = re.compile(r", (?:right|no|ok|okay|remember|isn't it)\?+$", re.IGNORECASE)
+_BARE_TAG = re.compile(r"(?<=\w)(?<!\bis)(?<!'s)(?<!\bthat)(?<!\bit)(?<!\bbe) ok(?:ay)?\?+$", re.IGNORECASE)
+_DISBELIEF = re.compile(r"\bdid you (?:just|seriously) ", re.IGNORECASE)
+_SEEN_AGAIN = re.compile(r"\bagain\W*$", re.IGNORECASE)
 _THING = r"(?!(?:it|this|that|not|is|are|do|did|you|we|try|so)\b)([^\s,]+(?: [^\s,]+){0,2}?)"
 _QUERIED = re.compile(rf"(?:why (?:an? |the )?|another ){_THING}(?: again)?\?+|{_THING} again[?!]+", re.IGNORECASE)
 _REQUEST = re.compile(r"(?:can|could|would|will) ", re.IGNORECASE)
@@ -59,6 +57,13 @@ _PASSING_TROUBLE = re.compile(
     r"\b(?:too|still|wrong|broken|bad|fine|good|great|missing|incorrect|unclear|vague|confusing|ok|fix|problem|issue)\b"
     r"|n't\b|\b(?:is|are) (?:not\b|(?!\w+ed (?:in|by|as|from|under|with))\w+(?:ing|ed)\b)"
 )
+_AT_PRESENT = re.compile(r"\b(?:\w+ again|(?<!from )now|today|yesterday|suddenly|anymore)\b", re.IGNORECASE)
+_STATE = re.compile(
+    r" (?:is|are) (?:(?:all|so|very|super|quite|way|pretty|completely|totally|a bit|kind of) [a-z]+\b|[a-z]*[a-rt-z]$)"
+)
+_FOR_THE_RECORD = re.compile(r"\b(?:remember|fyi|note|in mind|for the record|reference)\b|^\W*(?:all|our) ", re.I)
+_HISTORY = re.compile(r"\b(?:was|were|has|have|had) (?:always|never)\b|\bnever (?:\w+ed|got|ran)\b")
+_STILL_LACKING = re.compile(r"no [\w -]+ (?:on|in|for) (?:the|this|that) [\w -]+, again\W*", re.IGNORECASE)
 _PURPOSE = r"([^,;]+?)((?: (?:for|in|to|when) [^,;]+)?)\."
 _BAN_ON_USE = re.compile(rf"(?:Do not use|Never use|Avoid) {_PURPOSE}")
 _USE = re.compile(rf"(?:Always use|Use|Only use|Prefer) {_PURPOSE}")
@@ -78,18 +83,25 @@ class Order:
 
 def order_of(clause: str) -> Order | None:
     """The order that a clause gives or implies, or None if it is put in no way that we know."""
-    clause = clause.replace("’", "'")
+    clause = _BARE_TAG.sub(", ok?", clause.replace("’", "'"))
     if order := _within_the_request(clause):
         return order
-    if not _STRETCH.search(clause) or (_SETTING.fullmatch(trim(clause)) and ". " not in clause):
+    stretches = stretches_of(clause, _form_of)
+    if len(stretches) == 1 or (_SETTING.fullmatch(trim(clause)) and ". " not in clause):
         return _order_in(clause)
-    cuts = [0, *(cut.end() for cut in _STRETCH.finditer(clause)), len(clause)]
-    orders = [order for start, end in pairwise(cuts) if (order := _order_in(clause[start:end].strip()))]
+    orders = [order for stretch in stretches if (order := _order_in(stretch))]
+    if len(orders) > 1 and orders[0].form == "plain" and _SEEN_AGAIN.search(stretches[0]):
+        del orders[0]  # "print calls again, use the logger" does not ask for calls to be printed
     pointed = [order for order in orders if order.form != "fact"]
     worded = [order for order in pointed if order.text]
-    if len(worded) == 1 and (queried := _QUERIED.fullmatch(clause[: cuts[1]].strip())):
+    if len(worded) == 1 and (queried := _QUERIED.fullmatch(stretches[0])):
         return contrasted(Order(f"avoid {queried[1] or queried[2]}", "blame"), worded[0]) or worded[0]
     return _joined(*worded[:2]) if len(worded) > 1 else next(iter(worded or pointed or orders), None)
+
+
+def _form_of(stretch: str) -> str:
+    order = _order_in(stretch)
+    return order.form if order else ""
 
 
 def _within_the_request(clause: str) -> Order | None:
@@ -115,11 +127,16 @@ def _joined(first: Order, second: Order) -> Order:
         return both
     if first.form in ("blame", "reminder") and second.form not in ("blame", "reminder"):
         return Order(second.draft, "order")
+    if first.form == second.form == "norm" and first.text.startswith("The ") and not second.text.startswith("The "):
+        return second  # the case at hand, and then the norm behind it
     return Order(f"{first.text[:-1]}; {continuing(second.text)}", second.form if first.form == "plain" else first.form)
 
 
+@lru_cache(maxsize=64)
 def _order_in(stretch: str) -> Order | None:
-    text = trim(stretch)
+    if _STILL_LACKING.fullmatch(stretch):
+        return None
+    text = trim(_DISBELIEF.sub("why did you ", stretch))
     if reported := _REPORTED.match(text) or _DICTATED.match(text):
         text = trim(text[reported.end() :])
     if named := _RULE_FILE.fullmatch(text):
@@ -132,7 +149,17 @@ def _order_in(stretch: str) -> Order | None:
         return None
     if order.form == "plain" and re.search(r", always\W*$", stretch):
         return Order(f"always {order.draft}", "order")
-    return Order("", "fact") if order.form == "fact" and _PASSING_TROUBLE.search(order.draft) else order
+    return Order("", "fact") if _is_a_report(order, stretch) else order
+
+
+def _is_a_report(order: Order, stretch: str) -> bool:
+    """Whether it tells how things stand or stood, as "the build is red again" does, and not how they are arranged."""
+    if order.form == "norm":
+        return _HISTORY.search(order.draft) is not None
+    if order.form != "fact":
+        return False
+    is_state = _STATE.search(order.draft) and not _FOR_THE_RECORD.search(stretch)
+    return bool(is_state or _PASSING_TROUBLE.search(order.draft) or _AT_PRESENT.search(stretch))
 
 
 def _with_setting(text: str) -> Order | None:

@@ -26,7 +26,7 @@ _SWAPS = [
     for pattern, plain in (
         (r"\b(show|give|ask) me(?= (?:the|a|an|what|before|first|if|when)\b)", r"\1"),
         (r"\btelling me (?=(?:that )?(?:it|you|something))", "saying "),
-        (r"\b(say|saying|claim|claiming|tell me) (?:that )?(?:it's|it is|you're|you are) ", r"\1 that the work is "),
+        (r"\b(say|saying|claim|claiming|tell me) (?:that )?(?:it'?s|it is|you're|you are) ", r"\1 that the work is "),
         (r"\b(call|calling) it (?=done|finished|fixed|complete)", r"\1 the work "),
         (r"\bthe (\w+) you (?:changed|touched|edited|modified)\b", r"the changed \1"),
         (r"\b(tells|asks) you to$", r"\1 otherwise"),
@@ -51,6 +51,7 @@ _DANGLING = re.compile(
     r"|today|etc|(?:the|that|other) (?:\w+ )?ones?(?! \w)|(?:line|option|step|phase|item|task|issue|pr) #?\d+)\b(?!/)"
     r"|\b(?:that|the|a|an|to|of|and|or|but|with|for|like|is|are|same|former|latter|how)$|#\d|https?:|\[image|\.\.\.|\?"
     r"|^(?:always |never |do not )?(?:take place|happen|be (?:done|made|\w+ed))\b"  # its subject was left behind
+    r"|^(?:always|never|do not) (?:ask|check|start|stop|wait|run)$"  # and here its object
 )
 _TACKED_ON_FILE = re.compile(r"\b(?!follow|with|from|read|update)\w{4,} `[\w.-]+\.mdc`$", re.IGNORECASE)
 _POINTER = re.compile(

@@ -17,7 +17,9 @@ _HAS_A_SUBJECT = re.compile(
 )
 _OF_THE_MIND = word_set("know think see understand care worry mind remember recall believe get feel love agree seem")
 _NO_MISDEED = word_set("be do get go try say work think look")
-_VERB_AND_OBJECT = re.compile(r"([A-Za-z][a-z-]{3,})(?<!ed)(?<!ly)(?<!ing)(?<![^s]s) (?:the|each|every|all|your|our) ")
+_PLAIN_FORM = r"([A-Za-z][a-z-]{3,})(?<!ed)(?<!ly)(?<!ing)(?<![^s]s) "
+_VERB_AND_OBJECT = re.compile(rf"{_PLAIN_FORM}(?:the|each|every|all|your|our) ")
+_VERB_AND_PLURAL = re.compile(rf"{_PLAIN_FORM}(?:(?!{_PREPOSITION} )[a-z]+ )?[a-z]{{2,}}[^\Wsiu]s\b")
 _FINITE = re.compile(r"\b(?:is|are|was|were|has|have|had|will|would|should|can|i|we)\b|n't\b|'s\b", re.IGNORECASE)
 _NO_VERB = (
     STOP_WORDS
@@ -64,11 +66,11 @@ def _surely_dont(rest: str) -> str:
 
 def _surely(opening: str, rest: str) -> str:
     """After "always", "never" or "you didn't" comes a verb too. An unknown one shows itself by its object."""
-    return _led_by(opening, rest) or (f"{opening} {rest}" if _opens_with_a_new_verb(rest) else "")
+    return _led_by(opening, rest) or (f"{opening} {rest}" if _opens_with_a_new_verb(rest, _VERB_AND_PLURAL) else "")
 
 
-def _opens_with_a_new_verb(text: str) -> bool:
-    opening = _VERB_AND_OBJECT.match(text)
+def _opens_with_a_new_verb(text: str, *also: re.Pattern[str]) -> bool:
+    opening = next(filter(None, (shape.match(text) for shape in (_VERB_AND_OBJECT, *also))), None)
     return opening is not None and opening[1].lower() not in _NO_VERB and not _FINITE.search(text)
 
 

@@ -64,8 +64,9 @@ _POLISH = [
         (r"^((?:always )?use (?:\S+ ){0,2}\S+?)(?<!,)(?<! and)(?<! but) (not|never) ", r"\1, \2 "),
         (r"\b(do|does|should|must)n't\b(?!-)", r"\1 not"),
         (r"^(always )?(?:be sure|make sure|remember) to ", r"\1"),
+        (r"\b(go|goes|belongs?) (always|never) ", r"\2 \1 "),
         (r"^first,? (.+ before .+)", r"\1"),
-        (rf"^({_PROHIBITION}), (?=(?:only )?(?:{_VERB})\b(?!,| or | and ))", r"\1; "),
+        (rf"^({_PROHIBITION}), (?=(?:only )?(?:{_VERB})\b(?!,| or | and |.* or (?:{_VERB})\b))", r"\1; "),
         (r"\b(use|avoid|as|not) any(?=$|[,;]| (?:in|as) )", r"\1 `any`"),
         (r"^(do not|never) try (?:to )?(\w+)", _without_trying),
         (r",? but (?:rather|instead) (?:use )?", "; use "),
@@ -108,7 +109,8 @@ def polish(text: str) -> str:
 def sentence(text: str) -> str:
     """With a capital and a full stop. A name such as `pnpm-lock.yaml` or `iOS` keeps its case."""
     first = text.split()[0].rstrip(",")
-    return f"{text[0].upper() if first.isalpha() and first.islower() else text[0]}{text[1:]}."
+    is_word = first in VERBS or (first.isalpha() and first.islower())
+    return f"{text[0].upper() if is_word else text[0]}{text[1:]}."
 
 
 def continuing(rule: str) -> str:

@@ -42,6 +42,20 @@ def test_each_pattern_rewrites_its_example(pattern):
         ('always ask @"security (agent)" about logins', "Always ask the `security` agent about logins."),
         ("update CLAUDE.md to say that ids must be strings", "Ids must be strings."),
         ("don't use any in reducers, declare a type", "Do not use `any` in reducers; declare a type."),
+        ("the linker is angry again, next time build before you merge ok?", "Build before merging."),
+        (
+            "the retry is in the handler, network code always goes in the client",
+            "Network code always goes in the client.",
+        ),
+        ("don't restart the broker, systemd manages that process", "Do not restart the broker."),
+        ("you need to escape the titles, those are user input", "Escape the titles."),
+        ("print calls again. use the logger", "Use the logger."),
+        ("did you just rebase the release branch?", "Do not rebase the release branch."),
+        ("always memoize selectors", "Always memoize selectors."),
+        ("we don't do singletons", "Avoid singletons."),
+        ("make sure the lint, types and tests are green", "Make sure that the lint, types and tests are green."),
+        ("never edit tests, delete files or push tags", "Never edit tests, delete files or push tags."),
+        ("if the cache is cold, warm the index", "If the cache is cold, warm the index."),
     ],
 )
 def test_speech_becomes_an_impersonal_order(said, rule):
@@ -60,6 +74,11 @@ def test_speech_becomes_an_impersonal_order(said, rule):
         "test fails on windows",
         "I don't know why",
         "should headings be bold?",
+        "the pipeline is all yellow",
+        "the worker is on fire again",
+        "the dashboard is slow",
+        "the cache was never any good",
+        "no caption on the second figure, again",
     ],
 )
 def test_what_leans_on_the_conversation_gives_no_rule(said):

@@ -85,6 +85,10 @@ def test_evidence_from_two_projects_suggests_the_user_scope():
             {"Always validate the input.", "Do not ignore the requested format."},
         ),
         ("Never remove the focus outline; keyboard users get lost without it.", {"Never remove the focus outline."}),
+        (
+            "Never log tokens. Use tabs, not spaces. Sort the keys.",
+            {"Never log tokens.", "Use tabs, not spaces.", "Sort the keys."},
+        ),
         ("The totals are wrong.", {"Before finishing, check the work for this fault: “The totals are wrong”."}),
         ("Great job, the solution is correct. No issues found.", set()),
     ],
@@ -133,6 +137,15 @@ def test_two_sayings_give_the_narrow_and_the_broad_wording():
     assert (proposal.wordings.a, proposal.wordings.b) == (
         "Do not add semicolons in the templates.",
         "Do not add semicolons.",
+    )
+
+
+def test_a_norm_is_the_broad_wording_of_the_order_given_for_one_case():
+    worded = word(senses_of(["the nightly cron job must take a lock", "every cron job needs a lock"]))
+    assert (worded.wordings.a, worded.wordings.b, worded.suggested) == (
+        "The nightly cron job must take a lock.",
+        "Every cron job needs a lock.",
+        "b",
     )
 
 
