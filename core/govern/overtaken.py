@@ -5,16 +5,18 @@ from dataclasses import astuple, replace
 from pathlib import Path
 
 from .. import meaning
+from ..memory.agents import readers_of
 from ..memory.content import read_text
 from ..memory.escaping import key_of
 from ..memory.matching import locate
 from ..memory.outline import parse
 from ..memory.strays import placement_of
-from ..model import MemoryLine, Proposal, Wordings
+from ..model import Choice, MemoryLine, Proposal, Wordings
 from ..review import Review
 from .audit.likeness import FLOOR, duplicates
 
-_SAID_SINCE = " Memory has come to say this, and A keeps its line."
+_NARROWEST_LAST: tuple[Choice, ...] = ("b", "a")
+_SAID_SINCE = " Memory has come to say this, and the suggested wording keeps its line."
 
 
 def waiting(review: Review) -> list[Proposal]:
@@ -31,7 +33,7 @@ def catch_up(review: Review, proposals: Sequence[Proposal], memory: Sequence[Mem
     """Aim each proposal at the line that now says it, so that accepting it never writes a second copy."""
     lines = {line.id: line for line in reversed(memory)}
     followed = [_following(each, lines) for each in proposals]
-    revised = {each.id: each for each in (*followed, *_said_since(followed, memory))}
+    revised = {each.id: each for each in (*followed, *_said_since(review, followed, memory))}
     stored = review.store.proposals
     with review.store.transaction():
         judged = review.history().latest()
@@ -69,19 +71,26 @@ def _heir(old: MemoryLine, lines: dict[str, MemoryLine]) -> MemoryLine | None:
     return next((each for each in lines.values() if (each.file, each.line) == place), None)
 
 
-def _said_since(proposals: Sequence[Proposal], memory: Sequence[MemoryLine]) -> Iterator[Proposal]:
+def _said_since(review: Review, proposals: Sequence[Proposal], memory: Sequence[MemoryLine]) -> Iterator[Proposal]:
     adds = [each for each in proposals if each.action == "add" and each.relation == "new"]
-    asked = [(each, text) for each in adds for text in dict.fromkeys((each.wordings.b, each.wordings.a))]
+    asked = [(each, choice) for each in adds for choice in _NARROWEST_LAST]
     if not asked or not memory:
         return
-    matches = meaning.best_matches([text for _, text in asked], [line.text for line in memory], limit=8, floor=FLOOR)
-    for (proposal, text), found in zip(asked, matches, strict=True):
-        for match in found:
-            line = memory[match.index]
-            same = key_of(text) == key_of(line.text) or duplicates(text, line.text, match)
-            if same and _covers(line, proposal):
-                yield _aimed_at(proposal, line)
-                break
+    texts = [each.wordings[choice] for each, choice in asked]
+    matches = meaning.best_matches(texts, [line.text for line in memory], limit=8, floor=FLOOR)
+    for (proposal, choice), text, found in zip(asked, texts, matches, strict=True):
+        near = ((memory[match.index], match) for match in found)
+        same = [line for line, match in near if key_of(text) == key_of(line.text) or duplicates(text, line.text, match)]
+        same = [line for line in same if _covers(line, proposal)]
+        if same and _readers(review, same) >= set(review.config.agents):
+            yield _aimed_at(proposal, choice, same[0])
+
+
+def _readers(review: Review, lines: Sequence[MemoryLine]) -> set[str]:
+    """The agents that read any of these lines, or will once it is written."""
+    files = {line.file for line in lines if line.file}
+    files |= {target.file for rule in review.store.rules.many(line.rule for line in lines) for target in rule.targets}
+    return {agent for file in files for agent in readers_of(review.config.places, Path(file))}
 
 
 def _covers(line: MemoryLine, proposal: Proposal) -> bool:
@@ -90,14 +99,14 @@ def _covers(line: MemoryLine, proposal: Proposal) -> bool:
     return line.scope == "user" or (is_local and line.scope in ("project", proposal.scope))
 
 
-def _aimed_at(proposal: Proposal, line: MemoryLine) -> Proposal:
+def _aimed_at(proposal: Proposal, choice: Choice, line: MemoryLine) -> Proposal:
     return replace(
         proposal,
         action="replace",
         relation="refines",
         subjects=(line,),
-        wordings=replace(proposal.wordings, a=line.text),
-        suggested="a",
+        wordings=replace(proposal.wordings, **{choice: line.text}),
+        suggested=choice,
         section=line.section,
         why=proposal.why + _SAID_SINCE,
     )

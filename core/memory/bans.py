@@ -1,8 +1,12 @@
-"""Lists of what not to do. Under "Never:", the item "Commit secrets." says the opposite of its own words."""
+"""Lists of what not to do. Under "Never:", the item "Commit secrets." says the opposite of its own words.
+
+To read a ban into a line reverses it just as surely as to miss one, so only plain cases count.
+"""
 
 import re
 
-_DENIAL = r"(?:(?:you|we|please|agents?) )?(?:(?:must|should) )?(?P<word>never|not|do not|don['’]?t|avoid)"
+_WHO = r"(?:(?:you|we|please|agents?) )?"
+_DENIAL = rf"{_WHO}(?:(?P<word>never|do not|don['’]?t|avoid)|(?:must|should) (?P<modal>never|not))"
 _WHOLE = re.compile(
     rf"{_DENIAL}(?: ever)?(?: do)?(?: (?:any of )?(?:this|these|the following))?"
     r"|(?:what|things) (?:you |to )?(?:must |should )?(?P<what>not|never|avoid)(?: to)?(?: do)?"
@@ -10,25 +14,34 @@ _WHOLE = re.compile(
     re.IGNORECASE,
 )
 _UNFINISHED = re.compile(
-    rf"{_DENIAL} (?P<rest>(?!forget|hesitate|worry|allowed|supported)\w+|[\w ]+ (?:for|in|to|with|from|on|when|if))",
+    rf"{_DENIAL} (?P<rest>use|using|edit|modify|touch|change|commit|run|call|import|add|include|delete|log"
+    r"|(?!forget|hesitate)[\w ]+ (?:for|when|if))",
     re.IGNORECASE,
 )
-_DENIES_BY_ITSELF = re.compile(
-    r"\W*(?:\w+:\W*)?(?:no|not|avoid|do not|don['’]?t|(?:\w+ ){0,4}(?:never|must not|should not))\b", re.IGNORECASE
+_DENIES = re.compile(r"\W*(?:[A-Z]+:\W*)?(?i:no|avoid|never|do not|don['’]?t)\b")
+_TAKES_A_SIDE = re.compile(
+    r"\b(?:no|not|never|avoid|always|instead|rather|prefer|must|should)\b|n['’]t\b|[✅✓✔]|^\W*(?:do|good)\W*:",
+    re.IGNORECASE,
 )
-_EDGES = re.compile(r"^[\W\d_]+|[\W_]+$|\*+")
+_ASIDES = re.compile(r"`[^`]*`|\([^)]*\)|[.!] .*| [—–] .*")
+_SECOND_POINT = re.compile(r"[.!;:] ")
+_EDGES = re.compile(r"^(?:[\W_]|\d+[.)])+|[\W_]+$|\*+")
 _LONGEST_LEAD = 80
+
+
+def is_lead_in(line: str) -> bool:
+    """Whether a line introduces the list below it."""
+    return line.rstrip("*_").endswith((":", "：")) or bool(re.fullmatch(r"\W*\*\*[^*]+\*\*", line))
 
 
 def ban_of(lead: str) -> str:
     """The words with which a heading or a lead-in starts each of its items, if they forbid; else ""."""
     words = _EDGES.sub("", lead) if len(lead) <= _LONGEST_LEAD else ""
     if whole := _WHOLE.fullmatch(words):
-        word = "avoid" if whole["forbidden"] else whole["word"] or whole["what"] or "not"
-        return "" if words.casefold() == "not" else _opening(word)
-    unfinished = _UNFINISHED.fullmatch(words) if lead.rstrip("*_").endswith(":") else None
-    if unfinished and not words.casefold().startswith("not "):
-        return f"{_opening(unfinished['word'])} {unfinished['rest']}"
+        return _opening("avoid" if whole["forbidden"] else whole["word"] or whole["modal"] or whole["what"] or "not")
+    if unfinished := _UNFINISHED.fullmatch(words) if lead.rstrip("*_").endswith(":") else None:
+        rest = unfinished["rest"]
+        return f"{_opening(unfinished['word'] or unfinished['modal'])} {rest if ' ' in rest else rest.lower()}"
     return ""
 
 
@@ -36,9 +49,14 @@ def _opening(word: str) -> str:
     return word.capitalize() if word.casefold() in ("never", "avoid") else "Do not"
 
 
+def denies(sentence: str) -> bool:
+    """Whether it forbids in its own first words, and so is at home in such a list as it is."""
+    return _DENIES.match(sentence) is not None
+
+
 def with_ban(ban: str, item: str) -> str:
-    """The item as a sentence that means the same anywhere."""
-    if not ban or _DENIES_BY_ITSELF.match(item):
+    """The item as a sentence that means the same anywhere. One that takes a side by itself stays as it is."""
+    if not ban or denies(item) or _TAKES_A_SIDE.search(_ASIDES.sub("", item)):
         return item
     is_plain_word = re.match(r"[A-Z][a-z]*(?:-[a-z]+)*(?:\s|\.?$)", item)
     return f"{ban} {item[0].lower()}{item[1:]}" if is_plain_word else f"{ban} {item}"
@@ -46,9 +64,7 @@ def with_ban(ban: str, item: str) -> str:
 
 def without_ban(ban: str, sentence: str, like: str) -> str | None:
     """The item that says this sentence under the ban, with a capital if `like` has one. None if no item can."""
-    if not sentence.casefold().startswith(f"{ban.casefold()} "):
-        return None
     item = sentence[len(ban) + 1 :]
-    if _DENIES_BY_ITSELF.match(item):
+    if _SECOND_POINT.search(item) or not item or with_ban(ban, item).casefold() != sentence.casefold():
         return None
     return item.capitalize()[0] + item[1:] if like[:1].isupper() and re.match(r"[a-z]+(?:\s|\.?$)", item) else item

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from .bans import ban_of
+from .bans import ban_of, is_lead_in
 from .content import bare, ending, is_blank, join_like, usual_ending
 from .escaping import escape
 from .headings import FORBIDDING, HeadingChooser
@@ -91,14 +91,15 @@ def _indent_below(lines: Sequence[str], start: int) -> int:
 
 def _holds_rules(outline: Outline, section: Section, before: Block | None, block: Block) -> bool:
     """Not a check list, a table of contents, a procedure, or a list that finishes a sentence such as "Never:"."""
-    if _NO_RULE.match(outline.lines[block.entries[-1]]):
+    last = outline.lines[block.end - 1]
+    if _NO_RULE.match(outline.lines[block.entries[-1]]) or (block.end - 1 > block.entries[-1] and ban_of(last.strip())):
         return False
     lead = outline.lines[before.end - 1].strip() if before and before.kind == "paragraph" else ""
-    if ban_of(lead):
-        return False
+    if outline.bans.get(block.entries[-1]) and ban_of(section.title) != outline.bans[block.entries[-1]]:
+        return False  # under a heading that forbids, the heading was asked for
     if block.kind == "ordered_list" and _PROCEDURE.search(f"{section.title} {lead}"):
         return False
-    if not lead.rstrip("*_").endswith((":", "：")) and not re.fullmatch(r"\*\*.*\*\*", lead):
+    if not is_lead_in(lead):
         return True
     return bool(_OPENS_RULES.search(lead)) and not FORBIDDING.search(lead)
 

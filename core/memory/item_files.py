@@ -9,12 +9,12 @@ from ..errors import WriteError
 from ..model import Placement, Target
 from ..names import digest
 from .agents import INDEX
-from .bans import ban_of, with_ban
+from .bans import ban_of, denies, with_ban
 from .content import bare, is_blank, printable, split_lines
 from .edits import change_items, drop_empty_sections, reworded
 from .escaping import comparable, escape, key_of
 from .forms import shorten, text_for
-from .headings import HeadingChooser
+from .headings import FALLBACK, HeadingChooser, topic_of
 from .insertion import insert_items
 from .matching import locate, lookalikes, mark_of
 from .outline import Item, parse
@@ -35,8 +35,8 @@ class _Wish:
 
     @property
     def heading(self) -> str:
-        """The one to go under. A whole sentence under "Never" would read as its opposite."""
-        return "" if ban_of(self.target.section) else self.target.section
+        """The one to go under. Under "Never", a rule that forbids nothing would read as its opposite."""
+        return "" if ban_of(self.target.section) and not denies(self.markdown) else self.target.section
 
 
 def edit_items(
@@ -164,9 +164,20 @@ class _ItemFile:
         if not missing:
             return text
         wanted = [(first.markdown, first.heading) for first, *_ in missing.values()]
+        for section in {
+            first.target.section for first, *_ in missing.values() if first.heading != first.target.section
+        }:
+            self._draft.notes.append(f"Under “{section}” it would read as its opposite, so it goes elsewhere.")
         headings = wishes[0].target.form == "list" and self._draft.path.name != INDEX
         text, landings = insert_items(outline, wanted, headings=headings or len(outline.sections) > 1)
         written = parse(text).by_key
+        if not missing.keys() <= written.keys():  # one has landed under words that forbid it
+            wanted = [
+                (markdown, heading if key in written else topic_of(markdown) or FALLBACK)
+                for key, (markdown, heading) in zip(missing, wanted, strict=True)
+            ]
+            text, landings = insert_items(outline, wanted)
+            written = parse(text).by_key
         for (key, group), landing in zip(missing.items(), landings, strict=True):
             for wish in group:
                 if key not in written or written[key][0].foreign:

@@ -18,8 +18,8 @@ _SAME = 85
 _LONGEST = 20_000
 """A longer line is found only by its exact words, since likeness takes quadratic time."""
 _MARGIN = 5
-_ADDITION = re.compile(r"(?:[.,;:!]| [(\[—–-]).{1,120}")
-"""What may follow a whole line, however short, and leave it the same line."""
+_ADDITION = re.compile(r"(?:[.;!] | [(—–]|,? (?:except|unless|because|since|even|especially|including) ).{1,120}")
+"""A remark that may follow a whole line, however short, and leave it the same line."""
 _NEGATION = re.compile(r"\b(?:not|no|never|avoid|without|dont)\b|n['’]t\b|[不别勿禁]|ない")
 
 

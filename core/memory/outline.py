@@ -7,7 +7,7 @@ from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from . import front_matter
-from .bans import ban_of, with_ban
+from .bans import ban_of, is_lead_in, with_ban
 from .content import bare, closed_lines, is_blank
 from .escaping import comparable, one_line
 from .zones import marked_blocks, merge_conflicts, unclosed, wrapped_blocks
@@ -15,6 +15,8 @@ from .zones import marked_blocks, merge_conflicts, unclosed, wrapped_blocks
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
+
+_LEAD_IN_WORDS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +82,11 @@ class Outline:
             found.setdefault(item.key, []).append(item)
         return found
 
+    @cached_property
+    def bans(self) -> dict[int, str]:
+        """By the line on which it starts, the ban of each item that has one."""
+        return {item.start: item.ban for item in self.items if item.ban}
+
     def is_open(self, line: int) -> bool:
         """Whether something may be inserted before this line."""
         return not any(zone.start < line < zone.stop for zone in self.zones)
@@ -120,12 +127,12 @@ def _end(token: "Token", lines: Sequence[str]) -> int:
 
 def _items(tokens: Sequence["Token"], lines: Sequence[str], marked: Sequence[range]) -> Iterator[Item]:
     section = ""
-    bans: dict[int, str] = {}  # of the latest list at each depth
+    bans: dict[int, str] = {}  # what holds at each depth of list
     for index, token in enumerate(tokens):
         if token.type == "heading_open" and not token.level:
             section = one_line(tokens[index + 1].content)
         if token.type.endswith("_list_open"):
-            bans[token.level] = _ban_over(tokens, index, section)
+            bans[token.level] = _ban_over(tokens, index)
         if token.type != "paragraph_open":
             continue
         listed = index > 0 and tokens[index - 1].type == "list_item_open"
@@ -133,16 +140,20 @@ def _items(tokens: Sequence["Token"], lines: Sequence[str], marked: Sequence[ran
             continue
         span = _span(token)
         source = re.sub(r"^\[[ xX]\] +(?=\S)", "", tokens[index + 1].content)
-        first = lines[span.start]
-        text = " ".join(source.split())
+        first, end = lines[span.start], span.stop
+        children_end = _end(tokens[index - 1], lines) if listed else end
         ban = bans[token.level - 2] if listed else ""
-        if text:
+        if listed and len(span) > 1 and children_end == end and _is_stray_lead_in(lines[end - 1]):
+            source, _, lead = source.rpartition("\n")
+            bans |= dict.fromkeys(bans, ban_of(one_line(lead)))
+            end = children_end = end - 1
+        if text := " ".join(source.split()):
             yield Item(
                 text=text,
                 key=comparable(with_ban(ban, text)),
                 start=span.start,
-                end=span.stop,
-                children_end=_end(tokens[index - 1], lines) if listed else span.stop,
+                end=end,
+                children_end=children_end,
                 prefix=first[: max(0, first.rfind(source.partition("\n")[0].strip()))],
                 section=section,
                 listed=listed,
@@ -151,14 +162,19 @@ def _items(tokens: Sequence["Token"], lines: Sequence[str], marked: Sequence[ran
             )
 
 
-def _ban_over(tokens: Sequence["Token"], index: int, section: str) -> str:
-    """For the list that opens here. Its own lead-in or parent item outweighs the heading."""
-    lead = ""
+def _is_stray_lead_in(line: str) -> bool:
+    """With no blank line above it, Markdown takes the lead-in of the next list for the end of an item. People don't."""
+    return not line[0].isspace() and len(line.split()) <= _LEAD_IN_WORDS and is_lead_in(line.strip())
+
+
+def _ban_over(tokens: Sequence["Token"], index: int) -> str:
+    """For the list that opens here: from its lead-in or parent item, else from a heading with at most prose between."""
     if index and tokens[index - 1].type == "paragraph_close":
         lead = one_line(tokens[index - 2].content.rpartition("\n")[2])
-    if tokens[index].level or lead.endswith((":", "**", "__")) or ban_of(lead):
-        return ban_of(lead)
-    return ban_of(section)
+        if ban_of(lead) or not lead.endswith("."):
+            return ban_of(lead)
+        index -= 3
+    return ban_of(one_line(tokens[index - 2].content)) if index and tokens[index - 1].type == "heading_close" else ""
 
 
 def _sections(tokens: Sequence["Token"], lines: Sequence[str], top: int, zones: Sequence[range]) -> Iterator[Section]:

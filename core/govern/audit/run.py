@@ -72,7 +72,7 @@ def audit(review: Review, also: Iterable[str] = ()) -> AuditReport:
         if not config.excludes(line.project) and not (line.rule in changing and not changing[line.rule].targets)
     ]
     found = statements(lines)
-    findings = [*_of_lines(found, config), *find_returned(found, rules), *find_unused(found, review)]
+    findings = [*_of_lines(found, config), *find_returned(found, review), *find_unused(found, review)]
     needed = {*store.recalls.ids(), *(relapse.line for relapse in store.relapses.all())}
     needed |= {line.id for each in findings if each.remedy for line in each.remedy.subjects}
     shrinking = {place.file for rule in changing.values() if not rule.targets for place in rule.placements}

@@ -13,7 +13,7 @@ from ...memory.content import read_text
 from ...memory.escaping import key_of
 from ...memory.forms import shorten
 from ...memory.loading import budget_of
-from ...model import Rule
+from ...memory.matching import key_at
 from ...names import count, digest
 from ...review import Review
 from ..effect import Effects
@@ -38,12 +38,16 @@ def find_expired(found: Sequence[Statement]) -> Iterator[Finding]:
             yield finding("stale", f'"{shorten(line.text, 120)}" held until {max(dates)}.', "retire", [line])
 
 
-def find_returned(found: Sequence[Statement], rules: Sequence[Rule]) -> Iterator[Finding]:
-    """Retired rules that stand in a file again, as they may after a checkout or a merge."""
-    retired = {(key_of(rule.text), rule.project) for rule in rules if rule.status == "retired" and not rule.placements}
-    retired -= {(key_of(rule.text), rule.project) for rule in rules if rule.status != "retired"}
-    for line in (each.line for each in found if retired and not each.line.rule):
-        if (key_of(line.text), line.project) in retired:
+def find_returned(found: Sequence[Statement], review: Review) -> Iterator[Finding]:
+    """Rules that saidonce wrote and then retired, and that are back in the same file, as after a checkout.
+
+    Not hand-written ones: there the line may be the copy that was meant to stay.
+    """
+    gone = {rule.id for rule in review.rules() if rule.status == "retired" and all(each.time for each in rule.versions)}
+    past = (change.before for decision in review.history().standing for change in decision.changes)
+    stood = {(each.file, key_at(each)) for rule in past if rule and rule.id in gone for each in rule.placements}
+    for line in (each.line for each in found if stood and not each.line.rule):
+        if (line.file, key_of(line.text)) in stood:
             yield finding("stale", f'"{shorten(line.text, 120)}" was retired, yet the file has it.', "retire", [line])
 
 

@@ -85,3 +85,24 @@ def test_a_rule_that_was_retired_on_another_branch_is_found_by_the_audit(review,
     run("accept", finding["proposal"])
     write(review)
     assert (file.read_text(), run_json("audit")["findings"]) == (OWN, [])
+
+
+def test_the_copy_that_was_meant_to_stay_is_not_offered_for_retirement(review, file):
+    file.write_text(OWN * 2)
+    run("retire", "CLAUDE.md:2")
+    write(review)
+    assert (file.read_text(), run_json("audit")["findings"]) == (OWN, [])
+
+
+def test_a_line_that_only_another_agent_reads_leaves_the_proposal_alone(file):
+    first = queued()
+    file.with_name("GEMINI.md").write_text("- Use pnpm, not npm.\n")
+    assert queued() == first
+
+
+def test_no_wording_is_lost_to_a_line_that_comes_and_goes(file):
+    first = queued()
+    file.write_text(f"{OWN}- {first['wordings']['b']}\n")
+    assert queued()["suggested"] == "b"
+    file.write_text(OWN)
+    assert queued()["wordings"] == first["wordings"]

@@ -33,6 +33,13 @@ def lines(review, project):
         ("## Things to avoid\n\nSome prose.\n\n1. Global state\n", ["Some prose.", "Avoid global state"]),
         ("- Never use:\n  - `eval`\n    - It is slow.\n- Tabs.\n", ["Never use `eval`", "It is slow.", "Tabs."]),
         ("## Don'ts\n\n- Guess.\n\nInstead:\n\n- Ask.\n", ["Do not guess.", "Ask."]),
+        ("NEVER:\n- Guess.\nALWAYS:\n- Ask.\n**Don't:**\n- Rush.\n", ["Never guess.", "Ask.", "Do not rush."]),
+        ("## Don'ts\n\n- Use uv instead of pip.\n- ✅ Ask\n", ["Use uv instead of pip.", "✅ Ask"]),
+        (
+            "## Avoid\n\n- In tests, don't mock.\n- Sleep (not safe)\n",
+            ["In tests, don't mock.", "Avoid sleep (not safe)"],
+        ),
+        ("## Never\n\n- Guess.\n\nAlways\n\n- Ask.\n", ["Never guess.", "Always", "Ask."]),
         ("Don't forget:\n\n- Run the tests.\n", ["Run the tests."]),
         ("Never skip these steps:\n\n- Run the tests.\n", ["Run the tests."]),
         ("## Do's and don'ts\n\n- Run the tests.\n", ["Run the tests."]),
@@ -43,7 +50,20 @@ def test_an_item_is_read_with_the_words_that_forbid_it(review, project, file, co
     assert lines(review, project) == said
 
 
-@pytest.mark.parametrize("lead", ["Not", "Not supported:", "Notes", "Avoid sleeping. Instead:", "Never mind", ""])
+@pytest.mark.parametrize(
+    "lead",
+    [
+        "Not",
+        "Not supported:",
+        "Notes",
+        "Avoid sleeping. Instead:",
+        "Never mind",
+        "",
+        "403 Forbidden",
+        "Never assume:",
+        "Avoid mocks:",
+    ],
+)
 def test_other_lead_ins_forbid_nothing(lead):
     assert ban_of(lead) == ""
 
@@ -73,6 +93,39 @@ def test_the_last_forbidden_item_does_not_come_back_under_its_lead_in(review, pr
     run("edit", f"CLAUDE.md:{content.count(chr(10))}", "--text", "Ask when in doubt.")
     write(review)
     assert lines(review, project) == ["Ask when in doubt."]
+
+
+def test_a_wording_with_a_second_point_leaves_the_list_whole(review, file):
+    file.write_text(BANS)
+    run("edit", "CLAUDE.md:7", "--text", "Never commit secrets. Use the vault.")
+    write(review)
+    assert "- Keep it short.\n- Never commit secrets. Use the vault.\n" in file.read_text()
+
+
+def test_a_lead_in_with_no_blank_line_above_it_outlasts_the_item_before_it(review, project, file):
+    file.write_text("ALWAYS:\n- Ask.\n- Test.\nNEVER:\n- Guess.\n")
+    run("retire", "CLAUDE.md:3")
+    run("add", "Be brief.")
+    write(review)
+    assert sorted(lines(review, project)) == ["Ask.", "Be brief.", "Never guess."]
+
+
+def test_only_a_rule_that_forbids_goes_under_a_heading_that_does(review, project, file):
+    file.write_text("# Never\n\n- Guess.\n")
+    run("add", "Never rush.", "--section", "Never")
+    run("add", "Use tabs.", "--section", "Never")
+    run("add", "Be brief.")
+    assert "it would read as its opposite" in run("apply", "--yes")
+    assert file.read_text().startswith("# Never\n\n- Guess.\n- Never rush.\n\n## ")
+    assert sorted(lines(review, project)) == ["Be brief.", "Never guess.", "Never rush.", "Use tabs."]
+
+
+def test_a_new_line_that_only_starts_like_a_deleted_rule_is_not_taken_for_it(review, file):
+    rule = run_json("add", "Run make lint.")
+    write(review)
+    file.write_text("- Run make lint, then make docs, before a release.\n")
+    run("retire", rule["id"])
+    assert not review.plan().edits
 
 
 def test_what_a_list_forbids_is_neither_added_again_nor_audited_as_a_contradiction(review, home, file):
