@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 
-from .bans import with_ban, without_ban
+from .bans import denies, without_ban
 from .content import ending, is_blank, join_like
 from .escaping import escape
 from .outline import Item, Outline, parse
@@ -11,7 +11,7 @@ from .outline import Item, Outline, parse
 
 def reworded(item: Item, sentence: str) -> str | None:
     """The Markdown with which an item says this, or None if its list of what not to do has no place for it."""
-    if item.sentence == item.text and with_ban(item.ban, sentence) == sentence:
+    if not item.ban or (item.sentence == item.text and denies(sentence)):
         return sentence
     rest = without_ban(item.ban, sentence, like=item.text)
     return rest and escape(rest, sentence)

@@ -170,14 +170,14 @@ class _ItemFile:
             self._draft.notes.append(f"Under “{section}” it would read as its opposite, so it goes elsewhere.")
         headings = wishes[0].target.form == "list" and self._draft.path.name != INDEX
         text, landings = insert_items(outline, wanted, headings=headings or len(outline.sections) > 1)
-        written = parse(text).by_key
+        written = _reading_right(text)
         if not missing.keys() <= written.keys():  # one has landed under words that forbid it
             wanted = [
                 (markdown, heading if key in written else topic_of(markdown) or FALLBACK)
                 for key, (markdown, heading) in zip(missing, wanted, strict=True)
             ]
             text, landings = insert_items(outline, wanted)
-            written = parse(text).by_key
+            written = _reading_right(text)
         for (key, group), landing in zip(missing.items(), landings, strict=True):
             for wish in group:
                 if key not in written or written[key][0].foreign:
@@ -211,6 +211,11 @@ class _ItemFile:
             created_section=section == wish.section and (wish.created_section or section in self._our_sections),
             lookalikes=tuple(map(mark_of, similar)),
         )
+
+
+def _reading_right(text: str) -> dict[str, list[Item]]:
+    """The items by key, without those that stand in a list of what not to do and forbid nothing themselves."""
+    return {key: items for key, items in parse(text).by_key.items() if not items[0].ban or denies(items[0].text)}
 
 
 def _seated(text: str, wish: _Wish) -> str | None:

@@ -120,6 +120,20 @@ def test_only_a_rule_that_forbids_goes_under_a_heading_that_does(review, project
     assert sorted(lines(review, project)) == ["Be brief.", "Never guess.", "Never rush.", "Use tabs."]
 
 
+def test_a_rule_that_takes_a_side_is_not_added_to_a_list_of_what_not_to_do(review, file):
+    file.write_text("# Never\n\n- Guess.\n")
+    run("add", "Use pnpm, not npm.")
+    write(review)
+    assert file.read_text() == "# Never\n\n- Guess.\n\n## Dependencies\n\n- Use pnpm, not npm.\n"
+
+
+def test_a_wording_that_takes_a_side_leaves_a_list_of_what_not_to_do(review, file):
+    file.write_text("# Shop\n\n## Never\n\n- Never guess.\n- Rush.\n")
+    run("edit", "CLAUDE.md:5", "--text", "Use pnpm, not npm.")
+    write(review)
+    assert file.read_text() == "# Shop\n\n## Never\n\n- Rush.\n\n## Dependencies\n\n- Use pnpm, not npm.\n"
+
+
 def test_a_new_line_that_only_starts_like_a_deleted_rule_is_not_taken_for_it(review, file):
     rule = run_json("add", "Run make lint.")
     write(review)
