@@ -11,15 +11,20 @@ from .names import fresh_id
 
 TEMPORARY = ".saidonce-tmp"
 
+Signature = tuple[int, int, int, int] | None
 
-def states_of(files: Iterable[str]) -> dict[str, object]:
-    """For each file, a value that changes when the file does. None stands for no file."""
-    states: dict[str, object] = dict.fromkeys(files)
-    for file in states:
-        with suppress(OSError):
-            status = os.stat(file)  # noqa: PTH116  every recall pays for this
-            states[file] = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    return states
+
+def signature(path: Path | str) -> Signature:
+    """A value that changes when the file does, and starts with its inode. None stands for no file."""
+    try:
+        status = os.stat(path)  # noqa: PTH116  every recall pays for this
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def states_of(files: Iterable[str]) -> dict[str, Signature]:
+    return {file: signature(file) for file in files}
 
 
 def replace_file(path: Path, content: bytes, mode: int = 0o666) -> None:

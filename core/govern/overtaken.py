@@ -4,16 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
 
-from .. import meaning
 from ..memory.agents import readers_of
 from ..memory.content import read_text
-from ..memory.escaping import key_of
 from ..memory.matching import locate
 from ..memory.outline import parse
 from ..memory.strays import placement_of
 from ..model import Choice, MemoryLine, Proposal, Wordings
 from ..review import Review
-from .audit.likeness import FLOOR, duplicates
+from .audit.likeness import restatements
 
 _NARROWEST_LAST: tuple[Choice, ...] = ("b", "a")
 _SAID_SINCE = " Memory has come to say this, and the suggested wording keeps its line."
@@ -77,11 +75,9 @@ def _said_since(review: Review, proposals: Sequence[Proposal], memory: Sequence[
     if not asked or not memory:
         return
     texts = [each.wordings[choice] for each, choice in asked]
-    matches = meaning.best_matches(texts, [line.text for line in memory], limit=8, floor=FLOOR)
-    for (proposal, choice), text, found in zip(asked, texts, matches, strict=True):
-        near = ((memory[match.index], match) for match in found)
-        same = [line for line, match in near if key_of(text) == key_of(line.text) or duplicates(text, line.text, match)]
-        same = [line for line in same if _covers(line, proposal)]
+    found = restatements(texts, [line.text for line in memory], limit=8)
+    for (proposal, choice), indexes in zip(asked, found, strict=True):
+        same = [memory[index] for index in indexes if _covers(memory[index], proposal)]
         if same and _readers(review, same) >= set(review.config.agents):
             yield _aimed_at(proposal, choice, same[0])
 

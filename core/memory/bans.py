@@ -29,9 +29,13 @@ _EDGES = re.compile(r"^(?:[\W_]|\d+[.)])+|[\W_]+$|\*+")
 _LONGEST_LEAD = 80
 
 
+def ends_in_colon(line: str) -> bool:
+    return line.rstrip("*_").endswith((":", "："))
+
+
 def is_lead_in(line: str) -> bool:
     """Whether a line introduces the list below it."""
-    return line.rstrip("*_").endswith((":", "：")) or bool(re.fullmatch(r"\W*\*\*[^*]+\*\*", line))
+    return ends_in_colon(line) or bool(re.fullmatch(r"\W*\*\*[^*]+\*\*", line))
 
 
 def ban_of(lead: str) -> str:

@@ -127,6 +127,10 @@ def is_blank(line: str) -> bool:
     return not line.strip(" \t\r\n")
 
 
+def indent(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
 def ending(line: str) -> str:
     return line[len(bare(line)) :]
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Mapping
 
 from .bans import denies, without_ban
-from .content import ending, is_blank, join_like
-from .escaping import escape
+from .content import ending, indent, is_blank, join_like
+from .escaping import escape, markup_in
 from .outline import Item, Outline, parse
 
 
@@ -14,7 +14,7 @@ def reworded(item: Item, sentence: str) -> str | None:
     if not item.ban or (item.sentence == item.text and denies(sentence)):
         return sentence
     rest = without_ban(item.ban, sentence, like=item.text)
-    return rest and escape(rest, sentence)
+    return rest and escape(rest, markup_in(sentence))
 
 
 def change_items(outline: Outline, changes: Mapping[Item, str | None]) -> str:
@@ -52,19 +52,15 @@ def drop_empty_sections(text: str, titles: Collection[str]) -> str:
     return join_like(text, lines)
 
 
-def _indent(line: str) -> str:
-    return line[: len(line) - len(line.lstrip(" \t"))]
-
-
 def _promote(lines: list[str], item: Item) -> None:
     children = [number for number in range(item.end, item.children_end) if not is_blank(lines[number])]
     if not children:
         _close_gap(lines, item.start, item.children_end)
         return
-    deep = min((_indent(lines[number]) for number in children if _indent(lines[number])), key=len, default="")
+    deep = min((indent(lines[number]) for number in children if indent(lines[number])), key=len, default="")
     for number in children:
         if deep and lines[number].startswith(deep):
-            lines[number] = _indent(item.prefix) + lines[number][len(deep) :]
+            lines[number] = indent(item.prefix) + lines[number][len(deep) :]
 
 
 def _close_gap(lines: list[str], start: int, end: int) -> None:

@@ -1,6 +1,7 @@
 """Keeping a rule's text as text inside Markdown, and knowing it again when it is read back."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 
 _CONTROL = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
@@ -22,14 +23,18 @@ def one_line(text: str) -> str:
     return " ".join(_CONTROL.sub(" ", text).split())
 
 
-def escape(text: str, replacing: str = "") -> str:
+def escape(text: str, own: Collection[str] = ()) -> str:
     """One line of Markdown that opens no block, imports no file and hides nothing. Code spans stay as they are.
 
-    So do the very imports, comments and tags of the Markdown that it is `replacing`: the user put those there.
+    So does the user's `own` markup, as `markup_in` finds it in the lines that this one replaces.
     """
-    own = set(map(_markup_at, _INLINE.finditer(replacing))) - {""}
     line = _INLINE.sub(lambda at: at[0] if own and _markup_at(at) in own else _escape_inline(at), one_line(text))
     return "\\" + line if _BLOCK_START.match(line) else _NUMBER.sub(r"\1\\\2", line)
+
+
+def markup_in(markdown: str) -> set[str]:
+    """Its imports, comments and tags."""
+    return set(map(_markup_at, _INLINE.finditer(markdown))) - {""}
 
 
 def _markup_at(match: re.Match[str]) -> str:

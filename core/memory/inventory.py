@@ -11,7 +11,7 @@ from ..model import Form, MemoryLine, Placement, Rule
 from ..names import digest
 from . import front_matter
 from .agents import INDEX, auto_memory_folder
-from .bans import ban_of
+from .bans import ban_of, ends_in_colon
 from .content import read_text
 from .forms import WHOLE_FILE, form_of, globs_in
 from .links import exists, find_files, identity, imported_files, real_file, resolved
@@ -139,7 +139,7 @@ def _says_something(item: Item, in_index: bool) -> bool:
         return False
     if item.children_end > item.end and ban_of(item.text):
         return False  # its children say it
-    return item.listed or not item.text.rstrip("*_").endswith((":", "："))
+    return item.listed or not ends_in_colon(item.text)
 
 
 def _unwritten(rule: Rule) -> MemoryLine:

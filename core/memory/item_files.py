@@ -12,7 +12,7 @@ from .agents import INDEX
 from .bans import ban_of, denies, with_ban
 from .content import bare, is_blank, printable, split_lines
 from .edits import change_items, drop_empty_sections, reworded
-from .escaping import comparable, escape, key_of
+from .escaping import comparable, escape, key_of, markup_in
 from .forms import shorten, text_for
 from .headings import FALLBACK, HeadingChooser, topic_of
 from .insertion import insert_items
@@ -90,8 +90,8 @@ class _ItemFile:
         """Reword or remove the lines that stand. Gives each wish, and whether one of these lines fulfils it."""
         old = [placement for job in self._jobs for placement in job.old]
         located = locate(self._outline, [*old, *self._staying])[: len(old)] if old else []
-        found, replaced = iter(located), "\n".join(item.text for item in located if item)
-        wishes = {job.rule.id: self._wish(job, job.target, replaced) for job in self._jobs if job.target}
+        found, own = iter(located), markup_in("\n".join(item.text for item in located if item))
+        wishes = {job.rule.id: self._wish(job, job.target, own) for job in self._jobs if job.target}
         needed = {key_of(each.text) for each in self._staying} if old else set()
         needed |= {comparable(wish.markdown) for wish in wishes.values() if not wish.job.old}
         outcome = []
@@ -111,9 +111,9 @@ class _ItemFile:
                 outcome.append((wish, kept is not None))
         return outcome
 
-    def _wish(self, job: Job, target: Target, replaced: str) -> _Wish:
+    def _wish(self, job: Job, target: Target, own: set[str]) -> _Wish:
         text = text_for(job.rule, target)
-        wish = _Wish(job, target, text, escape(text, replaced if job.old else ""))
+        wish = _Wish(job, target, text, escape(text, own if job.old else ()))
         try:
             self._draft.encoded(wish.markdown + target.section)
         except WriteError as error:

@@ -233,9 +233,9 @@ class _Planner:
             rule = replace(rule, placements=tuple(sorted(placed, key=lambda each: order.get(each.file, len(order)))))
         if rule.status == "retired" or not rule.targets:
             return rule
-        if any(target.seat for target in rule.targets) and is_settled(rule):
-            rule = replace(rule, targets=tuple(replace(target, seat=None) for target in rule.targets))
         status: Status = "applied" if is_settled(rule) else "approved"
+        if status == "applied" and any(target.seat for target in rule.targets):
+            rule = replace(rule, targets=tuple(replace(target, seat=None) for target in rule.targets))
         return rule if status == rule.status else replace(rule, status=status)
 
 

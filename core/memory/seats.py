@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from ..errors import WriteError
 from ..model import Placement, Seat
-from .content import bare, decode, ending, is_blank, join_like, printable, split_lines, usual_ending
+from .content import bare, decode, ending, indent, is_blank, join_like, printable, split_lines, usual_ending
 from .forms import WHOLE_FILE
 from .matching import locate, mark_of
 from .outline import Outline, parse
@@ -75,17 +75,13 @@ def _gap(lines: Sequence[str]) -> int:
 def _places(outline: Outline, seat: Seat) -> Iterator[int]:
     """The lines before which it could go: between its old neighbours, after the upper one, or before the lower."""
     lines, (above, below) = outline.lines, seat.between
-    marks = [_mark(line) for line in lines]
+    marks, depth = [_mark(line) for line in lines], len(indent(seat.source))
     after = [number + 1 for number, mark in enumerate(marks) if mark == above]
     for line in sorted(after, key=lambda line: _first_mark(lines[line:]) != below):
-        while line < len(lines) and not is_blank(lines[line]) and _depth(lines[line]) > _depth(seat.source):
+        while line < len(lines) and not is_blank(lines[line]) and len(indent(lines[line])) > depth:
             line += 1  # the line above has gained children, which stay its own
         yield line + min(seat.gaps[0], _gap(lines[line:]))
     yield from (number for number, mark in enumerate([*marks, ""]) if mark == below)
-
-
-def _depth(line: str) -> int:
-    return len(line) - len(line.lstrip(" \t"))
 
 
 def _inserted(outline: Outline, line: int, seat: Seat, children: Sequence[str]) -> str:

@@ -12,7 +12,7 @@ from . import front_matter
 from .agents import INDEX
 from .content import bare, is_blank, split_lines, usual_ending
 from .edits import change_items
-from .escaping import comparable, escape, key_of, one_line
+from .escaping import comparable, escape, key_of, markup_in, one_line
 from .forms import description_of, opening, render_file, render_index_line
 from .insertion import insert_items
 from .matching import locate
@@ -92,7 +92,7 @@ def _reworded(text: str, old: Placement, new: str) -> str:
     outline = parse(text)
     (item,) = locate(outline, [old])
     described = comparable(" ".join(front_matter.values(text, "description"))) == comparable(description_of(old.text))
-    markdown = escape(opening(new, old.form), item.text if item else "")
+    markdown = escape(opening(new, old.form), markup_in(item.text) if item else ())
     if item:
         text = change_items(outline, {item: markdown})
     elif not described and comparable(markdown) not in outline.by_key:

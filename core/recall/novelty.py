@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .. import meaning
-from ..govern.audit.likeness import FLOOR, duplicates
+from ..govern.audit.likeness import restatements
 from ..govern.importing import against_memory
 from ..ingest.relapses import line_of
-from ..memory.escaping import key_of
 from ..memory.inventory import read_memory
 from ..model import MemoryLine, Proposal
 from ..review import Review
-from .standing import belonging, standing
+from .standing import belonging, standing_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +33,8 @@ def sift(review: Review, project: str, proposals: Sequence[Proposal]) -> Sifted:
 
 def _memory(review: Review, project: str) -> list[MemoryLine]:
     rules = belonging(review.rules(), project)
-    by_hand = (line for line in read_memory(review.config, [project], rules) if not line.rule)
-    return [*map(line_of, standing(review.config, rules, project)), *by_hand]
+    memory = read_memory(review.config, [project], rules)
+    return [*map(line_of, standing_in(memory, rules)), *(line for line in memory if not line.rule)]
 
 
 def _twins(review: Review, project: str, proposals: Sequence[Proposal]) -> dict[str, Proposal]:
@@ -49,12 +47,6 @@ def _twins(review: Review, project: str, proposals: Sequence[Proposal]) -> dict[
         if each.action in ("add", "replace") and (each.scope == "user" or each.project == project)
         for text in (each.wordings.b, each.wordings[each.suggested])
     }
-    texts, keys = list(said), {key_of(text): each for text, each in said.items()}
-    matches = meaning.best_matches([each.wordings.b for each in proposals], texts, limit=4, floor=FLOOR)
-    twins = {}
-    for proposal, found in zip(proposals, matches, strict=True):
-        text = proposal.wordings.b
-        alike = (said[texts[match.index]] for match in found if duplicates(text, texts[match.index], match))
-        if twin := keys.get(key_of(text)) or next(alike, None):
-            twins[proposal.id] = twin
-    return twins
+    texts = list(said)
+    found = restatements([each.wordings.b for each in proposals], texts, limit=4)
+    return {each.id: said[texts[same[0]]] for each, same in zip(proposals, found, strict=True) if same}

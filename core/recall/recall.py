@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from .. import clock, ingest
 from ..config import Config
 from ..errors import InputError, StoreError
-from ..files import states_of
+from ..files import Signature, states_of
 from ..llm import count_tokens
 from ..model import Critique, Recalled, Rule
 from ..names import fresh_id
@@ -59,7 +59,7 @@ class Recall:
         self._sender = gate.Sender(agent=agent, project=project, session=fresh_id())
         self._served = _Served([])
         self._revision = -1
-        self._states: dict[str, object] = {}
+        self._states: dict[str, Signature] = {}
         self._shown: dict[str, Page] = {}
         """Each file as the agent last read it."""
 

@@ -20,8 +20,13 @@ def belonging(rules: Iterable[Rule], project: str) -> list[Rule]:
 
 def standing(config: Config, rules: Sequence[Rule], project: str) -> list[Rule]:
     """In the words that their files now hold, and without those that are retired or whose every line is gone."""
+    return standing_in(read_memory(config, [project], rules) if any(map(_is_written, rules)) else (), rules)
+
+
+def standing_in(memory: Iterable[MemoryLine], rules: Sequence[Rule]) -> list[Rule]:
+    """The same, for memory that has been read already."""
     lines: defaultdict[str, list[MemoryLine]] = defaultdict(list)
-    for line in read_memory(config, [project], rules) if any(map(_is_written, rules)) else ():
+    for line in memory:
         lines[line.rule].append(line)
     found = (_as_written(rule, lines[rule.id]) if _is_written(rule) else rule for rule in rules)
     return [rule for rule in found if rule and rule.status != "retired"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from ..memory.bans import ban_of
+from ..memory.bans import ban_of, ends_in_colon
 from ..memory.outline import parse
 
 _LIST = re.compile(r"\s*(?:[-+*]|\d+[.)]) ")
@@ -23,7 +23,7 @@ class Statement:
 
     @property
     def only_arranges(self) -> bool:
-        return not self.code and (self.words.rstrip("*_").endswith((":", "：")) or bool(ban_of(self.words)))
+        return not self.code and (ends_in_colon(self.words) or bool(ban_of(self.words)))
 
     def with_code(self, text: str) -> str:
         lead = text if not text or not self.code or text.endswith((":", "：", ".", "*", "_")) else f"{text}:"

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..config import Config
+from ..files import signature
 from ..ingest.records import Bookmark
 from ..sources import Root, find_logs, is_log
 from .events import WatchState
 from .observer import Hints
-from .pulse import Pulse, signature
+from .pulse import Pulse
 
 _HOT = 24
 """How many of the most recently written logs are polled."""

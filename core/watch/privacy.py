@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..config import Config, Places, load_config
 from ..errors import ConfigError
-from .pulse import signature
+from ..files import signature
 
 
 class Privacy:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-_Signature = tuple[int, int, int] | None
+from ..files import Signature, signature
 
 
 class Pulse:
     def __init__(self) -> None:
-        self._known: dict[Path, _Signature] = {}
+        self._known: dict[Path, Signature] = {}
 
     def track(self, paths: Iterable[Path]) -> None:
         """Poll just these from now on. A new one counts as changed once, as it may have changed a moment ago."""
@@ -20,11 +20,3 @@ class Pulse:
         changed = {path for path in now if now[path] != self._known[path]}
         self._known = now
         return changed
-
-
-def signature(path: Path) -> _Signature:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns

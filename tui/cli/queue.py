@@ -115,8 +115,8 @@ def accept(
         decision = review.accept(proposal, placed(review.config, draft, scope, kind, file, section, agents))
         rule = next((change.after for change in decision.changes if change.after), None)
         say(f"Accepted: {visible(draft.text, one_line=True)}")
-        for line in (line for line in proposal.subjects if proposal.action in ("replace", "merge")):
-            if line.text != draft.text:
+        for line in proposal.subjects:
+            if proposal.action in ("replace", "merge") and line.text != draft.text:
                 say(f"In place of: {visible(line.text, one_line=True)}")
         if rule and rule.status != "applied":
             say(f"It is rule {rule.id}. `saidonce apply` writes it.")

@@ -1,11 +1,14 @@
 """Whether two lines say the same or the opposite. In doubt they do neither: a false alarm costs more than a miss."""
 
 import re
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from ... import meaning
 from ...meaning import terms
 from ...meaning.words import words
+from ...memory.escaping import key_of
 from ...memory.headings import term_set
 
 if TYPE_CHECKING:
@@ -24,6 +27,16 @@ _EXCEPTION = re.compile(r"\b(?:overrid\w+|except\w*|otherwise|unless|only)\b", r
 _ORDER = re.compile(r"\b(?:use|prefer|always|never|avoid|do not|don't|must|should|keep|indent|limit)\b", re.IGNORECASE)
 _DENIAL = re.compile(r"(?:never|do not|don't) (?!forget)", re.IGNORECASE)
 _SETTING = re.compile(r"\b(?:in|for|when|whenever|if|on|inside|under|during|within)\b([^,.;:]*)", re.IGNORECASE)
+
+
+def restatements(texts: Sequence[str], others: Sequence[str], *, limit: int) -> Iterator[list[int]]:
+    """For each text, the indexes of the others that say the same: its very words, then of the `limit` nearest."""
+    by_key: dict[str, list[int]] = {}
+    for index, other in enumerate(others):
+        by_key.setdefault(key_of(other), []).append(index)
+    for text, near in zip(texts, meaning.best_matches(texts, others, limit=limit, floor=FLOOR), strict=True):
+        alike = (match.index for match in near if duplicates(text, others[match.index], match))
+        yield list(dict.fromkeys((*by_key.get(key_of(text), ()), *alike)))
 
 
 def duplicates(first: str, second: str, match: "Match") -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Sequence
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from saidonce.core.files import states_of
+from saidonce.core.files import Signature, states_of
 from saidonce.core.govern.provenance import Tracer
 from saidonce.core.govern.rows import Row as Listed
 from saidonce.core.govern.rows import grouped, memory_rows, nearest_first, search
@@ -29,7 +29,7 @@ class MemoryScreen(MainScreen):
     def __init__(self) -> None:
         super().__init__()
         self._rules: list[Listed] = []
-        self._files: dict[str, object] = {}
+        self._files: dict[str, Signature] = {}
         """Every file that has been listed, and its state then."""
         self._tracer: Tracer | None = None
         self._stops: list[int] = []
