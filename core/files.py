@@ -15,7 +15,7 @@ Signature = tuple[int, int, int, int] | None
 
 
 def signature(path: Path | str) -> Signature:
-    """A value that changes when the file does, and starts with its inode. None stands for no file."""
+    """Its inode, size, modification time and change time. None stands for no file."""
     try:
         status = os.stat(path)  # noqa: PTH116  every recall pays for this
     except OSError:

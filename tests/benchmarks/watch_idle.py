@@ -14,7 +14,7 @@ from many_turns import environment
 
 from support.logs import append
 from support.programs import SAIDONCE
-from support.scanning import exchange
+from support.scanning import UV, exchange
 
 SETTLE = 10
 
@@ -45,6 +45,9 @@ if __name__ == "__main__":
         for number in range(logs):
             log = home / ".claude" / "projects" / f"project{number % 100}" / f"{number}.jsonl"
             append(log, exchange(f"Go on with step {number}.", str(number), home / f"project{number % 100}", 1))
+        for number in range(100):  # with a proposal waiting, each sweep also reads every project's memory
+            append(home / f"project{number}" / "CLAUDE.md", b"".join(b"- Keep rule %d.\n" % n for n in range(50)))
+        append(log, exchange(UV, str(logs - 1), home / "project0"))
         for mode, settings in (("hints", ""), ("polling", "polling = true\n")):
             append(home / "state" / "config.toml", settings.encode())
             shares.append(idle_share(home, seconds))

@@ -30,10 +30,14 @@ def test_a_rule_is_widened_by_what_limits_it(rule, broad):
 
 
 @pytest.mark.parametrize(
-    "rule", ["Do not use globals in tests unless asked.", "Never edit the lockfile without asking."]
+    ("rule", "kept"),
+    [
+        ("Do not use globals in tests unless asked.", "never use globals in tests unless asked."),
+        ("Never edit the lockfile without asking.", "never edit the lockfile without asking."),
+    ],
 )
-def test_widening_keeps_an_exception(rule):
-    assert broadened(rule).endswith(rule.split(maxsplit=2)[2])
+def test_widening_keeps_an_exception(rule, kept):
+    assert broadened(rule) == f"Whatever the task, {kept}"
 
 
 @pytest.mark.parametrize(
