@@ -14,12 +14,12 @@ from pathlib import Path
 import msgspec
 
 from . import clock
+from .audit import agent_writes
 from .config import Config, Places
 from .errors import InputError
-from .govern import agent_writes
 from .memory.agents import auto_memory_folder
 from .review import Draft, Review
-from .store.collection import R
+from .store.table import R
 
 SAMPLE_HOME = "/home/robin"
 SAMPLE_TODAY = date(2026, 3, 27)

@@ -7,15 +7,14 @@ from pathlib import Path
 
 from .config import Config
 from .errors import StoreError
-from .funnel import Funnel, count_funnel
+from .ids import count
 from .ingest import ScanRequest
-from .ingest.progress import Progress
-from .ingest.reading import roots_of, survey
-from .ingest.request import Sieve
+from .ingest.read_logs import roots_of, survey
+from .ingest.request import Progress, Sieve
 from .llm import Offer, available_routes
-from .names import count
 from .sources import Root, is_log, read_logs
 from .store import Store
+from .store.sessions import Funnel, count_funnel
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

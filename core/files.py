@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from .names import fresh_id
+from .ids import fresh_id
 
 TEMPORARY = ".saidonce-tmp"
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from . import clock
-from .funnel import count_funnel
+from .ids import count
 from .model import Choice, Decision, Spending, Verdict
-from .names import count
+from .proposals.history import Rate, overall, rates_by
 from .review import Review
-from .review.rates import Rate, overall, rates_by
+from .store.sessions import count_funnel
 
 Verdicts = Sequence[tuple[Decision, Verdict]]
 

@@ -14,14 +14,16 @@ from textual.message import Message
 from saidonce import themes
 from saidonce.core.config import Config
 from saidonce.core.errors import EXPECTED, ConfigError, SaidonceError, sentence_for
-from saidonce.core.names import count
+from saidonce.core.ids import count
 
 from .actions import GROUPS
-from .screens.dialogs.dialog import Reader
-from .screens.flows import guide, model, upkeep, writing
+from .dialogs.base import Reader
+from .flows import help as guide
+from .flows import model_consent as model
+from .flows import upkeep, writing
 from .screens.review import ReviewScreen
-from .screens.shell import Shell
-from .screens.view import MainScreen
+from .shell.app import Shell
+from .shell.screen import MainScreen
 from .widgets.rows import Row, note
 
 if TYPE_CHECKING:

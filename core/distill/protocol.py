@@ -1,6 +1,6 @@
 """The seam between ingesting and distilling."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -66,3 +66,14 @@ class Distiller(Protocol):
     def distil(self, job: Job) -> Iterator[Findings]:
         """Raises `ModelError` after yielding all that it has been paid for."""
         ...
+
+
+# What counts as one piece of evidence, for every distiller and for the store.
+
+
+def one_a_turn(critiques: Iterable[Critique]) -> tuple[Critique, ...]:
+    """Oldest first, keeping the first critique that is given for each turn."""
+    kept: dict[str, Critique] = {}
+    for critique in critiques:
+        kept.setdefault(critique.turn, critique)
+    return tuple(sorted(kept.values(), key=lambda critique: (critique.time, critique.number, critique.turn)))

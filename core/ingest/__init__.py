@@ -1,11 +1,9 @@
 """Keeping the store current: logs become turns, and a distiller's findings become proposals and relapses."""
 
-from .erasing import Forgotten
-from .forgetting import forget
-from .handing import propose_turn, submit
-from .report import Place, ScanReport
-from .request import ScanRequest
+from .forgetting import Forgotten, forget
+from .request import Place, ScanReport, ScanRequest
 from .scanning import rehearse, scan, unread
+from .submissions import propose_turn, submit
 
 __all__ = [
     "Forgotten",

@@ -1,31 +1,194 @@
 """Forgetting a project or a session, and honouring the projects that the config excludes."""
 
-from dataclasses import replace
-from pathlib import PurePath
+import json
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
 
 from .. import clock
+from ..audit import agent_writes
 from ..errors import InputError, NotFoundError
-from ..funnel import sessions
-from ..names import digest
+from ..ids import digest
+from ..model import Critique, Proposal, RuleChange, Turn, Wordings
 from ..projects import project_of
 from ..review import Review
+from ..sources.learn_runs import RunReader, run_log
 from ..store import Store
-from .arrivals import tombstone_id
-from .distilling import one_at_a_time
-from .erasing import Forgotten, erase
-from .progress import Progress, quietly
-from .records import (
+from ..store.sessions import SESSIONS, sessions
+from ..text import terms
+from .request import Progress, quietly
+from .run_distiller import one_at_a_time
+from .store_turns import tombstone_id
+from .tables import (
     BOOKMARKS,
     EXCLUDED,
     INTAKES,
     MODEL,
+    NOTED,
     OFFLINE,
+    OLDEST,
     RECEIPTS,
     TOMBSTONES,
     Tombstone,
     get_flag,
     set_flag,
 )
+
+# Taking words out of every table, and off the disk.
+
+GONE = "(forgotten)"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Forgotten:
+    """What `forget` removed."""
+
+    project: str = ""
+    session: str = ""
+    turns: int = 0
+    quotes: int = 0
+    proposals: int = 0
+    copies: int = 0
+    """Copies of the store, from before a repair or a migration, that were deleted."""
+    rules: tuple[str, ...] = ()
+    """The ids of rules that lost quotes. Their approved text stays until they are retired."""
+
+
+def erase(store: Store, projects: Collection[str] = (), session: str = "") -> Forgotten:
+    """Remove all that was said in these projects, or in this session. The caller keeps distillers out meanwhile."""
+    noted, counted = store.table(NOTED), store.table(SESSIONS)
+    with store.transaction():
+        ended = [each for each in counted.all() if each.project in projects or (session and each.id == session)]
+        unplaced = {each.id for each in ended}  # a list of prompts may not know a turn's project
+
+        def hit(said: Turn | Critique) -> bool:
+            if session:
+                return said.session == session
+            return said.project in projects if said.project else said.session in unplaced
+
+        said = {turn.id: turn.text for turn in store.turns.all() if hit(turn)}
+        store.turns.remove(*said)
+        noted.remove(*(note.id for note in noted.all() if hit(note.critique)))
+        store.relapses.remove(*(relapse.id for relapse in store.relapses.all() if hit(relapse.critique)))
+        counted.remove(*unplaced)
+        touched = [each for each in store.proposals.all() if any(map(hit, each.evidence)) or each.project in projects]
+        left = {proposal.id: _without(proposal, hit, said) for proposal in touched}
+        store.proposals.put(*filter(None, left.values()))
+        store.proposals.remove(*(name for name, proposal in left.items() if proposal is None))
+        _drop_undone_rules(store, {name for name, proposal in left.items() if proposal is None})
+        _scrub_verdicts(store, left)
+        for project in projects:
+            agent_writes.forget(store, project)
+        for run in (each for each in ended if each.agent == RunReader.agent):
+            run_log(store.folder, Path(run.id).name).unlink(missing_ok=True)
+    store.compact()
+    backed = (rule for rule in store.rules.all() if not left.keys().isdisjoint(rule.proposals))
+    return Forgotten(
+        turns=len(said),
+        quotes=sum(hit(critique) for proposal in touched for critique in proposal.evidence),
+        proposals=sum(proposal is None for proposal in left.values()),
+        copies=_delete_copies(store.copies(), [*projects, session, *unplaced, *said.values()]),
+        rules=tuple(rule.id for rule in backed if rule.status != "retired"),
+    )
+
+
+def _without(proposal: Proposal, hit: Callable[[Critique], bool], said: dict[str, str]) -> Proposal | None:
+    """The proposal on its other evidence alone. A wording may have been cut from the very words that are to go."""
+    kept = tuple(critique for critique in proposal.evidence if not hit(critique))
+    if not kept:
+        return None
+    lost = [critique for critique in proposal.evidence if hit(critique)]
+    private = _terms(text for each in lost for text in (each.quote, each.before, said.get(each.turn, "")))
+    private -= _terms(text for each in kept for text in (each.quote, each.before))
+    private -= _terms(line.text for line in proposal.subjects)
+
+    def clean(text: str, otherwise: str = "") -> str:
+        return text if private.isdisjoint(terms(text)) else otherwise
+
+    a, b, c = (clean(proposal.wordings[choice]) for choice in ("a", "b", "c"))
+    spare = b or a or kept[-1].quote
+    projects = [critique.project for critique in kept]
+    moved = proposal.project in {critique.project for critique in lost} - set(projects)
+    return replace(
+        proposal,
+        evidence=kept,
+        wordings=Wordings(a or spare, b or spare, c or spare),
+        why=clean(proposal.why),
+        how=clean(proposal.how),
+        project=projects[-1] if moved else proposal.project,
+    )
+
+
+def _terms(texts: Iterable[str]) -> set[str]:
+    return {term for text in texts for term in terms(text)}
+
+
+def _drop_undone_rules(store: Store, gone: set[str]) -> None:
+    """A rule that was accepted and then undone lives on in the decisions alone, where nobody could retire it."""
+
+    def is_undone(change: RuleChange) -> bool:
+        rule = change.after or change.before
+        return rule is not None and rule.id not in store.rules and not gone.isdisjoint(rule.proposals)
+
+    for decision in store.decisions.all():
+        if any(map(is_undone, decision.changes)):
+            changes = tuple(change for change in decision.changes if not is_undone(change))
+            verdicts = tuple(verdict for verdict in decision.verdicts if verdict.proposal not in gone)
+            store.decisions.put(replace(decision, changes=changes, verdicts=verdicts))
+
+
+def _scrub_verdicts(store: Store, left: dict[str, Proposal | None]) -> None:
+    """Only forgetting rewrites a decision. A verdict holds the wordings that were offered."""
+    for decision in store.decisions.all():
+        verdicts = []
+        for verdict in decision.verdicts:
+            if proposal := left.get(verdict.proposal):
+                verdict = replace(verdict, offered=proposal.wordings)
+            elif verdict.proposal in left:
+                verdict = replace(verdict, offered=Wordings(*[verdict.text or GONE] * 3), reason="")
+            verdicts.append(verdict)
+        if tuple(verdicts) != decision.verdicts:
+            store.decisions.put(replace(decision, verdicts=tuple(verdicts)))
+
+
+def _delete_copies(copies: list[Path], traces: list[str]) -> int:
+    """A copy is damaged or in an old format, so it cannot be edited. One that bears any trace goes whole."""
+    spelt = [json.dumps(trace[:80])[1:-1].encode() for trace in traces if trace]
+    deleted = 0
+    for copy in copies:
+        content = copy.read_bytes()
+        if not copy.name.startswith("writes") and any(trace in content for trace in spelt):
+            copy.unlink()
+            deleted += 1
+    return deleted
+
+
+# Dropping the turns that came to nothing.
+
+
+def expire(store: Store, days: float) -> int:
+    """Drop the turns that back no proposal or rule, and return their number.
+
+    The period counts from when a turn was stored, not from when it was said, so old logs get a fair hearing.
+    """
+    limit = clock.days_ago(days)
+    if not "" < get_flag(store, OLDEST) < limit:
+        return 0
+    with store.transaction():
+        backing = {critique.turn for proposal in store.proposals.all() for critique in proposal.evidence}
+        backing |= {relapse.critique.turn for relapse in store.relapses.all()}
+        intakes = store.table(INTAKES).all()
+        old = {turn for intake in intakes if intake.time < limit for turn in intake.turns}
+        dropped = (old - backing).intersection(store.turns.ids())
+        store.turns.remove(*dropped)
+        noted = store.table(NOTED)
+        noted.remove(*(note.id for note in noted.all() if note.critique.turn in dropped))
+        # Come back when the next intake is due, but at most once a day: compaction rewrites the whole store.
+        waiting = min((intake.time for intake in intakes if intake.time >= limit), default="")
+        set_flag(store, OLDEST, waiting and max(waiting, clock.days_ago(days - 1)))
+    if dropped:
+        store.compact()
+    return len(dropped)
 
 
 def find_forgettable(review: Review, project: str = "", session: str = "") -> tuple[str, str]:
@@ -56,7 +219,7 @@ def forget(review: Review, project: str = "", session: str = "", progress: Progr
     name = tombstone_id("project", project) if project else tombstone_id("session", session)
     # A distiller that is under way would put its quotes back.
     with one_at_a_time(store, OFFLINE, progress), one_at_a_time(store, MODEL, progress):
-        store.shelf(TOMBSTONES).put(Tombstone(id=name, time=clock.now()))
+        store.table(TOMBSTONES).put(Tombstone(id=name, time=clock.now()))
         done = erase(store, [project] if project else [], session)
     return replace(done, project=project, session=session)
 
@@ -79,7 +242,7 @@ def honour_exclusions(review: Review) -> None:
 
 def _unsee(store: Store, projects: set[str], logs: set[str]) -> None:
     """Drop the record of having read these projects. Logs of no one session, such as critique files, are read again."""
-    intakes, receipts, marks = store.shelf(INTAKES), store.shelf(RECEIPTS), store.shelf(BOOKMARKS)
+    intakes, receipts, marks = store.table(INTAKES), store.table(RECEIPTS), store.table(BOOKMARKS)
     undone = [intake for intake in intakes.all() if intake.project in projects]
     turns = {turn for intake in undone for turn in intake.turns}
     intakes.remove(*(intake.id for intake in undone))
@@ -89,7 +252,7 @@ def _unsee(store: Store, projects: set[str], logs: set[str]) -> None:
 
 
 def _projects(store: Store) -> set[str]:
-    named = {intake.project for intake in store.shelf(INTAKES).all()} | {each.project for each in sessions(store)}
+    named = {intake.project for intake in store.table(INTAKES).all()} | {each.project for each in sessions(store)}
     return named.union(proposal.project for proposal in store.proposals.all()) - {""}
 
 

@@ -6,23 +6,43 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..govern import agent_writes, overtaken
+from ..audit import agent_writes
+from ..ids import digest
 from ..model import Turn
-from ..names import digest
+from ..proposals import against_memory as overtaken
+from ..proposals.relapses import drop_answered
 from ..review import Review
-from .distilling import distil, receipt_name, unread_by, warm_up
-from .forgetting import honour_exclusions
-from .progress import Progress, quietly
-from .reading import drop_vanished, read_new, roots_of, survey
-from .records import ARRIVAL, BOOKMARKS, CAUGHT_UP, MEMORY, MODEL, OFFLINE, get_flag, set_flag
-from .recovery import recover
-from .relapses import drop_answered
-from .report import ScanReport
-from .request import ScanRequest, Sieve
-from .retention import expire
+from ..store import Store
+from .forgetting import expire, honour_exclusions
+from .read_logs import drop_vanished, read_new, roots_of, survey
+from .request import Progress, ScanReport, ScanRequest, Sieve, quietly
+from .run_distiller import distil, one_at_a_time, receipt_name, unread_by, warm_up
+from .tables import ARRIVAL, BOOKMARKS, CAUGHT_UP, MEMORY, MODEL, NOTED, OFFLINE, RECEIPTS, REPAIRS, get_flag, set_flag
 
 if TYPE_CHECKING:
     from ..llm import Client
+
+
+# Making up for what a damaged store has lost, from the logs that are still there.
+
+
+def recover(store: Store) -> None:
+    """After a repair, have every log read again, and the offline distiller start afresh. No model is paid again.
+
+    Offsets, turns and proposals are in different journals, so one may vouch for what another no longer holds.
+    """
+    copies = [copy.name for copy in store.copies()]
+    if set(copies) <= set(get_flag(store, REPAIRS).split()):
+        return
+    marks, receipts, noted = store.table(BOOKMARKS), store.table(RECEIPTS), store.table(NOTED)
+    with one_at_a_time(store, OFFLINE), store.transaction():
+        marks.remove(*marks.ids())
+        receipts.remove(*(receipt.id for receipt in receipts.where(distiller=OFFLINE)))
+        noted.remove(*(note.id for note in noted.where(distiller=OFFLINE)))
+        for flag in CAUGHT_UP.values():
+            set_flag(store, flag, "")
+        set_flag(store, REPAIRS, " ".join(copy.name for copy in store.copies()))
+
 
 EVERYWHERE = ScanRequest()
 
@@ -93,7 +113,7 @@ class Scan:
         if not self._request.paths or turn.id in self._piped or f"{turn.file}{os.sep}".startswith(self._named):
             return True
         if self._sessions is None:  # the turn may have been stored from a copy of its log
-            marks = self._store.shelf(BOOKMARKS).all()
+            marks = self._store.table(BOOKMARKS).all()
             self._sessions = {mark.session for mark in marks if f"{mark.id}{os.sep}".startswith(self._named)} - {""}
         return turn.session in self._sessions
 

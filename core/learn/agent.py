@@ -5,10 +5,9 @@ from typing import Any
 
 from ..errors import InputError, NotFoundError
 from ..llm import Client, Conversation, Message, RequestError, Tool, ToolCall, ToolResult
-from ..recall import notebook
-from ..recall.notebook import Notebook
-from ..recall.paths import ROOT, memory_path
-from ..sources.redact import redact
+from ..recall import virtual_files as notebook
+from ..recall.virtual_files import ROOT, Notebook, memory_path
+from ..text.redact import redact
 from .costs import ANSWERING, NOTING
 from .prompting import prompt
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..errors import InputError
 from ..llm import Client, RequestError
-from ..sources.critiques.scores import read_scale, read_score
+from ..sources.critiques import read_scale, read_score
 from ..sources.rows import Unusable, quoted
 from .costs import JUDGING
 from .prompting import prompt

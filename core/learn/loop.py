@@ -8,15 +8,15 @@ from ..errors import InputError, ModelError
 from ..llm import Client
 from ..model import Critique
 from ..recall import Recall
-from ..recall.notebook import Notebook
+from ..recall.virtual_files import Notebook
 from ..review import Review
-from ..sources.redact import redact
+from ..sources.learn_runs import RunReader
 from ..sources.rows import Unusable, decode
-from ..sources.runs import RunReader
+from ..text.redact import redact
 from .agent import Agent
 from .costs import Cost, Tab
-from .folder import FolderNotebook
 from .judge import Scale, judge
+from .notes import FolderNotebook
 from .record import RunRecord
 
 LONGEST_TEXT = 100_000

@@ -6,18 +6,18 @@ from contextlib import suppress
 from dataclasses import replace
 
 from .. import clock
-from ..funnel import SESSIONS, Session
-from ..ingest.arrivals import store_turns
-from ..ingest.records import BOOKMARKS, MODEL, OFFLINE, RECEIPTS, Bookmark, Receipt
+from ..ids import digest, fresh_id
+from ..ingest.store_turns import store_turns
+from ..ingest.tables import BOOKMARKS, MODEL, OFFLINE, RECEIPTS, Bookmark, Receipt
 from ..model import Critique, Proposal, Turn
-from ..names import digest, fresh_id
-from ..recall.novelty import sift
-from ..recall.praise import is_praise
+from ..proposals.against_memory import sift
+from ..recall.submissions import is_praise
 from ..review import Review
 from ..sources import Cursor
-from ..sources.critiques.reader import CONTEXT_LIMIT
-from ..sources.redact import redact
-from ..sources.runs import RunReader, critique_in, run_log
+from ..sources.critiques import CONTEXT_LIMIT
+from ..sources.learn_runs import RunReader, critique_in, run_log
+from ..store.sessions import SESSIONS, Session
+from ..text.redact import redact
 from .judge import Judgement, Scale
 
 BELIEF = 0.4
@@ -33,7 +33,7 @@ class RunRecord:
         self.session = fresh_id()
         self.file = run_log(review.store.folder, self.session)
         now = clock.now()
-        review.store.shelf(SESSIONS).put(
+        review.store.table(SESSIONS).put(
             Session(id=self.session, agent=RunReader.agent, project=project, first=now, last=now)
         )
         self.file.parent.mkdir(mode=0o700, exist_ok=True)
@@ -46,7 +46,7 @@ class RunRecord:
         with open(self.file, "a", encoding="ascii", opener=lambda name, flags: os.open(name, flags, 0o600)) as log:
             log.write(json.dumps(record) + "\n")
         cursor = Cursor(modified=self.file.stat().st_mtime_ns)
-        self._review.store.shelf(BOOKMARKS).put(Bookmark(id=str(self.file), cursor=cursor, session=self.session))
+        self._review.store.table(BOOKMARKS).put(Bookmark(id=str(self.file), cursor=cursor, session=self.session))
         return record
 
     def critique(self, task: str, answer: str, judgement: Judgement, scale: Scale, evaluator: str, own: bool) -> Turn:
@@ -67,7 +67,7 @@ class RunRecord:
         with store.transaction():
             store_turns(store, [turn])
             receipts = (Receipt(id=fresh_id(), distiller=name, turns=(turn.id,)) for name in (OFFLINE, MODEL))
-            store.shelf(RECEIPTS).put(*receipts)
+            store.table(RECEIPTS).put(*receipts)
         return turn
 
     def queued(self, turn: Turn, *, top_score: bool) -> list[Proposal]:
@@ -81,8 +81,8 @@ class RunRecord:
             if not found:
                 found = sift(self._review, self._project, lessons).new
                 store.proposals.put(*found)
-            if session := store.shelf(SESSIONS).get(self.session):
-                store.shelf(SESSIONS).put(replace(session, critiques={turn.id: lessons[0].signal}))
+            if session := store.table(SESSIONS).get(self.session):
+                store.table(SESSIONS).put(replace(session, critiques={turn.id: lessons[0].signal}))
         return found
 
     def _drop_old_logs(self) -> None:

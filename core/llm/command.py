@@ -17,8 +17,8 @@ from typing import IO
 from ..config import ModelSettings
 from ..errors import ConfigError, ModelError
 from ..processes import tethered
-from .actions import actions_in
 from .prices import Usage, count_tokens
+from .replies import actions_in
 from .route import Message, Reply, Request, RequestError, Role, StoppedError, excerpt
 
 PRESETS = {

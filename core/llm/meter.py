@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from .. import clock
 from ..config import ModelSettings
 from ..errors import ConfigError
+from ..ids import fresh_id
 from ..model import Spending
-from ..names import fresh_id
 from ..store import Store
 from .prices import Price, Usage, assumed_price
 from .route import CapError, Request, Route

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..config import Config, Places
-from .content import read_text
+from ..markdown.text import read_text
 from .links import NOT_FOR_RULES, exists, find_files, imported_files, resolved
 
 CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")

@@ -7,19 +7,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..config import Config
+from ..ids import digest
+from ..markdown import front_matter
+from ..markdown.negative_lists import ban_of, ends_in_colon
+from ..markdown.outline import Item, parse
+from ..markdown.text import read_text
 from ..model import Form, MemoryLine, Placement, Rule
-from ..names import digest
-from . import front_matter
 from .agents import INDEX, auto_memory_folder
-from .bans import ban_of, ends_in_colon
-from .content import read_text
-from .forms import WHOLE_FILE, form_of, globs_in
+from .formats import WHOLE_FILE, form_of, globs_in
 from .links import exists, find_files, identity, imported_files, real_file, resolved
-from .matching import key_at, locate, neighbours_in
-from .outline import Item, parse
-from .strays import text_at, with_strays
+from .locate import key_at, locate, neighbours_in, text_at, with_strays
+from .single_rule_files import linked_entries, statement
 from .targets import NOTES, project_files, user_files
-from .whole_files import linked_entries, statement
 
 _NO_STATEMENT = re.compile(r"@\S+(?: @\S+)*|(?:!?\[[^\]]*\]\(#[^)]*\))|\[?!\[.*|[\W\d]*")
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..config import Places
-from .content import read_text
-from .outline import parse
+from ..markdown.outline import parse
+from ..markdown.text import read_text
 
 _MARKDOWN = (".md", ".mdc", ".markdown")
 _POINTER_SIZE = 400

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from ..config import Config
 from ..errors import WriteError
+from ..ids import count
+from ..markdown import front_matter
+from ..markdown.text import decode, read_bytes, read_text, split_lines
 from ..model import Form, Rule
-from ..names import count
-from . import front_matter
 from .agents import CLAUDE_FILES, INDEX, auto_memory_is_on, claude_files_over, working_folder
-from .content import decode, read_bytes, read_text, split_lines
-from .forms import WHOLE_FILE, form_of, globs_in, globs_of
+from .formats import WHOLE_FILE, form_of, globs_in, globs_of
 from .links import exists, identity, imported_files, real_file, resolved
 
 _CODEX_BYTES = 32 << 10

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from ..config import Config
 from ..errors import WriteError
+from ..markdown.text import bare, printable, split_lines
 from ..model import FileChange, Placement, Rule, Status, Target
-from .content import bare, printable, split_lines
-from .detours import Detours
-from .forms import WHOLE_FILE, header, render_file, text_for
-from .item_files import edit_items
+from .formats import WHOLE_FILE, header, render_file, text_for
+from .list_files import edit_items
 from .loading import loading_notes
-from .whole_files import edit_whole_file, fingerprint, update_index
+from .redirects import Detours
+from .single_rule_files import edit_whole_file, fingerprint, update_index
 from .workspace import FileDraft, FileEdit, Job, RulesRefusedError, Workspace, check_writable
 
 __all__ = ["Blocked", "FileEdit", "Plan", "is_settled", "plan_rules"]

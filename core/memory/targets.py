@@ -7,8 +7,10 @@ from typing import get_args
 
 from ..config import AgentName, Config, Places
 from ..errors import InputError
+from ..ids import digest, slugify
+from ..markdown.outline import parse
+from ..markdown.text import read_text
 from ..model import Form, Kind, Placement, Target
-from ..names import digest, slugify
 from .agents import (
     AGENTS_FILES,
     CLAUDE_FILES,
@@ -20,10 +22,8 @@ from .agents import (
     is_users_own,
     turned_off_by,
 )
-from .content import read_text
-from .forms import expand_braces, form_of, globs_in, globs_of
+from .formats import expand_braces, form_of, globs_in, globs_of
 from .links import exists, find_files, identity, imported_files, real_file, resolved
-from .outline import parse
 
 NOTES = ".agents/notes"
 CLAUDE_RULES = ".claude/rules/project.md"

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ..config import Config
 from ..errors import WriteError
+from ..markdown.text import decode, read_bytes
 from ..model import Placement, Rule, Target
-from .content import decode, read_bytes
-from .forms import WHOLE_FILE
+from .formats import WHOLE_FILE
 from .links import exists, identity, real_file, resolved
 
 _AGENT_FOLDERS = frozenset({".claude", ".codex", ".gemini", ".cursor", ".github", ".agents"})

@@ -5,6 +5,6 @@ by their own names, because their SDKs are slow to load.
 """
 
 from .recall import Recall
-from .tree import Hit
+from .virtual_files import Hit
 
 __all__ = ["Hit", "Recall"]

@@ -8,9 +8,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from ..errors import SaidonceError
-from .paths import ROOT
 from .recall import Recall
-from .tree import served
+from .virtual_files import ROOT, served
 
 INSTRUCTIONS = (
     "This server holds the rules that the user has approved for this project and for all their work. Before a task, "

@@ -10,20 +10,19 @@ from .. import clock, ingest
 from ..config import Config
 from ..errors import InputError, StoreError
 from ..files import Signature, states_of
+from ..ids import fresh_id
 from ..llm import count_tokens
 from ..model import Critique, Recalled, Rule
-from ..names import fresh_id
 from ..projects import project_of
 from ..review import Review
-from . import gate, notebook
-from .paths import ROOT
-from .praise import is_praise
-from .standing import belonging, files_behind, standing
-from .suggestions import Suggestion, suggestions_in
-from .tree import Hit, Page, build_tree, served, topic_for, topic_in
+from . import submissions as gate
+from . import virtual_files as notebook
+from .served_rules import belonging, files_behind, standing
+from .submissions import Suggestion, is_praise, suggestions_in
+from .virtual_files import ROOT, Hit, Page, build_tree, served, topic_for, topic_in
 
 if TYPE_CHECKING:
-    from .index import Index
+    from .search import Index
 
 LONGEST_QUERY = 8_000
 
@@ -40,7 +39,7 @@ class _Served:
 
     @cached_property
     def index(self) -> "Index":
-        from .index import Index  # loads numpy
+        from .search import Index  # loads numpy
 
         # The topic lets "dependencies" find "Use pnpm, not npm."
         return Index([f"{rule.text} {topic_for(rule)}" for rule in self.rules])

@@ -9,9 +9,9 @@ from anthropic.tools.memory import BetaAbstractMemoryTool
 from anthropic.types import beta
 
 from ..errors import SaidonceError
-from . import notebook
-from .notebook import Notebook
+from . import virtual_files as notebook
 from .recall import Recall
+from .virtual_files import Notebook
 
 T = TypeVar("T")
 

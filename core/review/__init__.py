@@ -2,8 +2,8 @@
 
 from .amendments import Amendment
 from .drafts import Draft
-from .queue import Entry
-from .reversals import Reversal
+from .ranking import Entry
 from .review import Review
+from .undo import Reversal
 
 __all__ = ["Amendment", "Draft", "Entry", "Reversal", "Review"]

@@ -6,14 +6,18 @@ from pathlib import Path
 
 from .. import clock
 from ..config import Config
-from ..errors import InputError
+from ..errors import InputError, NotFoundError
+from ..ids import digest, slugify
 from ..memory.agents import readers_of
-from ..memory.forms import WHOLE_FILE
+from ..memory.formats import WHOLE_FILE
+from ..memory.links import resolved
+from ..memory.locate import placement_of, relocated
 from ..memory.plan import is_settled, plan_rules
-from ..memory.strays import placement_of, relocated
+from ..memory.positions import seat_of
 from ..memory.targets import choose_targets, target_of
+from ..memory.write import WRITES
 from ..model import Form, Kind, MemoryLine, Placement, Proposal, Rule, RuleChange, Target, Verb, Version
-from ..names import digest, slugify
+from ..proposals.history import history_of
 from ..store import Store
 from .drafts import Draft, checked, draft_of_rule
 
@@ -186,3 +190,32 @@ def _unused_id(store: Store, wanted: str) -> str:
     while wanted in store.rules:
         wanted = digest(wanted, length=8)
     return wanted
+
+
+# Bringing back an earlier version of a rule, or one that has left its files.
+
+
+def restored(config: Config, store: Store, rule: Rule, version: int | None) -> Rule:
+    """The rule in a version, counted from 1, or else its last, and wished to where it last stood."""
+    if version is not None and not 1 <= version <= len(rule.versions):
+        raise NotFoundError(f"That rule has versions 1 to {len(rule.versions)}. `saidonce why {rule.id}` shows them.")
+    draft = replace(draft_of_rule(config, rule), text=rule.versions[(version or 0) - 1].text)
+    return wanted_again(config, revised(config, replace(rule, targets=_last_targets(store, rule)), draft))
+
+
+def _last_targets(store: Store, rule: Rule) -> tuple[Target, ...]:
+    if present := targets_of(rule):
+        return present
+    for decision in reversed(history_of(store).standing):
+        for before in (change.before for change in decision.changes):
+            if before and before.id == rule.id and (targets := targets_of(before)):
+                return tuple(_seated(store, target, before, decision.write) for target in targets)
+    return ()
+
+
+def _seated(store: Store, target: Target, rule: Rule, write_id: str) -> Target:
+    """With its seat, if the store still has the write that took the line out."""
+    write = store.table(WRITES).get(write_id)
+    removals = (file.edit for file in (write.files if write else ()) if resolved(file.path) == resolved(target.file))
+    seats = (seat_of(each, removal) for removal in removals for each in rule.placements if each.file == target.file)
+    return replace(target, seat=next(seats, None))

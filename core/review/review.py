@@ -6,23 +6,33 @@ from pathlib import Path
 
 from ..config import Config, load_config
 from ..errors import InputError, NotFoundError, StaleError
-from ..funnel import sessions
 from ..memory.inventory import read_memory
 from ..memory.plan import FileEdit, Plan, is_settled, plan_rules
-from ..memory.writes import reconcile, write_files
+from ..memory.write import reconcile, write_files
 from ..model import Choice, Decision, MemoryLine, Proposal, Rule, RuleChange, Verb, Verdict
-from ..sources.redact import redact
+from ..proposals.actions import unwritten_reverts, wanted_change
+from ..proposals.history import History, Rate, history_of, new_decision, overall, record
 from ..store import Store
+from ..store.sessions import sessions
+from ..text.redact import redact
 from . import amendments
-from .amendments import Amendment, adopt, changes_to
+from .amendments import Amendment, adopt, changes_to, restored
 from .drafts import Draft, draft_of_proposal, draft_of_rule
-from .history import History, history_of, new_decision, record
-from .lookup import resolve_id
-from .queue import Entry, Ranker, state_of
-from .rates import Rate, overall
-from .restoring import restored
-from .reversals import Reversal, decision_for, next_reversal
-from .reverts import unwritten_reverts, wanted_change
+from .ranking import Entry, Ranker, state_of
+from .undo import Reversal, decision_for, next_reversal
+
+# Finding a record by the start of its id, as git does.
+
+
+def resolve_id(wanted: str, ids: Iterable[str], noun: str, command: str) -> str:
+    found = [each for each in ids if wanted and each.startswith(wanted)]
+    if wanted in found:
+        return wanted
+    if not found:
+        raise NotFoundError(f"No {noun} has the id `{wanted}`. `saidonce {command}` shows the ids.")
+    if len(found) > 1:
+        raise NotFoundError(f"`{wanted}` starts the ids of {len(found)} {noun}s. Give more of it.")
+    return found[0]
 
 
 class Review:

@@ -1,11 +1,10 @@
 """Logs and critique files become turns. Logs are only ever read, and secrets are redacted on the way in."""
 
-from .copies import Seen, distinct, layer_of
-from .events import conversation, follow
+from ..logs.reader import Cursor, Event, Problem, Reading
+from .duplicates import Seen, distinct, layer_of
 from .find import Root, default_roots, find_logs, is_log
-from .log import STDIN, read_content, read_log
-from .pool import read_logs
-from .reading import Cursor, Event, Problem, Reading
+from .parallel import read_logs
+from .read import STDIN, conversation, follow, read_content, read_log
 from .selection import Selection
 
 __all__ = [

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from .. import clock
+from ..agents.formats import AGENTS
 from ..errors import ConfigError
 from ..model import Turn
-from .formats import AGENTS
 
 _CRITIQUES = "critiques"
 _ALIASES = {"claude": "claude-code", "gemini-cli": "gemini"}

@@ -1,6 +1,6 @@
 """Provenance on disk: TinyDB made safe against crashes and against other processes."""
 
-from .collection import Collection, Shelf
 from .store import Store
+from .table import Collection, TableSpec
 
-__all__ = ["Collection", "Shelf", "Store"]
+__all__ = ["Collection", "Store", "TableSpec"]

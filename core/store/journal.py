@@ -9,7 +9,7 @@ from pathlib import Path
 from .. import clock
 from ..errors import StoreError
 from ..files import regular_status, remove_leftovers, replace_file
-from ..names import count, fresh_id
+from ..ids import count, fresh_id
 from . import lines, migrations
 from .lines import Document, Operation, Tables
 from .lock import StoreLock

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any, cast, get_args
 
 from ..model import Decision, Proposal, Recalled, Relapse, Rule, Spending, Turn
-from .collection import Collection, JournalName, R, Shelf
 from .journal import COPIES, Journal
 from .lock import StoreLock
-from .table import Database, JournalTable
+from .table import Collection, Database, JournalName, JournalTable, R, TableSpec
 
 
 class Store:
@@ -27,21 +26,21 @@ class Store:
         self._databases = {name: Database(journal) for name, journal in self._journals.items()}
         self._collections: dict[str, Collection[Any]] = {}
         self._thread = threading.local()
-        self.turns = self.shelf(Shelf("turns", Turn, "evidence"))
-        self.proposals = self.shelf(Shelf("proposals", Proposal, "ledger"))
-        self.decisions = self.shelf(Shelf("decisions", Decision, "ledger"))
-        self.rules = self.shelf(Shelf("rules", Rule, "ledger"))
-        self.relapses = self.shelf(Shelf("relapses", Relapse, "ledger"))
-        self.spending = self.shelf(Shelf("spending", Spending, "activity"))
-        self.recalls = self.shelf(Shelf("recalls", Recalled, "activity"))
+        self.turns = self.table(TableSpec("turns", Turn, "evidence"))
+        self.proposals = self.table(TableSpec("proposals", Proposal, "ledger"))
+        self.decisions = self.table(TableSpec("decisions", Decision, "ledger"))
+        self.rules = self.table(TableSpec("rules", Rule, "ledger"))
+        self.relapses = self.table(TableSpec("relapses", Relapse, "ledger"))
+        self.spending = self.table(TableSpec("spending", Spending, "activity"))
+        self.recalls = self.table(TableSpec("recalls", Recalled, "activity"))
 
-    def shelf(self, shelf: Shelf[R]) -> Collection[R]:
+    def table(self, spec: TableSpec[R]) -> Collection[R]:
         """The table that a module has declared for records of its own."""
-        if shelf.name not in self._collections:
-            table = cast(JournalTable, self._databases[shelf.journal].table(shelf.name))
-            journal = self._journals[shelf.journal]
-            self._collections[shelf.name] = Collection(shelf, table, journal, partial(self._writing, journal))
-        return self._collections[shelf.name]
+        if spec.name not in self._collections:
+            table = cast(JournalTable, self._databases[spec.journal].table(spec.name))
+            journal = self._journals[spec.journal]
+            self._collections[spec.name] = Collection(spec, table, journal, partial(self._writing, journal))
+        return self._collections[spec.name]
 
     def warn(self, message: str) -> None:
         """Leave word of a repair for the front end to show."""

@@ -1,19 +1,24 @@
-"""TinyDB over a journal.
+"""A table seen as typed records."""
 
-Stock TinyDB copies a whole table and rewrites the whole file for each change. This table hands the journal only
-the documents that changed. It overrides two private methods, so a test compares it with the stock table.
-"""
-
-from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
+from contextlib import AbstractContextManager, contextmanager
 from copy import deepcopy
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, Protocol, TypeVar
 
-from tinydb import TinyDB
+import msgspec
+from tinydb import Query, TinyDB
 from tinydb.storages import Storage
 from tinydb.table import Table
 
+from ..errors import StoreError
 from .journal import Journal
 from .lines import Document, Tables
+
+# TinyDB over a journal.
+#
+# Stock TinyDB copies a whole table and rewrites the whole file for each change. This table hands the journal only
+# the documents that changed. It overrides two private methods, so a test compares it with the stock table.
 
 
 class JournalStorage(Storage):
@@ -90,3 +95,116 @@ class JournalTable(Table):
 class Database(TinyDB):
     table_class = JournalTable  # type: ignore[assignment]
     default_storage_class = JournalStorage  # type: ignore[assignment]
+
+
+JournalName = Literal["evidence", "writes", "ledger", "activity"]
+"""`ledger` holds what the reviewer sees and decides. The bulky turns (`evidence`), the file contents behind undo
+(`writes`) and the often rewritten offsets and counts (`activity`) are kept apart, so that opening stays quick."""
+
+
+class Record(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+R = TypeVar("R", bound=Record)
+
+
+@dataclass(frozen=True)
+class TableSpec(Generic[R]):
+    """Declares a table: its name, the frozen dataclass of its records, and the journal that holds it."""
+
+    name: str
+    record: type[R]
+    journal: JournalName
+
+
+class Collection(Generic[R]):
+    """Records by id, in the order of their first insertion. Every read sees what other processes have committed."""
+
+    def __init__(
+        self,
+        spec: TableSpec[R],
+        table: JournalTable,
+        journal: Journal,
+        writing: Callable[[], AbstractContextManager[None]],
+    ) -> None:
+        self._spec = spec
+        self._table = table
+        self._journal = journal
+        self._writing = writing
+        self._decoded: dict[str, tuple[Document, R]] = {}
+
+    @contextmanager
+    def _documents(self) -> Iterator[dict[str, Document]]:
+        self._journal.refresh()
+        with self._journal.guard:
+            yield self._journal.tables.get(self._spec.name, {})
+
+    def _decode(self, key: str, document: Document) -> R:
+        known = self._decoded.get(key)
+        if known is None or known[0] is not document:
+            try:
+                known = self._decoded[key] = document, msgspec.convert(document, self._spec.record)
+            except msgspec.ValidationError as error:
+                raise StoreError(
+                    f"Record {key} of `{self._spec.name}` in {self._journal.path} cannot be read: {error}. "
+                    "A newer saidonce may have written it; upgrade and try again."
+                ) from error
+        return known[1]
+
+    @property
+    def revision(self) -> int:
+        """A number that rises whenever the table changes. Cheap enough to poll."""
+        with self._documents():
+            return self._journal.revisions.get(self._spec.name, 0)
+
+    def __len__(self) -> int:
+        with self._documents() as documents:
+            return len(documents)
+
+    def __contains__(self, key: str) -> bool:
+        with self._documents() as documents:
+            return key in documents
+
+    def ids(self) -> list[str]:
+        with self._documents() as documents:
+            return list(documents)
+
+    def get(self, key: str) -> R | None:
+        return next(iter(self.many([key])), None)
+
+    def many(self, keys: Iterable[str]) -> list[R]:
+        """The records with these ids, leaving out those that do not exist."""
+        with self._documents() as documents:
+            return [self._decode(key, documents[key]) for key in keys if key in documents]
+
+    def all(self) -> list[R]:
+        with self._documents() as documents:
+            return [self._decode(key, document) for key, document in documents.items()]
+
+    def where(self, **fields: Any) -> list[R]:
+        """The records whose plain fields have these values."""
+        with self._documents() as documents:
+            keys = [str(found.doc_id) for found in self._table.search(Query().fragment(fields))]
+            return [self._decode(key, documents[key]) for key in keys]
+
+    def put(self, *records: R) -> None:
+        """Insert or replace. A record that is stored already, unchanged, costs no write."""
+        if records:
+            with self._writing():
+                self._table.put({record.id: _plain(msgspec.to_builtins(record)) for record in records})
+
+    def remove(self, *keys: str) -> None:
+        if keys:
+            with self._writing():
+                self._table.remove(doc_ids=dict.fromkeys(keys))  # type: ignore[arg-type]
+                for key in keys:
+                    self._decoded.pop(key, None)
+
+
+def _plain(value: Any) -> Any:
+    """Tuples as lists, so that a document equals itself after the trip through JSON."""
+    if isinstance(value, dict):
+        return {key: _plain(item) if isinstance(item, dict | list | tuple) else item for key, item in value.items()}
+    return [_plain(item) if isinstance(item, dict | list | tuple) else item for item in value]

@@ -1,20 +1,74 @@
 """What the Live screen shows: the sessions of all agents, and one of them as it goes on."""
 
 import threading
+from collections.abc import Container
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from .. import clock
 from ..errors import InputError
-from ..funnel import SESSIONS
 from ..ingest import propose_turn
-from ..ingest.records import BOOKMARKS
-from ..model import Proposal, Signal, Turn
+from ..ingest.tables import BOOKMARKS
+from ..logs.reader import Role
+from ..model import Proposal, Relapse, Rule, Signal, Turn
 from ..review import Review
+from ..review.ranking import state_of
 from ..sources import Cursor, Event, follow
-from ..sources.reading import Role
-from .outcomes import Outcome, outcomes_of
+from ..store.sessions import SESSIONS
+
+# What became of the critiques in a session.
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """The fields are those of `LiveLine`."""
+
+    signal: Signal
+    joined: str
+    quote: str = ""
+    proposal: str = ""
+    rule: str = ""
+
+
+def outcomes_of(review: Review, session: str, turns: Container[str]) -> dict[str, Outcome]:
+    """By turn. A later kind of outcome says more, and replaces an earlier one."""
+    store = review.store
+    counted = store.table(SESSIONS).get(session)
+    noted = {
+        turn: Outcome(signal, "noted; it becomes a proposal if it comes up again")
+        for turn, signal in (counted.critiques if counted else {}).items()
+    }
+    relapsed = {
+        relapse.critique.turn: _of_relapse(relapse, store.rules.get(relapse.line))
+        for relapse in store.relapses.all()
+        if relapse.critique.turn in turns
+    }
+    rules = {name: rule for rule in store.rules.all() if rule.status != "retired" for name in rule.proposals}
+    latest = review.history().latest()
+    quoted = {}
+    for proposal in store.proposals.all():
+        rule = rules.get(proposal.id)
+        for critique in proposal.evidence:
+            if critique.turn in turns and not (rule and critique.turn in relapsed):
+                state = state_of(proposal, latest.get(proposal.id))
+                joined = f"rule {rule.id}: {rule.text}" if rule else _label(proposal, state)
+                rule_id = rule.id if rule else ""
+                quoted[critique.turn] = Outcome(critique.signal, joined, critique.quote, proposal.id, rule_id)
+    return noted | relapsed | quoted
+
+
+def _of_relapse(relapse: Relapse, rule: Rule | None) -> Outcome:
+    joined = f"relapse of rule {rule.id}: {rule.text}" if rule else "relapse of a line in your memory files"
+    return Outcome(relapse.critique.signal, joined, relapse.critique.quote, rule=rule.id if rule else "")
+
+
+def _label(proposal: Proposal, state: str) -> str:
+    name = f"proposal {proposal.id}" if state == "pending" else f"{state} proposal {proposal.id}"
+    if proposal.relation == "ignored" and proposal.subjects:
+        return f"relapse, in {name}: {proposal.subjects[0].text}"
+    return f"{name}: {proposal.wordings[proposal.suggested]}"
+
 
 RUNNING_MINUTES = 10
 """A session whose log was written this recently counts as running."""
@@ -74,7 +128,7 @@ class Live:
     def sessions(self) -> list[LiveSession]:
         """The most recently active first."""
         store = self._review.store
-        marks, counted = store.shelf(BOOKMARKS), store.shelf(SESSIONS)
+        marks, counted = store.table(BOOKMARKS), store.table(SESSIONS)
         state = marks.revision, counted.revision, clock.now()[:16]
         if state != self._listed[0]:
             self._listed = state, self._list()
@@ -111,12 +165,12 @@ class Live:
     def _list(self) -> list[LiveSession]:
         store, config = self._review.store, self._review.config
         recently = clock.days_ago(RUNNING_MINUTES / (24 * 60))
-        marks = (mark for mark in store.shelf(BOOKMARKS).all() if mark.session)
+        marks = (mark for mark in store.table(BOOKMARKS).all() if mark.session)
         found: dict[str, LiveSession] = {}
         for mark in sorted(marks, key=lambda mark: mark.cursor.modified, reverse=True):
             if mark.session in found or (len(found) >= _SESSIONS and mark.session != self._picked):
                 continue
-            session = store.shelf(SESSIONS).get(mark.session)
+            session = store.table(SESSIONS).get(mark.session)
             if session and not config.excludes(session.project):
                 active = clock.stamp(datetime.fromtimestamp(mark.cursor.modified / 1e9, UTC))
                 found[session.id] = LiveSession(

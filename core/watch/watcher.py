@@ -1,25 +1,150 @@
 """Scanning once, and then again for whatever changes."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-from ..config import Config
-from ..errors import InputError, SaidonceError
-from ..govern import agent_writes
+from ..audit import agent_writes
+from ..config import Config, Places, load_config
+from ..errors import ConfigError, InputError, SaidonceError
+from ..files import signature
 from ..ingest import ScanReport, ScanRequest
-from ..ingest.progress import quietly
-from ..ingest.reading import roots_of
-from ..ingest.records import BOOKMARKS
+from ..ingest.read_logs import roots_of
+from ..ingest.request import quietly
 from ..ingest.scanning import Scan
+from ..ingest.tables import BOOKMARKS, OFFLINE
 from ..review import Review
 from ..sources import STDIN
-from .batching import Batcher, Pace
+from ..store import Store
+from .changes import Lookout
 from .events import Event, Notice, Progress, WatchState
-from .lookout import Lookout
-from .privacy import Privacy
+
+if TYPE_CHECKING:
+    from ..llm import Client
+
+
+# When a watcher distils, and under which caps.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Pace:
+    """In seconds, but for `batch_turns` and `thrift`."""
+
+    tick: float = 0.5
+    """Between looks at the roots and at the most recent logs."""
+    gather: float = 0.05
+    """After a hint, for the rest of the same write to arrive."""
+    sweep: float = 30
+    """Between looks at every log."""
+    polling_sweep: float = 3
+    thrift: float = 300
+    """However many logs there are, a sweep is followed by this many times its own length of rest."""
+    batch_turns: int = 20
+    """A model is asked once this many turns wait,"""
+    batch_wait: float = 60
+    """or once the first has waited this long."""
+    retry: float = 300
+    """After a model has failed or a cap was reached."""
+
+
+class Batcher:
+    """The offline distiller runs at once. A model waits for a batch, as each request has a fixed cost.
+
+    One batcher serves one config, and the caps of a run bound all that it spends.
+    """
+
+    def __init__(self, config: Config, store: Store, pace: Pace) -> None:
+        self.uses_model = config.distiller != OFFLINE
+        self._config = config
+        self._store = store
+        self._pace = pace
+        self._client: Client | None = None
+        self._stopped = False
+        self._waiting = 0
+        self._due = math.inf
+        self._resting_until = 0.0
+
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._due
+
+    def stop(self) -> None:
+        """From any thread: give up the requests under way, and make no more."""
+        self._stopped = True
+        if client := self._client:
+            client.stop()
+
+    def distil_if_due(self, scan: Scan, report: ScanReport) -> ScanReport:
+        if not scan.is_behind():
+            self._waiting, self._due = 0, math.inf
+            return report
+        self._waiting += report.turns
+        wait = self._pace.batch_wait if self.uses_model and self._waiting < self._pace.batch_turns else 0
+        self._due = max(min(self._due, time.monotonic() + wait), self._resting_until)
+        return self.distil(scan, report) if self.is_due else report
+
+    def distil(self, scan: Scan, report: ScanReport, *, consented: bool = False) -> ScanReport:
+        """With `consented`, the user has seen the estimate, so the daily caps do not apply this once."""
+        self._waiting, self._due = 0, math.inf
+        failed = True
+        try:
+            if self.uses_model and (consented or self._client is None):
+                self._reopen(watching=not consented)
+            report = report if self._stopped else scan.distil(report, self._client)
+            failed = bool(report.failure)
+        finally:
+            self._resting_until = 0
+            if failed and self.uses_model:
+                self._due = self._resting_until = time.monotonic() + self._pace.retry
+            if consented and self._client:
+                self._reopen(watching=True)
+        return report
+
+    def _reopen(self, *, watching: bool) -> None:
+        """Open a client with what the last one has left of the caps of a run."""
+        from ..llm import Usage, open_client
+        from ..llm.prices import assumed_price
+
+        cost, tokens = self._config.model.max_cost, self._config.model.max_tokens
+        for spent in self._client.meter.spent if self._client else ():
+            usage = Usage(spent.input_tokens, spent.output_tokens)
+            cost = cost and max(0, cost - (spent.cost or assumed_price(spent.model).cost(usage)))
+            tokens = tokens and max(0, tokens - usage.total)
+        self._config = replace(self._config, model=replace(self._config.model, max_cost=cost, max_tokens=tokens))
+        self._client = open_client(self._config, self._store, watching=watching)
+
+
+# What the config file says of privacy, as it changes under a running watcher.
+
+
+class Privacy:
+    """A project that is excluded, or consent that is taken back, must hold at once. Other settings wait."""
+
+    def __init__(self, places: Places) -> None:
+        self._places = places
+        self._signature = signature(places.config_file)
+        self._exclude: tuple[str, ...] | None = None
+        self._names_model = False
+        self.withdrawn = False
+        """The file named a model, and no longer does."""
+        with suppress(ConfigError):
+            self._names_model = load_config(places).distiller != "offline"
+
+    def reread(self) -> None:
+        """Raises `ConfigError` for as long as the file is broken, since nobody knows what it would rule out."""
+        if (now := signature(self._places.config_file)) != self._signature:
+            filed = load_config(self._places)
+            names_model = filed.distiller != "offline"
+            self.withdrawn = not names_model and (self._names_model or self.withdrawn)
+            self._signature, self._exclude, self._names_model = now, filed.exclude, names_model
+
+    def applied_to(self, config: Config) -> Config:
+        exclude = config.exclude if self._exclude is None else self._exclude
+        return replace(config, exclude=exclude, distiller="offline" if self.withdrawn else config.distiller)
 
 
 class Watcher:
@@ -163,7 +288,7 @@ class Watcher:
             self._review = Review(config, self._review.store)
 
     def _focus(self, lookout: Lookout) -> None:
-        lookout.focus(self._review.store.shelf(BOOKMARKS).all())
+        lookout.focus(self._review.store.table(BOOKMARKS).all())
 
     def _tell(self, report: ScanReport, *, always: bool = False) -> None:
         report = replace(report, problems=tuple(each for each in report.problems if each not in self._told))

@@ -11,10 +11,10 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from saidonce.core.config import Config, Places
-from saidonce.core.memory.diff import diff_lines
-from saidonce.core.memory.escaping import key_of
+from saidonce.core.markdown.diff import diff_lines
+from saidonce.core.markdown.escaping import key_of
+from saidonce.core.markdown.outline import parse
 from saidonce.core.memory.inventory import read_memory
-from saidonce.core.memory.outline import parse
 from saidonce.core.memory.plan import plan_rules
 from saidonce.core.model import Rule, Target
 

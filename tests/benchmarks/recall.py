@@ -18,11 +18,11 @@ from pathlib import Path
 
 from saidonce.core.config import Config, Places
 from saidonce.core.distill.offline.catalogue import themes
-from saidonce.core.meaning import terms
-from saidonce.core.meaning.words import words
 from saidonce.core.model import Rule
 from saidonce.core.recall import Recall
 from saidonce.core.review import Review
+from saidonce.core.text import terms
+from saidonce.core.text.words import words
 
 
 def serving(folder, rules):

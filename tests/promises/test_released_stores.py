@@ -5,6 +5,7 @@ stood. A fixture is never made again: a new format adds a folder.
 """
 
 import json
+import pkgutil
 import shutil
 from importlib import import_module
 from pathlib import Path
@@ -12,13 +13,13 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from saidonce.core.govern.provenance import why
+from saidonce import core
+from saidonce.core.provenance.trace import why
 from saidonce.core.stats import gather
-from saidonce.core.store import Shelf, lines, migrations
+from saidonce.core.store import TableSpec, lines, migrations
 
 FIXTURES = Path(__file__).parent / "fixtures"
 SAMPLE_HOME = b"/home/robin"
-DECLARING = ("funnel", "govern.agent_writes", "govern.export.saving", "ingest.records", "memory.writes", "recall.gate")
 releases = pytest.mark.parametrize("fixture", sorted(FIXTURES.iterdir()), ids=lambda folder: folder.name)
 
 
@@ -61,10 +62,10 @@ def test_the_present_format_has_a_fixture():
 @releases
 def test_every_record_opens_with_all_that_was_stored(fixture, store):
     shutil.copytree(fixture / "state", store.folder)
-    modules = [import_module(f"saidonce.core.{name}") for name in DECLARING]
-    shelves = {each.name: each for module in modules for each in vars(module).values() if isinstance(each, Shelf)}
+    modules = [import_module(each.name) for each in pkgutil.walk_packages(core.__path__, "saidonce.core.")]
+    specs = {each.name: each for module in modules for each in vars(module).values() if isinstance(each, TableSpec)}
     for name, documents in stored(fixture).items():
-        table = store.shelf(shelves[name]) if name in shelves else getattr(store, name)
+        table = store.table(specs[name]) if name in specs else getattr(store, name)
         assert table.ids() == list(documents)
         for record in table.all():
             assert holds(msgspec.to_builtins(record), documents[record.id]), (name, record.id)

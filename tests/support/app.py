@@ -16,10 +16,11 @@ from textual import events
 
 from saidonce.core import clock
 from saidonce.core.model import Critique, Proposal, Wordings
-from saidonce.core.review import Review, history
+from saidonce.core.proposals import history
+from saidonce.core.review import Review
 from saidonce.tui.app import SaidonceApp
-from saidonce.tui.screens import guard
 from saidonce.tui.screens.review import preview
+from saidonce.tui.shell import keys as guard
 from support.records import make_turn
 
 NOW = "2026-03-27T12:00:00.000Z"

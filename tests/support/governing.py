@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from saidonce.core.funnel import SESSIONS, Session
 from saidonce.core.model import Critique, Relapse
-
-from .records import make_proposal, make_turn
+from saidonce.core.store.sessions import SESSIONS, Session
+from saidonce.tests.support.records import make_proposal, make_turn
 
 
 def approve(review, project, text, draft=(), **fields):
@@ -24,7 +23,7 @@ def undo(review):
 
 
 def add_sessions(review, project, total, time):
-    review.store.shelf(SESSIONS).put(
+    review.store.table(SESSIONS).put(
         *(Session(id=f"{project}{time}{n}", project=str(project), first=time, last=time, turns=2) for n in range(total))
     )
 

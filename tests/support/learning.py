@@ -2,8 +2,8 @@
 
 import json
 
+from saidonce.core.ids import fresh_id
 from saidonce.core.llm import Message, ToolCall
-from saidonce.core.names import fresh_id
 from support import pupil
 from support.models import message, mock_sdk, stand_in
 

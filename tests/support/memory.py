@@ -5,11 +5,11 @@ from dataclasses import replace
 from markdown_it import MarkdownIt
 
 from saidonce.core.config import Places
+from saidonce.core.ids import digest, slugify
 from saidonce.core.memory.plan import plan_rules
 from saidonce.core.memory.targets import choose_targets
-from saidonce.core.memory.writes import plan_reversal, write_files
+from saidonce.core.memory.write import plan_reversal, write_files
 from saidonce.core.model import Decision, Rule
-from saidonce.core.names import digest, slugify
 
 
 def make_rule(config, text, project="", *, file="", section="", **fields):

@@ -1,7 +1,7 @@
 """Records with defaults, so that a test names only what matters to it."""
 
+from saidonce.core.ids import digest
 from saidonce.core.model import Critique, Proposal, Turn, Wordings
-from saidonce.core.names import digest
 
 
 def make_turn(text, number=1, **fields):

@@ -42,7 +42,7 @@ def _section(title: str, lines: list[str], colour: str | None = None) -> None:
 
 
 def _logs(checkup: "Checkup", places: "Places") -> list[str]:
-    from saidonce.core.names import count
+    from saidonce.core.ids import count
 
     lines = []
     for found in checkup.places:
@@ -53,7 +53,7 @@ def _logs(checkup: "Checkup", places: "Places") -> list[str]:
 
 
 def _state(checkup: "Checkup", places: "Places") -> list[str]:
-    from saidonce.core.names import count
+    from saidonce.core.ids import count
 
     store = f"{'store':<12} {places.shorten(checkup.state)}"
     if stored := checkup.stored:

@@ -10,12 +10,11 @@ import typer
 from saidonce.core.errors import InputError
 
 from ..text import visible
-from .output import Json, print_json, say, warn
-from .placing import current_folder, working_project
-from .session import opened
+from .options import current_folder, working_project
+from .output import Json, opened, print_json, say, warn
 
 if TYPE_CHECKING:
-    from saidonce.core.govern.audit import Finding
+    from saidonce.core.audit import Finding
 
 commands = typer.Typer()
 
@@ -39,7 +38,7 @@ def export(
     ] = False,
 ) -> None:
     """Export the approved rules. They go to a staging folder, or into Markdown, a patch or JSON."""
-    from saidonce.core.govern import export as exporting
+    from saidonce.core.sharing import export as exporting
 
     if as_json and not to and form in ("markdown", "patch"):
         raise InputError(f"--json and --format {form} both want standard output. Add --to FILE, or drop --json.")
@@ -70,7 +69,8 @@ def import_rules(
     as_json: Json = False,
 ) -> None:
     """Put a colleague's exported rules in the review queue."""
-    from saidonce.core.govern import exchange, importing
+    from saidonce.core.sharing import document as exchange
+    from saidonce.core.sharing import importing
 
     piped = str(file) == "-"
     with sys.stdin.buffer if piped else file.open("rb") as stream:
@@ -92,8 +92,8 @@ def why(
     as_json: Json = False,
 ) -> None:
     """Show where a rule came from, and whether it works."""
-    from saidonce.core.govern import provenance
-    from saidonce.core.govern.story import story
+    from saidonce.core.provenance import trace as provenance
+    from saidonce.core.provenance.trace import story
 
     with opened() as review:
         found = provenance.why(review, name, [working_project()])
@@ -116,8 +116,8 @@ def audit(
     """Find faults in memory, and queue a remedy for each. It looks for duplicates, contradictions, vanished paths,
     stale rules and long files.
     """
+    from saidonce.core import audit as auditing
     from saidonce.core.config import load_config
-    from saidonce.core.govern import audit as auditing
 
     config = load_config()
     if check:

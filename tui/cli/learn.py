@@ -10,10 +10,9 @@ import typer
 
 from saidonce.core.errors import InputError, ModelError
 
-from .output import Json, Yes, confirm, print_json, say, warn
-from .placing import working_project
+from .options import working_project
+from .output import Json, Yes, confirm, opened, print_json, say, warn
 from .scan import Command, DistillerChoice, MaxCost, MaxTokens, configure
-from .session import opened
 
 if TYPE_CHECKING:
     from saidonce.core.config import Config

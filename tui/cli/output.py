@@ -3,7 +3,9 @@
 import json
 import os
 import sys
-from typing import Annotated, Any, TextIO
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import msgspec
 import typer
@@ -11,6 +13,12 @@ import typer
 from saidonce.core.errors import InputError
 
 from ..text import visible
+
+if TYPE_CHECKING:
+    from saidonce.core.config import Config, Places
+    from saidonce.core.memory.plan import FileEdit, Plan
+    from saidonce.core.review import Review
+
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
@@ -43,3 +51,45 @@ def confirm(question: str, yes: bool) -> bool:
         print(file=sys.stderr)
         raise InputError("There is no terminal to answer from, so nothing was done. Pass --yes to go ahead.")
     return answer.strip().lower() in ("y", "yes")
+
+
+# Edits to memory files, printed.
+
+_STYLES = {"added": ("+", "green"), "removed": ("-", "red"), "context": (" ", None), "gap": ("…", None)}
+
+
+def print_edits(edits: "Sequence[FileEdit]", places: "Places") -> None:
+    from saidonce.core.markdown.diff import diff_lines
+
+    for edit in edits:
+        fate = " (new file)" if edit.before is None else " (removed)" if edit.after is None else ""
+        say(places.shorten(edit.path) + (fate if edit.changes else ""), bold=True)
+        for line in diff_lines(edit):
+            mark, colour = _STYLES[line.kind]
+            say(f"{line.new or line.old or '':>5} {mark} {line.text}".rstrip(), colour=colour)
+        for note in edit.notes:
+            say(f"  ! {note}", colour="yellow")
+        say()
+
+
+def print_plan(plan: "Plan", places: "Places") -> None:
+    for reason in dict.fromkeys(blocked.reason for blocked in plan.blocked):
+        warn(f"Left out: {reason}")
+    for note in plan.notes:
+        say(note)
+    print_edits(plan.edits, places)
+
+
+# What a command opens, and word of any repair that opening took.
+
+
+@contextmanager
+def opened(config: "Config | None" = None) -> Iterator["Review"]:
+    from saidonce.core.review import Review
+
+    review = Review.open(config)
+    try:
+        yield review
+    finally:
+        for warning in review.store.take_warnings():
+            warn(warning)

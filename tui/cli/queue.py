@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from saidonce.core.errors import InputError
+from saidonce.core.ids import count
 from saidonce.core.model import Choice, Critique
-from saidonce.core.names import count
 
 from ..text import visible
-from .diffs import print_edits, print_plan
-from .output import Json, Yes, confirm, print_json, say
-from .placing import AgentFlag, FileFlag, KindFlag, ScopeFlag, SectionFlag, placed
-from .session import opened
+from .options import AgentFlag, FileFlag, KindFlag, ScopeFlag, SectionFlag, placed
+from .output import Json, Yes, confirm, opened, print_edits, print_json, print_plan, say
 
 if TYPE_CHECKING:
     from saidonce.core.review import Entry, Review
@@ -54,7 +52,7 @@ def list_proposals(
 @commands.command()
 def show(proposal_id: ProposalId, choice: ChoiceFlag = None, as_json: Json = False) -> None:
     """Show a proposal's evidence, wordings and diff."""
-    from saidonce.core.govern.agent_writes import edit_of
+    from saidonce.core.audit.agent_writes import edit_of
 
     with opened() as review:
         entry = review.entry(proposal_id)

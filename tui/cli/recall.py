@@ -10,9 +10,8 @@ import typer
 
 from saidonce.core.errors import ConfigError
 
-from .output import Json, print_json, say, warn
-from .placing import working_project
-from .session import opened
+from .options import working_project
+from .output import Json, opened, print_json, say, warn
 
 commands = typer.Typer()
 
@@ -32,7 +31,7 @@ def recall(
 ) -> None:
     """Find the approved rules that fit a query."""
     from saidonce.core.recall import Recall
-    from saidonce.core.recall.tree import served
+    from saidonce.core.recall.virtual_files import served
 
     with opened() as review:
         hits = Recall(review, _project(folder)).search(query, limit, budget)

@@ -10,10 +10,8 @@ import typer
 from saidonce.core.model import MemoryLine, Rule
 
 from ..text import visible
-from .diffs import print_plan
-from .output import Json, print_json, say
-from .placing import AgentFlag, FileFlag, KindFlag, ScopeFlag, SectionFlag, placed, working_project
-from .session import opened
+from .options import AgentFlag, FileFlag, KindFlag, ScopeFlag, SectionFlag, placed, working_project
+from .output import Json, opened, print_json, print_plan, say
 
 if TYPE_CHECKING:
     from saidonce.core.review import Amendment, Review
@@ -123,7 +121,7 @@ def restore(
 
 
 def _line(review: "Review", name: str) -> MemoryLine:
-    from saidonce.core.govern.provenance import line_named
+    from saidonce.core.provenance.trace import line_named
 
     return line_named(review, name, [working_project()])
 

@@ -12,8 +12,7 @@ import typer
 
 from saidonce.core.errors import ConfigError, InputError, ModelError
 
-from .output import Json, Yes, confirm, print_json, say, warn
-from .session import opened
+from .output import Json, Yes, confirm, opened, print_json, say, warn
 
 if TYPE_CHECKING:
     from saidonce.core.config import Config
@@ -170,8 +169,8 @@ def forget(
 ) -> None:
     """Remove a project's or a session's words from the store for good. Logs and memory files stay as they are."""
     from saidonce.core import ingest
+    from saidonce.core.ids import count
     from saidonce.core.ingest.forgetting import find_forgettable
-    from saidonce.core.names import count
 
     from .scan_report import print_sessions, progress_line
 

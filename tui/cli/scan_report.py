@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from saidonce.core import clock
 from saidonce.core.config import Config
-from saidonce.core.funnel import sessions
+from saidonce.core.ids import count
 from saidonce.core.ingest import ScanReport
 from saidonce.core.model import Turn
-from saidonce.core.names import count
 from saidonce.core.review import Review
+from saidonce.core.store.sessions import sessions
 
 from .output import print_json, say, warn
 

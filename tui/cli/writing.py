@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING
 import typer
 
 from saidonce.core.errors import StaleError
-from saidonce.core.names import count
+from saidonce.core.ids import count
 
-from .diffs import print_edits, print_plan
-from .output import Yes, confirm, say, warn
-from .session import opened
+from .output import Yes, confirm, opened, print_edits, print_plan, say, warn
 
 if TYPE_CHECKING:
     from saidonce.core.review import Reversal, Review

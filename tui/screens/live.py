@@ -8,14 +8,14 @@ from textual.containers import Container
 from textual.content import Content
 
 from saidonce.core import clock
-from saidonce.core.names import count
+from saidonce.core.ids import count
 from saidonce.core.watch.live import Live, LiveLine, LiveSession, LiveView
 
+from ..shell.screen import Hint, MainScreen
+from ..shell.status import searched_rows
 from ..widgets.pane import ListPane, Pane
 from ..widgets.quotes import MARGIN, project_name, said, within
 from ..widgets.rows import BLANK, Row, day, excerpt, ink, joined, note, spread
-from .status import searched_rows
-from .view import Hint, MainScreen
 
 POLL = 0.2
 AGENT_WORDS = 400

@@ -11,7 +11,7 @@ from .pane import Pane
 from .rows import BLANK, NOTHING, Row, excerpt, ink, joined, note
 
 if TYPE_CHECKING:
-    from saidonce.core.memory.diff import DiffLine
+    from saidonce.core.markdown.diff import DiffLine
     from saidonce.core.memory.plan import FileEdit, Plan
 
 SIGNS = {"added": "+", "removed": "-"}
@@ -77,7 +77,7 @@ def _fate(edit: "FileEdit") -> str:
 
 def file_rows(edit: "FileEdit", context: int) -> Iterator[Row]:
     """One file's changes, without its name."""
-    from saidonce.core.memory.diff import diff_lines
+    from saidonce.core.markdown.diff import diff_lines
 
     lines = diff_lines(edit, context)
     digits = len(str(max((line.new or line.old or 0 for line in lines), default=0)))

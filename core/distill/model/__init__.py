@@ -1,7 +1,7 @@
 """The model distiller: a model reads every turn, groups the lessons and words them, and code checks each reply."""
 
 from .distiller import ModelDistiller
-from .preview import Estimate, estimate, what_is_sent
-from .rewording import reword
+from .estimates import Estimate, estimate, what_is_sent
+from .word import reword
 
 __all__ = ["Estimate", "ModelDistiller", "estimate", "reword", "what_is_sent"]

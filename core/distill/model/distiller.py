@@ -7,14 +7,15 @@ from typing import TypeVar
 
 from ...config import Config
 from ...errors import ModelError
+from ...ids import count
 from ...llm import CapError, Client, RequestError
 from ...model import Turn
-from ...names import count
 from ..protocol import Findings, Job, Noted
-from . import grouping, reading, wording
-from .batches import Stage, evenly
-from .board import FRESH, NAME, REFUSED, Board, Draft, mark
-from .misses import TRIES, Misses
+from . import extract as reading
+from . import group as grouping
+from . import word as wording
+from .requests import Stage, evenly
+from .state import FRESH, NAME, REFUSED, TRIES, Board, Draft, Misses, mark
 
 T = TypeVar("T")
 Steps = Generator[Findings, None, ModelError | None]

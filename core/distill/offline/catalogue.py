@@ -14,10 +14,10 @@ from importlib.resources import files
 
 import numpy as np
 
-from ...meaning import stance, terms
-from ...meaning.matching import embed_content
-from ...meaning.vectors import Vectors, unit
-from ..safeguards import weakens_safeguard
+from ...text import stance, terms
+from ...text.safeguards import weakens_safeguard
+from ...text.similarity import embed_content
+from ...text.vectors import Vectors, unit
 
 NAMING_NEARNESS = 0.3
 """Keywords count only in a clause that is also this near, since a word such as "generic" has other uses."""

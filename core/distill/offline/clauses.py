@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ...meaning.words import terms, words
+from ...text.words import terms, words
 
 _HEAD, _TAIL = 1500, 700
 """Of a long turn only the ends are read: what lies between is nearly always pasted."""

@@ -6,14 +6,12 @@ from functools import partial
 from ...errors import SaidonceError
 from ...model import Critique, Proposal, Turn
 from ..protocol import Findings, Job, Noted
-from .lessons import Sorter
-from .noting import NAME, note, odds_of, remarks_in
+from .cluster import Sorter
+from .features import Sense, senses_of
 from .pool import Pool
-from .proposing import new_proposal, propose
-from .remembered import Remembered, in_scope
-from .senses import Sense, senses_of
-from .weights import Weights, shipped_weights
-from .wording import word
+from .propose import Remembered, in_scope, new_proposal, propose
+from .score import NAME, Weights, note, odds_of, remarks_in, shipped_weights
+from .word import word
 
 
 class OfflineDistiller:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...meaning.words import words
 from ...model import Critique
+from ...text.words import words
 from ..protocol import Noted
-from .senses import Index, Sense, senses_of
-from .weights import log_odds
+from .features import Index, Sense, senses_of
+from .score import log_odds
 
 _RESENT_WITHIN = 3
 """The same words within this many turns of one session were sent again, not said again."""

@@ -1,8 +1,7 @@
 """The experiment: no feedback, critique-then-rewrite, and memory with feedback, on the same tasks."""
 
 from .design import ARMS, PROTOCOLS, Chain, Design, draw_chains
-from .estimate import estimate
-from .running import Bench, reviewed_notes
+from .run import Bench, estimate, reviewed_notes
 from .summary import PAPER, Report, Row
 from .tasks import Task, load_tasks
 

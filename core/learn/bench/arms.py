@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from ...llm import Client, RequestError
-from ...recall.notebook import Notebook
+from ...recall.virtual_files import Notebook
 from ..agent import Agent
 from ..costs import JUDGING, SCORING, Cost, Tab
 from ..judge import Judgement, Scale, judge

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Literal
 
 from ...errors import InputError
-from ...names import count, digest, slugify
+from ...ids import count, digest, slugify
 from .tasks import Task, category_key
 
 Arm = Literal["none", "rewrite", "memory"]

@@ -4,7 +4,7 @@ import codecs
 import re
 import unicodedata
 
-from ..redact import redact
+from ...text.redact import redact
 from .parts import Fault, Unusable
 
 _MARKS = (

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ..redact import redact
+from ...text.redact import redact
 
 _REMARK = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 

@@ -14,11 +14,10 @@ from histories import read_histories
 
 from saidonce.core.distill import offline
 from saidonce.core.distill.offline.catalogue import themes
-from saidonce.core.distill.offline.grouping import cores, evidence_of
-from saidonce.core.distill.offline.noting import note, phrasing, remarks_in, setting
+from saidonce.core.distill.offline.cluster import cores, evidence_of
 from saidonce.core.distill.offline.pool import Pool
-from saidonce.core.distill.offline.weights import Weights
-from saidonce.core.meaning.vectors import WIDTH
+from saidonce.core.distill.offline.score import Weights, note, phrasing, remarks_in, setting
+from saidonce.core.text.vectors import WIDTH
 
 HERE = Path(__file__).parent
 # Ridge penalties. They are high because a few people's habits must not pass for everyone's.

@@ -11,8 +11,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from saidonce.core import clock
-from saidonce.core.meaning.words import words
 from saidonce.core.model import Turn
+from saidonce.core.text.words import words
 
 
 @dataclass(frozen=True)

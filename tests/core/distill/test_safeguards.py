@@ -1,7 +1,7 @@
 import pytest
 
 from saidonce.core.distill.offline.catalogue import themes
-from saidonce.core.distill.safeguards import weakens_safeguard
+from saidonce.core.text.safeguards import weakens_safeguard
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from saidonce.core.govern.agent_writes import SNAPSHOTS, forget, notice
+from saidonce.core.audit.agent_writes import SNAPSHOTS, forget, notice
 from saidonce.core.memory.agents import auto_memory_folder
 from saidonce.core.review import Draft, Review
 from support.governing import add_sessions, approve, undo, write
@@ -120,7 +120,7 @@ def test_new_line_ends_and_unreadable_content_are_no_change(review, entry):
 
 def test_no_copy_is_kept_of_an_excluded_or_forgotten_project(review, project, entry):
     forget(review.store, str(project))
-    assert not review.store.shelf(SNAPSHOTS).all()
+    assert not review.store.table(SNAPSHOTS).all()
     notice(review)
     notice(Review(replace(review.config, exclude=("shop",)), review.store))
-    assert not review.store.shelf(SNAPSHOTS).all()
+    assert not review.store.table(SNAPSHOTS).all()

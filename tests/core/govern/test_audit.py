@@ -3,7 +3,7 @@ import json
 import pytest
 
 from saidonce.core import clock
-from saidonce.core.govern.audit import audit, check
+from saidonce.core.audit import audit, check
 from saidonce.core.model import Recalled
 from support.cli import attempt, run, run_json
 from support.governing import add_sessions, approve, write

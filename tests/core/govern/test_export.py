@@ -7,8 +7,8 @@ import skills_ref
 import yaml
 from markdown_it import MarkdownIt
 
-from saidonce.core.govern.export import saving
 from saidonce.core.model import Wordings
+from saidonce.core.sharing import staging as saving
 from support.cli import attempt, run, run_json
 from support.governing import add_relapses, approve, write
 from support.programs import GIT, run_saidonce

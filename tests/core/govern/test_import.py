@@ -3,8 +3,8 @@ import json
 import pytest
 
 from saidonce.core.config import Config, Places
-from saidonce.core.govern.export import ExportRequest, export
 from saidonce.core.review import Review
+from saidonce.core.sharing.export import ExportRequest, export
 from support.cli import attempt, run, run_json
 from support.governing import approve
 

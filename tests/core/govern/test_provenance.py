@@ -1,8 +1,8 @@
 import pytest
 
-from saidonce.core.govern.rows import grouped, memory_rows, nearest_first, search
 from saidonce.core.memory.agents import auto_memory_folder
 from saidonce.core.model import Recalled
+from saidonce.core.provenance.listing import grouped, memory_rows, nearest_first, search
 from support.cli import attempt, run, run_json
 from support.governing import add_relapses, add_sessions, approve, undo, write
 

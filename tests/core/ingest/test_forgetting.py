@@ -5,11 +5,11 @@ import pytest
 
 from saidonce.core.distill.protocol import Findings
 from saidonce.core.errors import InputError, NotFoundError
-from saidonce.core.funnel import sessions
 from saidonce.core.ingest import ScanRequest, forget, rehearse, scan
-from saidonce.core.ingest.keeping import Keeper
 from saidonce.core.model import Critique, Proposal, Wordings
+from saidonce.core.proposals.queue import Keeper
 from saidonce.core.review import Review
+from saidonce.core.store.sessions import sessions
 from support.cli import run
 from support.models import lesson
 from support.scanning import TESTS, log_of, on_disk, stored_texts, tell, tell_often, with_model

@@ -5,9 +5,9 @@ import pytest
 from saidonce.core import clock
 from saidonce.core.distill.protocol import Findings, Noted
 from saidonce.core.ingest import scan
-from saidonce.core.ingest.keeping import Keeper
-from saidonce.core.ingest.records import NOTED
+from saidonce.core.ingest.tables import NOTED
 from saidonce.core.model import Critique, Proposal, Wordings
+from saidonce.core.proposals.queue import Keeper
 from saidonce.core.review import Review
 from support.records import make_turn
 
@@ -79,7 +79,7 @@ def test_a_model_takes_over_an_offline_proposal_and_its_wordings_then_stay(revie
     keep(review, withdrawn=("p1",))
     assert stored(review) == {"p1": [1, 2, 3, 4, 5]}
     assert review.store.proposals.get("p1").wordings.b == "Install with uv."
-    assert review.store.shelf(NOTED).get("n1").group == "p1"
+    assert review.store.table(NOTED).get("n1").group == "p1"
 
 
 def test_a_judged_proposal_is_never_withdrawn_and_returns_when_its_evidence_doubles(review, said):

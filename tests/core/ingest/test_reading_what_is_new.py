@@ -6,10 +6,10 @@ import pytest
 
 from saidonce.core import clock
 from saidonce.core.errors import ConfigError, InputError
-from saidonce.core.funnel import count_funnel, sessions
 from saidonce.core.ingest import ScanRequest, rehearse
-from saidonce.core.ingest.records import BOOKMARKS
+from saidonce.core.ingest.tables import BOOKMARKS
 from saidonce.core.review import Review
+from saidonce.core.store.sessions import count_funnel, sessions
 from support.logs import agent, append, codex_header, codex_prompt, history, jsonl, user
 from support.scanning import log_of, on_disk, stored_texts, tell
 
@@ -61,7 +61,7 @@ def test_a_copied_log_is_judged_by_its_records_and_not_by_its_file_time(config, 
 def test_a_log_that_nobody_has_touched_since_the_date_is_left_unopened(config, store, project):
     tell(config, "s1", project, "today")
     report = read(config, since=clock.days_ago(-3))
-    assert (report.older, len(store.shelf(BOOKMARKS))) == (True, 0)
+    assert (report.older, len(store.table(BOOKMARKS))) == (True, 0)
 
 
 def test_dropping_a_project_or_source_filter_finds_the_rest(config, store, project, home):
@@ -120,7 +120,7 @@ def test_the_bookmark_of_a_deleted_log_goes_and_its_turns_stay(config, store, pr
     read(config)
     log.unlink()
     read(config)
-    assert (len(store.shelf(BOOKMARKS)), stored_texts(store)) == (0, ["first"])
+    assert (len(store.table(BOOKMARKS)), stored_texts(store)) == (0, ["first"])
 
 
 def test_critiques_in_the_inbox_join_the_project_they_name_whatever_their_age(config, store, project):

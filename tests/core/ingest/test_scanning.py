@@ -8,11 +8,11 @@ import pytest
 
 from saidonce.core import clock
 from saidonce.core.errors import InputError, ModelError
-from saidonce.core.funnel import Funnel, count_funnel
 from saidonce.core.ingest import ScanRequest, propose_turn, rehearse, scan, submit, unread
 from saidonce.core.review import Review
 from saidonce.core.store import Store
 from saidonce.core.store.journal import Journal
+from saidonce.core.store.sessions import Funnel, count_funnel
 from support.models import answer, lesson
 from support.records import make_turn
 from support.scanning import UV, on_disk, stored_texts, tell, tell_often, until, with_model

@@ -3,8 +3,9 @@ import os
 import pytest
 
 from saidonce.core.errors import InputError, NotFoundError
-from saidonce.core.learn import FolderNotebook, folder
-from saidonce.core.recall import notebook
+from saidonce.core.learn import FolderNotebook
+from saidonce.core.learn import notes as folder
+from saidonce.core.recall import virtual_files as notebook
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
 from saidonce.core.llm import Tool
-from saidonce.core.llm.actions import actions_in
+from saidonce.core.llm.replies import actions_in
 
 TOOLS = [Tool("write", "", {})]
 WEATHER = '{"tool": "get_weather", "arguments": {"city": "Oslo"}}'

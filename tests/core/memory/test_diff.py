@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from saidonce.core.memory.diff import diff_lines, unified
+from saidonce.core.markdown.diff import diff_lines, unified
 from saidonce.core.memory.loading import budget_of
 from saidonce.core.memory.plan import FileEdit
 

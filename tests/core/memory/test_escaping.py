@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from saidonce.core.memory.escaping import escape, one_line
+from saidonce.core.markdown.escaping import escape, one_line
 from support.memory import prose
 
 PIECES = [

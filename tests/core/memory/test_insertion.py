@@ -1,7 +1,7 @@
 import pytest
 
-from saidonce.core.memory.insertion import insert_items
-from saidonce.core.memory.outline import parse
+from saidonce.core.markdown.edit import insert_items
+from saidonce.core.markdown.outline import parse
 from saidonce.core.memory.plan import plan_rules
 from support.memory import make_rule, prose
 

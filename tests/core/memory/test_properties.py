@@ -6,11 +6,11 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from saidonce.core.memory.content import split_lines
-from saidonce.core.memory.diff import diff_lines
+from saidonce.core.markdown.diff import diff_lines
+from saidonce.core.markdown.text import split_lines
 from saidonce.core.memory.inventory import read_memory
 from saidonce.core.memory.plan import plan_rules
-from saidonce.core.memory.reversal import reverse
+from saidonce.core.memory.undo import reverse
 from support.memory import make_rule, prose, retired, reworded
 
 RULE, NEW = "Mock the clock in tests.", "Freeze time, always."

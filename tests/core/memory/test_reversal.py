@@ -1,7 +1,7 @@
 import pytest
 
 from saidonce.core.memory.plan import FileEdit
-from saidonce.core.memory.reversal import reverse
+from saidonce.core.memory.undo import reverse
 
 HEAD = "## A\n\n- a\n"
 WITH_SECTION = f"{HEAD}\n## B\n\n- X\n"

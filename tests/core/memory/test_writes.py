@@ -8,9 +8,9 @@ import pytest
 
 from saidonce.core.config import Places
 from saidonce.core.errors import StaleError, StoreError, WriteError
-from saidonce.core.memory import writes
+from saidonce.core.memory import write as writes
 from saidonce.core.memory.plan import FileEdit
-from saidonce.core.memory.writes import plan_reversal, reconcile, write_files
+from saidonce.core.memory.write import plan_reversal, reconcile, write_files
 from saidonce.core.store import Store
 from support.memory import commit, tree, undo
 

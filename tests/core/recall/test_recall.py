@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 from saidonce.core.errors import InputError, NotFoundError
 from saidonce.core.model import Rule
-from saidonce.core.recall import Recall, gate, notebook
-from saidonce.core.recall.paths import memory_path
-from saidonce.core.recall.tree import PAGE_RULES, build_tree
+from saidonce.core.recall import Recall
+from saidonce.core.recall import submissions as gate
+from saidonce.core.recall import virtual_files as notebook
+from saidonce.core.recall.virtual_files import PAGE_RULES, build_tree, memory_path
 from saidonce.core.review import Draft
 from support.cli import run_json
 from support.records import make_proposal

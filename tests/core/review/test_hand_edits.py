@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from saidonce.core.errors import InputError
-from saidonce.core.govern.rows import memory_rows
-from saidonce.core.memory import writes
+from saidonce.core.memory import write as writes
+from saidonce.core.provenance.listing import memory_rows
 from saidonce.core.review import Draft
 from support.cli import attempt, run, run_json
 from support.governing import undo, write
@@ -114,7 +114,7 @@ def test_writes_whose_records_have_aged_out_are_still_undone(review, home, proje
         run(*command)
         write(review)
         states.append(tree(home))
-    assert len(review.store.shelf(writes.WRITES)) == 1
+    assert len(review.store.table(writes.WRITES)) == 1
     for state in reversed(states[:-1]):
         undo(review)
         undo(review)

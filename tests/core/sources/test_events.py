@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from saidonce.core.sources import conversation, events, follow, read_log
+from saidonce.core.sources import conversation, follow, read_log
+from saidonce.core.sources import read as events
 from support.logs import agent, append, call, codex, codex_header, codex_message, codex_prompt, jsonl, result, user
 
 

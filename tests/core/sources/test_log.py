@@ -6,7 +6,9 @@ import msgspec
 import pytest
 import zstandard
 
-from saidonce.core.sources import Cursor, feed, read_content, read_log, streams
+from saidonce.core.logs import feed
+from saidonce.core.logs import jsonl as streams
+from saidonce.core.sources import Cursor, read_content, read_log
 from support.logs import (
     GEMINI_HEADER,
     agent,
@@ -169,7 +171,7 @@ def test_a_critique_file_is_known_by_its_content(log):
 
 
 def test_an_endless_pipe_is_given_up(monkeypatch):
-    monkeypatch.setattr("saidonce.core.sources.log.PIPE_LIMIT", 1 << 20)
+    monkeypatch.setattr("saidonce.core.sources.read.PIPE_LIMIT", 1 << 20)
     assert [problem.kind for problem in read_log(Path("/dev/zero")).problems] == ["too-long"]
 
 

@@ -4,7 +4,9 @@ import threading
 
 import pytest
 
-from saidonce.core.sources import pool, read_log, read_logs, workers
+from saidonce.core.sources import parallel as pool
+from saidonce.core.sources import parallel as workers
+from saidonce.core.sources import read_log, read_logs
 from support.logs import agent, append, jsonl, user
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from saidonce.core.sources.redact import redact, redact_end
+from saidonce.core.text.redact import redact, redact_end
 
 # Keys are put together here, so that no scanner takes this file for a leak.
 BODY = "a1B2c3D4" * 5

@@ -7,10 +7,10 @@ import pytest
 
 from saidonce.core.errors import ModelError
 from saidonce.core.ingest import ScanReport, ScanRequest
-from saidonce.core.ingest.records import BOOKMARKS
+from saidonce.core.ingest.tables import BOOKMARKS
 from saidonce.core.review import Review
 from saidonce.core.watch import Notice, Watcher, WatchState
-from saidonce.core.watch.batching import Pace
+from saidonce.core.watch.watcher import Pace
 from support.logs import append, history, jsonl
 from support.models import answer, lesson
 from support.scanning import UV, exchange, log_of, stored_texts, tell, tell_often, until, with_model
@@ -65,7 +65,7 @@ def test_a_half_written_line_waits_for_its_end(watch, config, project):
     watching = watch()
     content = exchange("second", "s1", project)
     append(log, content[:-30])
-    until(lambda: watching.store.shelf(BOOKMARKS).get(str(log)).cursor.size == log.stat().st_size)
+    until(lambda: watching.store.table(BOOKMARKS).get(str(log)).cursor.size == log.stat().st_size)
     append(log, content[-30:])
     watching.sees("second")
     assert not any(report.problems for report in watching.of(ScanReport))

@@ -8,7 +8,7 @@ from textual import events
 from saidonce.core import sources
 from saidonce.core.model import Critique
 from saidonce.core.review import Review
-from saidonce.tui.screens import guard
+from saidonce.tui.shell import keys as guard
 from support.app import NO_VERIFY, RUN_TESTS, SHORT_COMMITS, SMALL, USE_UV, running
 
 

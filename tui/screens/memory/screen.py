@@ -6,19 +6,18 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from saidonce.core.files import Signature, states_of
-from saidonce.core.govern.provenance import Tracer
-from saidonce.core.govern.rows import Row as Listed
-from saidonce.core.govern.rows import grouped, memory_rows, nearest_first, search
-from saidonce.core.govern.story import story
+from saidonce.core.provenance.listing import Row as Listed
+from saidonce.core.provenance.listing import grouped, memory_rows, nearest_first, search
+from saidonce.core.provenance.trace import Tracer, story
 from saidonce.core.review import Amendment
 
+from ...dialogs.base import Reader
+from ...shell.screen import Hint, MainScreen
 from ...widgets.filter import FilterBar
 from ...widgets.pane import ListPane, Pane
 from ...widgets.rows import Row
-from ..dialogs.dialog import Reader
-from ..view import Hint, MainScreen
 from . import upkeep
-from .drawing import LEGEND, Item, empty_rows, item_lines, items_of, story_rows
+from .render import LEGEND, Item, empty_rows, item_lines, items_of, story_rows
 
 ON_A_RULE = frozenset({"edit", "move", "merge", "retire", "restore", "why"})
 

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from saidonce.core.govern.rows import Row as Listed
+from saidonce.core.provenance.listing import Row as Listed
 from saidonce.core.review import Amendment, Draft
 
+from ...dialogs.base import Confirm
+from ...dialogs.prompt import Option, Picker, Prompt
+from ...dialogs.scope import ScopeDialog
+from ...shell.app import Shell
 from ...widgets.diff import plan_rows, short_path
 from ...widgets.rows import Row, day, note
-from ..dialogs.dialog import Confirm
-from ..dialogs.prompt import Option, Picker, Prompt
-from ..dialogs.scope import ScopeDialog
-from ..shell import Shell
 
 Amend = Callable[[Draft], Amendment]
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from saidonce.core.errors import EXPECTED, sentence_for
 
+from ...shell.app import Shell
 from ...widgets.diff import DiffPane
 from ...widgets.rows import note
-from ..shell import Shell
 
 if TYPE_CHECKING:
     from saidonce.core.memory.plan import Plan

@@ -11,26 +11,51 @@ from textual.content import Content
 
 from saidonce.core.model import Choice, Proposal
 
+from ...dialogs.conversation import Conversation
+from ...dialogs.prompt import Prompt
+from ...dialogs.scope import ScopeDialog
+from ...flows import editor
+from ...flows import model_consent as model
+from ...flows.ready import accept_ready
+from ...shell import keys as guard
+from ...shell.app import Shell
+from ...shell.screen import NARROW, Hint, MainScreen
 from ...widgets.filter import FilterBar
 from ...widgets.gate import Gate
 from ...widgets.pane import ListPane, Pane, entitle
 from ...widgets.rows import note
-from .. import guard
-from ..dialogs.conversation import Conversation
-from ..dialogs.prompt import Prompt
-from ..dialogs.scope import ScopeDialog
-from ..flows import editor, model
-from ..flows.ready import accept_ready
-from ..shell import Shell
-from ..view import NARROW, Hint, MainScreen
-from . import drawing
-from .availability import ON_A_PROPOSAL, why_not_on
+from . import render as drawing
 from .cursor import QueueCursor
-from .empty import empty_rows
 from .preview import Preview
+from .render import CHOICES, LABELS, choices_of, empty_rows
 
 if TYPE_CHECKING:
     from saidonce.core.review import Draft, Entry
+
+
+# Why an action cannot be taken on the open proposal.
+
+CHOOSING = {f"choose_{name}": choice for choice, name in CHOICES.items()}
+ON_A_PROPOSAL = frozenset(
+    {*CHOOSING, "accept", "write_own", "skip", "reject", "rewrite", "open_editor", "reword", "scope", "conversation"}
+)
+
+
+def why_not_on(shell: Shell, entry: "Entry | None", action: str) -> str:
+    if entry is None:
+        return "No proposal is open."
+    proposal, rewrite = entry.proposal, shell.keymap.press(rewrite="rewrite it here")
+    if action in CHOOSING and CHOOSING[action] not in choices_of(proposal):
+        return f"This proposal has no such wording. {rewrite}"
+    if action == "conversation" and not proposal.evidence:
+        return "This proposal does not come from a conversation."
+    if action in ("scope", "reword") and proposal.action in LABELS:
+        return "This proposal adds no rule to place or to word."
+    if action == "reword":
+        return model.why_no_wording(shell, proposal)
+    if action == "open_editor" and not editor.editor_command():
+        return f"Set $VISUAL or $EDITOR to use your editor. {rewrite}"
+    return ""
 
 
 class ReviewScreen(MainScreen):

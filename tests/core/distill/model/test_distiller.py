@@ -5,7 +5,8 @@ from itertools import count
 
 import pytest
 
-from saidonce.core.distill.model import ModelDistiller, reading
+from saidonce.core.distill.model import ModelDistiller
+from saidonce.core.distill.model import extract as reading
 from saidonce.core.distill.protocol import Job
 from saidonce.core.errors import ModelError
 from saidonce.core.llm import CapError, RequestError

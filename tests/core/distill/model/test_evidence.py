@@ -1,4 +1,4 @@
-from saidonce.core.distill.model.evidence import belief, telling
+from saidonce.core.distill.model.word import belief, telling
 from saidonce.core.model import Critique
 from support.records import make_turn
 

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from saidonce.core.distill.model import ModelDistiller, estimate, reading, reword, what_is_sent
-from saidonce.core.distill.model.prompting import trim_turn
-from saidonce.core.distill.model.quotes import find_quote
+from saidonce.core.distill.model import ModelDistiller, estimate, reword, what_is_sent
+from saidonce.core.distill.model import extract as reading
+from saidonce.core.distill.model.extract import find_quote
+from saidonce.core.distill.model.requests import trim_turn
 from saidonce.core.distill.protocol import Job
 from saidonce.core.errors import InputError, ModelError
 from saidonce.core.llm import count_tokens

@@ -4,7 +4,7 @@ from importlib.resources import files
 import pytest
 
 from saidonce.core.distill import offline
-from saidonce.core.distill.offline.frames import _frames, broadened, habit_behind
+from saidonce.core.distill.offline.word import _frames, broadened, habit_behind
 
 TABLE = tomllib.loads(files(offline).joinpath("frames.toml").read_text("utf-8"))
 

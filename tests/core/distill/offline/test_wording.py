@@ -2,8 +2,8 @@ import pytest
 
 from saidonce.core.distill.offline import word_turn
 from saidonce.core.distill.offline.catalogue import themes
-from saidonce.core.distill.offline.senses import senses_of
-from saidonce.core.distill.offline.wording import word
+from saidonce.core.distill.offline.features import senses_of
+from saidonce.core.distill.offline.word import word
 from saidonce.core.errors import SaidonceError
 from saidonce.core.model import READY_CONFIDENCE
 from support.offline import PROJECT, Listener, proposals_from

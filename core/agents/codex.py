@@ -1,0 +1,173 @@
+"""Codex CLI rollouts: bare records (2025), envelopes with `user_message`, and envelopes with completed items."""
+
+from pathlib import Path
+
+import msgspec
+
+from ..ids import digest
+from ..logs.jsonl import UNDECODABLE, Record, at, records_at, text_at, texts_at, time_at
+from ..logs.reader import Detail, Reader
+from ..logs.tags import inside, leading_tag, strip_elements
+
+_ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
+_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
+_TELLING = frozenset({
+    "", "message", "user_message", "agent_message", "item_completed", "task_started", "turn_started", "turn_aborted",
+    "entered_review_mode", "exited_review_mode", *_CALLS,
+})  # fmt: skip
+_INJECTED = frozenset({
+    "environment_context", "user_instructions", "recommended_plugins", "turn_aborted", "subagent_notification",
+    "user_action", "image", "skill", "user_shell_command", "hook_prompt", "goal_context", "codex_internal_context",
+    "INSTRUCTIONS",
+})  # fmt: skip
+_INJECTED_OPENINGS = (
+    "# AGENTS.md instructions",
+    "</image>",
+    "# Diff comments:",
+    "# Context from my IDE setup:",
+    "PLEASE IMPLEMENT THIS PLAN:",
+    "Warning: apply_patch was requested via",
+    "Another language model started to solve this problem",
+)
+_REQUEST = "## My request for Codex:"
+
+
+class _Payload(msgspec.Struct, gc=False):
+    type: str = ""
+
+
+class _Outline(msgspec.Struct, gc=False):
+    type: str
+    payload: _Payload
+
+
+_outline = msgspec.json.Decoder(_Outline).decode
+
+
+def typed_words(text: str) -> str:
+    """The human's words in one piece of a prompt."""
+    text = strip_elements(text, _INJECTED)
+    if _REQUEST in text and (text.startswith("#") or f"\n{_REQUEST}" in text):
+        return text.rpartition(_REQUEST)[2].strip()
+    return "" if leading_tag(text) in _INJECTED or text.startswith(_INJECTED_OPENINGS) else text
+
+
+class CodexReader(Reader):
+    format = "codex"
+    agent = "codex"
+
+    def __init__(self, path: Path, detail: Detail = "turns") -> None:
+        super().__init__(path, detail)
+        self._started = ""
+        self._origin = ""
+        """The session that the history comes from. A fork repeats its parent's header."""
+        self._turn = ""
+        self._by_program = False
+        self._reviewing = False
+        self._has_events = False
+        self._unconfirmed: tuple[str, str] | None = None
+        self._said = ""
+
+    @classmethod
+    def recognises(cls, record: Record) -> bool:
+        if record.get("type") in _ENVELOPES:
+            return isinstance(record.get("payload"), dict)
+        return _is_bare_header(record) or record.get("record_type") == "state"
+
+    def is_puzzled(self) -> bool:
+        return bool(self.before()) and not (self.last or self._has_events or self._by_program)
+
+    def skim(self, line: bytes) -> bool:
+        try:
+            outline = _outline(line)
+        except UNDECODABLE:
+            return False
+        return outline.type not in _ENVELOPES[:-1] or outline.payload.type not in _TELLING
+
+    def take(self, record: Record) -> None:
+        payload = record.get("payload")
+        time = time_at(record, "timestamp") or self._started
+        if _is_bare_header(record):
+            self._header(record)
+        elif not isinstance(payload, dict):
+            self._item(record, time)
+            self._confirm()  # this layout has no events to wait for
+        elif record.get("type") == "session_meta":
+            self._header(payload)
+        elif record.get("type") == "turn_context":
+            self.folder = text_at(payload, "cwd") or self.folder
+            self._turn = text_at(payload, "turn_id") or self._turn
+        elif record.get("type") == "event_msg":
+            self._event(payload, time)
+        elif record.get("type") == "response_item":
+            self._item(payload, time)
+
+    def _header(self, header: Record) -> None:
+        self._origin = text_at(header, "id")
+        if not self.session:
+            self.session, self.folder = self._origin, text_at(header, "cwd")
+            self._started = time_at(header, "timestamp")
+            source = header.get("source")
+            self._by_program = source in ("exec", "mcp") or at(source, "subagent") is not None
+
+    def _event(self, event: Record, time: str) -> None:
+        kind = event.get("type")
+        item = at(event, "item", "type") if kind == "item_completed" else None
+        if kind in ("task_started", "turn_started"):
+            self._turn = text_at(event, "turn_id")
+        elif kind == "turn_aborted":
+            self.interrupted = event.get("reason") in (None, "interrupted")
+        elif kind == "entered_review_mode" or item == "EnteredReviewMode":
+            self._reviewing = True
+        elif kind == "exited_review_mode" or item == "ExitedReviewMode":
+            self._reviewing = False
+        elif kind == "user_message" or item == "UserMessage":
+            self._has_events, self._unconfirmed = True, None
+            self._turn = text_at(event, "turn_id") or self._turn
+            pieces = texts_at(event, "item", "content") if item else texts_at(event, "message")
+            self._prompt("\n".join(filter(None, map(typed_words, pieces))), time, text_at(event, "item", "id"))
+        elif kind == "agent_message" or item == "AgentMessage":
+            self._agent("\n".join(texts_at(event, "item", "content")) or text_at(event, "message"), time)
+
+    def _item(self, item: Record, time: str) -> None:
+        if item.get("type") in _CALLS:
+            self._confirm()
+            self._said = ""
+            arguments = item.get("arguments") or item.get("input") or item.get("action")
+            self.called(text_at(item, "name") or "shell", arguments, time, text_at(item, "call_id"))
+        elif item.get("role") == "assistant":
+            self._agent("\n".join(texts_at(item, "content")), time)
+        elif item.get("role") == "user" and not self._has_events:
+            pieces = [text_at(block, "text") for block in records_at(item, "content")]
+            for piece in pieces:
+                if leading_tag(piece) == "environment_context":
+                    self.folder = self.folder or inside(piece, "cwd")
+            if words := "\n".join(filter(None, map(typed_words, pieces))):
+                self._unconfirmed = words, time
+
+    def _confirm(self) -> None:
+        """The model's copy of a prompt is mixed with injected text, so it counts only if no event follows it."""
+        if self._unconfirmed:
+            self._prompt(*self._unconfirmed)
+            self._unconfirmed = None
+
+    def _agent(self, words: str, time: str) -> None:
+        self._confirm()
+        if words != self._said:  # replies are written twice, too
+            self.said(words, time)
+        self._said = words
+
+    def _prompt(self, words: str, time: str, record: str = "") -> None:
+        if self._by_program or self._reviewing:
+            return
+        if (self.interrupted or self.answered) and self.repeats_last(words):
+            self.interrupted = False
+            return
+        self._said = ""
+        # A fork gives its copies new times. Before turns had ids, what a prompt answered has to tell repeats apart.
+        key = self._turn or digest(self._origin, self.before())
+        self.human(words, time=time, record=record or self._turn, key=key)
+
+
+def _is_bare_header(record: Record) -> bool:
+    return "instructions" in record and "id" in record and "timestamp" in record and "type" not in record

@@ -1,0 +1,53 @@
+"""The log formats. To add one, write a `Reader` and list it here."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import BinaryIO
+
+from ..logs import jsonl as streams
+from ..logs.feed import Tally
+from ..logs.jsonl import Record, decode_document, decode_line
+from ..logs.reader import Reader
+from ..sources.learn_runs import RunReader
+from .claude_code.log import ClaudeReader
+from .codex import CodexReader
+from .gemini import GeminiReader
+from .history import ClaudeHistoryReader, CodexHistoryReader
+
+FORMATS: dict[str, type[Reader]] = {
+    reader.format: reader
+    for reader in (ClaudeReader, CodexReader, GeminiReader, ClaudeHistoryReader, CodexHistoryReader, RunReader)
+}
+AGENTS = tuple(dict.fromkeys(reader.agent for reader in FORMATS.values()))
+
+_LINES_TO_RECOGNISE = 1000
+_DOCUMENT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\[|\{\s*$)")
+
+
+def identify(file: BinaryIO, tally: Tally) -> tuple[type[Reader] | None, list[Record] | None]:
+    """A file's format; and its records, if it is a document, which cannot be read line by line."""
+    lines = (line for line in _first_lines(file) if not line.isspace())
+    first = next(lines, b"")
+    records, whole = decode_line(first)
+    if kind := _recognise(records):
+        return kind, None
+    if whole or not _DOCUMENT.match(first):
+        return _recognise(record for line in lines for record in decode_line(line)[0]), None
+    content = streams.unpacked(file).read(streams.LINE_LIMIT)
+    records, whole = decode_document(content)
+    if len(content) == streams.LINE_LIMIT:
+        tally.failures.append(("too-long", f"only the first {len(content) >> 20} MB of this document were read."))
+    elif not whole:
+        tally.failures.append(("damaged", "its JSON is damaged or cut short. Every whole record was read."))
+    return _recognise(records), records
+
+
+def _first_lines(file: BinaryIO) -> Iterator[bytes]:
+    lines = islice(streams.lines_of(streams.unpacked(file)), _LINES_TO_RECOGNISE)
+    return (line for line in lines if len(line) < streams.LINE_LIMIT)
+
+
+def _recognise(records: Iterable[Record]) -> type[Reader] | None:
+    """The format of the first record that shows one."""
+    return next((reader for record in records for reader in FORMATS.values() if reader.recognises(record)), None)

@@ -1,0 +1,140 @@
+"""Gemini CLI chats: one JSON document, or a header followed by messages and patches."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+from ..files import regular_status
+from ..logs.jsonl import LINE_LIMIT, Record, at, decode_document, records_at, text_at, texts_at, time_at
+from ..logs.reader import Detail, Reader
+from ..logs.tags import inside, leading_tag, strip_elements
+from ..model import Turn
+
+_INJECTED = frozenset({"session_context", "hook_context", "state_snapshot"})
+_MACHINE_OPENINGS = (
+    "System: ",
+    "I ran the following shell command:",
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+    "This is the Gemini CLI. We are setting up the context",
+)
+_REFERENCED_FILES = "--- Content from referenced files ---"
+_PLAN_FEEDBACK = "Plan rejected. User feedback:"
+_STEERING = "User steering update:"
+
+
+class GeminiReader(Reader):
+    format = "gemini"
+    agent = "gemini"
+
+    def __init__(self, path: Path, detail: Detail = "turns") -> None:
+        super().__init__(path, detail)
+        self._by_agent = False
+        self._odd_messages = False
+        # A message is written again each time that it grows, and again in every patch that lists it.
+        self._prompts: dict[str, tuple[str, Turn | None]] = {}
+        self._noted: set[int] = set()
+
+    @classmethod
+    def recognises(cls, record: Record) -> bool:
+        if "sessionId" in record and ("projectHash" in record or isinstance(record.get("messages"), list)):
+            return True
+        return record.get("type") in ("user", "gemini") and "id" in record and "content" in record
+
+    def is_puzzled(self) -> bool:
+        return self._odd_messages and self.last is None
+
+    def take(self, record: Record) -> None:
+        if not self.session:
+            self.session = text_at(record, "sessionId") or text_at(self.path.stem)
+            self.folder = _folder_of(self.path, text_at(record, "projectHash"))
+            self._by_agent = record.get("kind") == "subagent"
+        if not self._by_agent:
+            for message in (record, *records_at(record, "messages"), *records_at(record, "$set", "messages")):
+                if message.get("type") == "user":
+                    self._user(message)
+                elif message.get("type") == "gemini":
+                    self._model(message)
+                elif "type" not in message and message is not record:
+                    self._odd_messages = True
+
+    def _user(self, message: Record) -> None:
+        identity = text_at(message, "id")
+        self._odd_messages |= "content" not in message
+        parts = records_at(message, "content")
+        for part in parts:
+            self._plan_feedback(part, message)
+        texts = list(texts_at(message, "displayContent")) or list(texts_at(message, "content"))
+        words, channel = _typed_words(texts, beside_result=any("functionResponse" in part for part in parts))
+        earlier, turn = self._prompts.get(identity, ("", None))
+        if not words or (identity and words == earlier) or (turn and not self.withdraw(turn)):
+            return
+        turn = self.human(words, time=time_at(message, "timestamp"), record=identity, channel=channel)
+        if identity:
+            self._prompts[identity] = words, turn
+
+    def _model(self, message: Record) -> None:
+        identity, time = text_at(message, "id"), time_at(message, "timestamp")
+        words = "".join(text for part in _parts(message) for text in texts_at(part) if not at(part, "thought"))
+        if self._is_new(identity, words):
+            self.said(words, time)
+        for call in records_at(message, "toolCalls"):
+            if self._is_new(identity, text_at(call, "id"), text_at(call, "name")):
+                self.called(text_at(call, "name"), call.get("args"), time, text_at(call, "id"))
+            if call.get("status") == "cancelled" and self._is_new(identity, text_at(call, "id"), "", "cancelled"):
+                self.interrupted = True
+            for part in records_at(call, "result"):
+                self._plan_feedback(part, message)
+
+    def _plan_feedback(self, part: Record, message: Record) -> None:
+        result = part.get("functionResponse")
+        text = text_at(result, "response", "output") or text_at(result, "response", "error")
+        if not text.startswith(_PLAN_FEEDBACK) or at(result, "name") not in (None, "exit_plan_mode"):
+            return
+        words = text.removeprefix(_PLAN_FEEDBACK).partition("\n\nThe plan is stored at:")[0]
+        words = words.partition("\nRevise the plan based on the feedback")[0]
+        if self._is_new("feedback", text_at(result, "id"), words):
+            self.interrupted = True
+            self.human(words, time=time_at(message, "timestamp"), record=text_at(message, "id"), channel="plan-refusal")
+
+    def _is_new(self, *key: str) -> bool:
+        new = hash(key) not in self._noted
+        self._noted.add(hash(key))
+        return new
+
+
+def _parts(message: Record) -> list[object]:
+    content = message.get("content")
+    return content if isinstance(content, list) else [content]
+
+
+def _typed_words(texts: list[str], beside_result: bool) -> tuple[str, str]:
+    text = "\n".join(strip_elements(text, _INJECTED) for text in texts).partition(_REFERENCED_FILES)[0].strip()
+    if text.startswith(_STEERING) or (beside_result and _STEERING in text):
+        update = text.partition(_STEERING)[2].strip()
+        return inside(update, "user_input") or update.partition("\nInternal instruction:")[0].strip('" \n'), "mid-turn"
+    machine = leading_tag(text) in _INJECTED or text.startswith(_MACHINE_OPENINGS) or text == "Please continue."
+    return "" if machine or beside_result else text, "prompt"
+
+
+def _folder_of(path: Path, project_hash: str) -> str:
+    """A chat does not name its folder. The files around it may: `tmp/<project>/.project_root`, or `projects.json`."""
+    chats = next((folder for folder in path.absolute().parents if folder.name == "chats"), None)
+    if chats is None:
+        return ""
+    with suppress(OSError):
+        return _small_file(chats.parent / ".project_root").decode("utf-8-sig", "replace").strip()
+    with suppress(OSError):
+        for registry in decode_document(_small_file(chats.parent.parent.parent / "projects.json"))[0]:
+            projects = registry.get("projects")
+            for key, name in projects.items() if isinstance(projects, dict) else ():
+                folder = text_at(key)
+                if name == chats.parent.name or hashlib.sha256(folder.encode()).hexdigest() == project_hash:
+                    return folder
+    return ""
+
+
+def _small_file(path: Path) -> bytes:
+    regular_status(path)
+    with path.open("rb") as file:
+        return file.read(LINE_LIMIT)

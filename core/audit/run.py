@@ -1,0 +1,125 @@
+"""Running every check, and keeping the queue in step with what they find."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .. import clock
+from ..config import Config
+from ..ids import count, digest
+from ..markdown.text import why_unreadable
+from ..memory.agents import INDEX
+from ..memory.inventory import memory_files, read_memory
+from ..memory.links import resolved
+from ..memory.plan import is_settled
+from ..model import Proposal
+from ..review import Review
+from .findings import Finding, Statement, statements
+from .pairs import find_pairs
+from .paths import find_vanished
+from .staleness import find_expired, find_over_budget, find_returned, find_unused
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AuditReport:
+    lines: int
+    files: int
+    findings: tuple[Finding, ...]
+    """Without those whose remedy was rejected or skipped."""
+    queued: int = 0
+    """Remedies that are new in the queue."""
+    withdrawn: int = 0
+    dismissed: int = 0
+    unread: tuple[str, ...] = ()
+    """A sentence for each file that could not be read, and so was not audited."""
+
+    @property
+    def summary(self) -> str:
+        found = count(len(self.findings), "finding") if self.findings else "nothing to mend"
+        parts = [f"Audited {count(self.lines, 'line')} in {count(self.files, 'file')}: {found}."]
+        if self.unread:
+            parts.append(f"Could not read {count(len(self.unread), 'file')}.")
+        if self.queued:
+            parts.append(f"Queued {count(self.queued, 'remedy', 'remedies')}.")
+        if self.withdrawn:
+            parts.append(f"Withdrew {self.withdrawn:,} that no longer applied.")
+        if self.dismissed:
+            parts.append(f"Left out {self.dismissed:,} that you have judged.")
+        return " ".join(parts)
+
+
+def check(config: Config, project: str) -> AuditReport:
+    """Audit the files inside one project. It opens no store, so every clone gives the same answer."""
+    root = resolved(project)
+    config = replace(config, exclude=())  # nothing is stored or sent
+    owned = [str(each.path) for each in memory_files(config, [project]) if each.project and each.form != "auto-memory"]
+    files = [file for file in owned if Path(file).is_relative_to(root) and Path(file).name != INDEX]
+    found = statements([line for line in read_memory(config, [project], ()) if line.file in files])
+    findings = [*_of_lines(found, config), *find_over_budget(found, files, ())]
+    return AuditReport(lines=len(found), files=len(files), findings=tuple(findings), unread=_unread(config, files))
+
+
+def audit(review: Review, also: Iterable[str] = ()) -> AuditReport:
+    """Audit all known memory and that of the projects `also`, queue the remedies and withdraw those outdated."""
+    config, store, rules = review.config, review.store, review.rules()
+    projects = sorted({*review.projects(), *also})
+    files = [str(each.path) for each in memory_files(config, projects, rules)]
+    changing = {rule.id: rule for rule in rules if not is_settled(rule)}
+    # A line whose change waits for `apply` is judged as it will be.
+    lines = [
+        replace(line, text=changing[line.rule].text) if line.rule in changing else line
+        for line in read_memory(config, projects, rules)
+        if not config.excludes(line.project) and not (line.rule in changing and not changing[line.rule].targets)
+    ]
+    found = statements(lines)
+    findings = [*_of_lines(found, config), *find_returned(found, review), *find_unused(found, review)]
+    needed = {*store.recalls.ids(), *(relapse.line for relapse in store.relapses.all())}
+    needed |= {line.id for each in findings if each.remedy for line in each.remedy.subjects}
+    shrinking = {place.file for rule in changing.values() if not rule.targets for place in rule.placements}
+    findings += find_over_budget(found, [file for file in files if file not in shrinking], needed)
+    return replace(_queue(review, findings), lines=len(found), files=len(files), unread=_unread(config, files))
+
+
+def _unread(config: Config, files: Iterable[str]) -> tuple[str, ...]:
+    reasons = {file: why_unreadable(Path(file)) for file in files}
+    return tuple(f"{config.places.shorten(file)} {reason}" for file, reason in reasons.items() if reason)
+
+
+def _of_lines(found: Sequence[Statement], config: Config) -> list[Finding]:
+    findings = (*find_pairs(found, config.places), *find_vanished(found), *find_expired(found))
+    # Two rules that stand together in several files are one finding.
+    return list({each.remedy and each.remedy.id: each for each in findings}.values())
+
+
+def _queue(review: Review, findings: Sequence[Finding]) -> AuditReport:
+    proposals = review.store.proposals
+    with review.store.transaction():
+        judged = {name: decision.verb for name, (decision, _) in review.history().latest().items()}
+        accepted = {name for name, verb in judged.items() if verb == "accept"}
+        findings = [_next_round(each, accepted) for each in findings]
+        standing = tuple(each for each in findings if not each.remedy or each.remedy.id not in judged)
+        remedies = {each.remedy.id: each.remedy for each in standing if each.remedy}
+        stored = {each.id: each for each in proposals.where(origin="audit") if each.id not in judged}
+        outdated = stored.keys() - remedies.keys()
+        proposals.remove(*outdated)
+        proposals.put(*(_dated(remedy, stored.get(name)) for name, remedy in remedies.items()))
+    return AuditReport(
+        lines=0,
+        files=0,
+        findings=standing,
+        queued=len(remedies.keys() - stored.keys()),
+        withdrawn=len(outdated),
+        dismissed=len(findings) - len(standing),
+    )
+
+
+def _next_round(finding: Finding, accepted: Collection[str]) -> Finding:
+    """A file that is still too long after one remedy gets another."""
+    remedy = finding.remedy
+    while finding.problem == "over-budget" and remedy and remedy.id in accepted:
+        remedy = replace(remedy, id=digest(remedy.id, length=8))
+    return replace(finding, remedy=remedy)
+
+
+def _dated(remedy: Proposal, stored: Proposal | None) -> Proposal:
+    return replace(remedy, created=stored.created if stored else clock.now())

@@ -1,0 +1,83 @@
+"""What a run would send and cost, for the user to see before agreeing. Nothing here sends anything."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...config import Config
+from ...llm import Role, Usage, count_tokens
+from ...llm.prices import price_of
+from ...model import Turn
+from . import extract as reading
+from . import group as grouping
+from . import word as wording
+from .requests import instructions
+
+# The reading prompts are measured. What comes back, and so the size of the later prompts, has to be assumed.
+NOTES_PER_TURN = 0.3
+GROUPS_PER_TURN = 0.05
+NOTE_WRITTEN = 60
+NOTE_TO_GROUP = 27
+NOTE_TO_WORD = 32
+GROUP_WRITTEN = 40
+RULE_WRITTEN = 170
+THINKING = {"read": 3000, "group": 1500, "word": 800}
+"""Tokens for a full batch."""
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    turns: int
+    requests: int
+    tokens: int
+    cost: float | None
+    """In US dollars, for reading, grouping and wording; None where the route has no price."""
+    reading_cost: float | None
+    """The part of `cost` that is for reading."""
+
+
+def estimate(turns: Sequence[Turn], config: Config) -> Estimate:
+    """For the route that `config` names, or for the Anthropic API if it names none."""
+    batches = _batches(turns, config)
+    total = sum(map(len, batches))
+    notes, groups = total * NOTES_PER_TURN, total * GROUPS_PER_TURN
+    read = [
+        _request("read", len(batch) / reading.BATCH_TURNS, count_tokens(reading.prompt_for(batch)),
+                 len(batch) * NOTES_PER_TURN * NOTE_WRITTEN)
+        for batch in batches
+    ]  # fmt: skip
+    write = [
+        *_requests("group", notes / grouping.BATCH_NOTES, notes * NOTE_TO_GROUP, groups * GROUP_WRITTEN),
+        *_requests("word", groups / wording.BATCH_DRAFTS, notes * NOTE_TO_WORD, groups * RULE_WRITTEN),
+    ]
+    reading_cost, writing_cost = _cost(read, "reader", config), _cost(write, "writer", config)
+    cost = None if reading_cost is None or writing_cost is None else reading_cost + writing_cost
+    return Estimate(total, len(read) + len(write), sum(usage.total for usage in read + write), cost, reading_cost)
+
+
+def what_is_sent(turns: Sequence[Turn], config: Config) -> str:
+    """The reading requests word for word, after a note on what the later ones hold."""
+    batches = _batches(turns, config)
+    parts = [instructions("sent"), "--- The instructions that start each request ---", instructions("read")]
+    for number, batch in enumerate(batches, 1):
+        parts += [f"--- Request {number} of {len(batches)} ---", reading.prompt_for(batch)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _batches(turns: Sequence[Turn], config: Config) -> list[Sequence[Turn]]:
+    return reading.batches_of([turn for turn in turns if not config.excludes(turn.project)])
+
+
+def _request(stage: str, fullness: float, sent: float, written: float) -> Usage:
+    thinking = THINKING[stage] * max(0.25, fullness)
+    return Usage(math.ceil(sent), math.ceil(written + thinking), cache_write=count_tokens(instructions(stage)))
+
+
+def _requests(stage: str, batches: float, sent: float, written: float) -> list[Usage]:
+    number = math.ceil(batches)
+    return [_request(stage, batches / number, sent / number, written / number) for _ in range(number)]
+
+
+def _cost(requests: Sequence[Usage], role: Role, config: Config) -> float | None:
+    price = price_of(config.model.reader if role == "reader" else config.model.writer)
+    return sum(map(price.cost, requests)) if price and config.distiller != "command" else None

@@ -1,0 +1,139 @@
+"""What a run knows so far. Each note's `group` says how far it has come, so a later run can go on from there."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from ...config import Config
+from ...ids import digest
+from ...model import Critique, MemoryLine, Proposal, Turn
+from ..protocol import Findings, Job, Noted
+
+NAME = "model"
+
+# These marks are stored. Any other is the id of the proposal that the note has joined.
+FRESH = ""
+WAITING = "waiting"
+"""Grouping found it no company. It is shown again beside later notes that resemble it."""
+REFUSED = "refused"
+MISSED = "missed:"
+"""No lesson, but a count of the times that one reader has failed on the turn: `missed:COUNT`."""
+DRAFT = "draft:"
+"""Grouped and not yet worded: `draft:PROPOSAL:LINE`, with the memory line that already says it, if any."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A group that waits for its wording."""
+
+    id: str
+    """The id of its proposal, which may exist already."""
+    notes: tuple[Noted, ...]
+    line: str = ""
+
+    @property
+    def lesson(self) -> str:
+        return Counter(note.gist for note in self.notes).most_common(1)[0][0]
+
+
+class Board:
+    """The job with this run's findings laid over it, and without the projects that must not be sent."""
+
+    def __init__(self, job: Job, config: Config) -> None:
+        def allowed(project: str) -> bool:
+            return not config.excludes(project)
+
+        self.unread = {turn.id: turn for turn in job.unread if allowed(turn.project)}
+        self.notes = {note.id: note for note in job.noted if note.distiller == NAME and allowed(note.critique.project)}
+        self.proposals = {
+            proposal.id: proposal
+            for proposal in job.proposals
+            if proposal.action in ("add", "replace")
+            and all(map(allowed, {proposal.project, *(critique.project for critique in proposal.evidence)}))
+        }
+        self.decided = job.decided
+        self.memory = {line.id: line for line in job.memory if allowed(line.project)}
+        self.rewrites = [verdict for verdict in job.rewrites if allowed(verdict.project)]
+        self.rejections = [verdict for verdict in job.rejections if allowed(verdict.project)]
+
+    def keep(self, findings: Findings) -> Findings:
+        for turn in findings.read:
+            self.unread.pop(turn, None)
+        self.notes.update((note.id, note) for note in findings.noted)
+        self.proposals.update((proposal.id, proposal) for proposal in findings.proposals)
+        return findings
+
+    def marked(self, mark: str) -> list[Noted]:
+        return oldest_first(note for note in self.notes.values() if note.group == mark)
+
+    def drafts(self) -> list[Draft]:
+        """The largest first."""
+        notes: dict[str, list[Noted]] = defaultdict(list)
+        lines: dict[str, str] = {}
+        for note in oldest_first(note for note in self.notes.values() if note.group.startswith(DRAFT)):
+            proposal, _, line = note.group.removeprefix(DRAFT).partition(":")
+            notes[proposal].append(note)
+            lines[proposal] = line or lines.get(proposal, "")
+        drafts = [Draft(proposal, tuple(group), lines[proposal]) for proposal, group in notes.items()]
+        return sorted(drafts, key=lambda draft: -len(draft.notes))
+
+    def memory_for(self, notes: Sequence[Noted]) -> list[MemoryLine]:
+        return [line for line in self.memory.values() if any(applies(line, note) for note in notes)]
+
+    def may_reword(self, proposal: Proposal) -> bool:
+        """Wordings made offline, or from one critique, give way. Others stay as the reviewer has seen them."""
+        weak = proposal.distiller == "offline" or (proposal.distiller == NAME and proposal.occurrences == 1)
+        return weak and proposal.id not in self.decided
+
+
+def applies(line: MemoryLine, note: Noted) -> bool:
+    """Whether the agent had this line in its memory where the note was said."""
+    return line.scope == "user" or line.project in ("", note.critique.project)
+
+
+def mark(notes: Iterable[Noted], group: str) -> tuple[Noted, ...]:
+    return tuple(replace(note, group=group) for note in notes)
+
+
+def oldest_first(notes: Iterable[Noted]) -> list[Noted]:
+    return sorted(notes, key=lambda note: (note.critique.time, note.critique.number, note.critique.quote))
+
+
+def together(parts: Sequence[Findings]) -> Findings:
+    """The findings of one reply as one step, so that they are stored whole or not at all."""
+    return Findings(
+        noted=tuple({note.id: note for part in parts for note in part.noted}.values()),
+        proposals=tuple(proposal for part in parts for proposal in part.proposals),
+        relapses=tuple(relapse for part in parts for relapse in part.relapses),
+    )
+
+
+# Turns on which a reader has failed. They stay unread, and one reader is paid for them only a few times.
+
+TRIES = 3
+
+
+class Misses:
+    """Each is kept as a note with no quote, so that it is forgotten and expires with its turn."""
+
+    def __init__(self, board: Board, reader: str) -> None:
+        self._board = board
+        self._reader = reader
+
+    def of(self, turn: Turn) -> int:
+        note = self._board.notes.get(self._id(turn))
+        return int(note.group.removeprefix(MISSED)) if note else 0
+
+    def worth_sending(self) -> list[Turn]:
+        return [turn for turn in self._board.unread.values() if self.of(turn) < TRIES]
+
+    def one_more(self, turns: Iterable[Turn]) -> tuple[Noted, ...]:
+        return tuple(
+            Noted(
+                id=self._id(turn), distiller=NAME, critique=Critique.of(turn, ""), group=f"{MISSED}{self.of(turn) + 1}"
+            )
+            for turn in turns
+        )
+
+    def _id(self, turn: Turn) -> str:
+        return digest(MISSED, self._reader, turn.id)

@@ -1,0 +1,154 @@
+"""Reading what is new in logs, by their bookmarks."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from .. import clock
+from ..config import Config
+from ..model import Turn
+from ..sources import STDIN, Cursor, Reading, Root, default_roots, find_logs, read_logs
+from ..store import Store
+from ..store.sessions import sessions
+from .request import Place, Progress, ScanRequest, Sieve
+from .store_turns import store_turns
+from .tables import BOOKMARKS, Bookmark, Passed
+
+_TURNS_AT_ONCE = 5_000
+"""Turns in one transaction: few enough that other writers do not wait long."""
+_CLOCK_SKEW = 86_400
+
+
+@dataclass
+class Haul:
+    """What one reading brought in."""
+
+    turns: list[Turn] = field(default_factory=list)
+    repeats: int = 0
+    piped: set[str] = field(default_factory=set)
+    """The ids of turns that came from no file, new or not."""
+    older: bool = False
+    problems: list[str] = field(default_factory=list)
+
+
+def roots_of(config: Config, request: ScanRequest) -> list[Root]:
+    """The folders and files that a request covers."""
+    if request.paths:
+        return [Root("", path if path == STDIN else _full(path)) for path in request.paths]
+    source = request.selection().source
+    roots = [*default_roots(config), Root("critiques", config.places.inbox)]
+    return [Root(root.agent, _full(root.path)) for root in roots if not source or root.agent in ("", source)]
+
+
+def _full(path: Path) -> Path:
+    real = os.path.realpath(path)
+    return Path(real) if os.access(real, os.F_OK) else path.absolute()  # a pipe may have no real path
+
+
+def survey(roots: Iterable[Root], *, missing_ok: bool = True) -> tuple[tuple[Place, ...], list[Path]]:
+    """What there is in each place, and all the logs."""
+    places = []
+    files: dict[Path, None] = {}
+    for root in roots:
+        found = find_logs([root.path], missing_ok=missing_ok)
+        exists = bool(found) or os.access(root.path, os.F_OK)
+        places.append(Place(agent=root.agent, path=str(root.path), exists=exists, logs=len(found)))
+        files |= dict.fromkeys(found)
+    return tuple(places), list(files)
+
+
+def read_new(store: Store, config: Config, sieve: Sieve, files: Sequence[Path], progress: Progress) -> Haul:
+    """Store the turns that the files have gained, and those that an earlier, narrower filter passed over."""
+    haul = Haul()
+    marks = {mark.id: mark for mark in store.table(BOOKMARKS).many(map(str, files))}
+    cursors = {name: mark.cursor for name, mark in marks.items() if not any(map(sieve.admits, mark.samples))}
+    wanted = [file for file in files if str(file) in marks or not _untouched_since(file, sieve.since, config)]
+    haul.older = len(wanted) < len(files)
+    waiting = _Waiting(store, haul)
+    projects: set[str] = set()
+    for reading in read_logs(wanted, cursors, lambda done, total: progress("reading", done, total)):
+        mark = marks.get(reading.file) if reading.file in cursors and not reading.restarted else None
+        if mark is None or reading.cursor != mark.cursor or reading.problems:
+            projects.add(reading.project)
+            turns = _placed(reading, store, config, projects, haul)
+            mark = _moved(mark, reading, turns, sieve)
+            on_disk = Path(mark.id).is_absolute() and os.path.isfile(mark.id)  # noqa: PTH113  Path may raise
+            waiting.add(mark if on_disk else None, filter(sieve.admits, turns))
+            haul.piped.update(() if on_disk else (turn.id for turn in turns))
+            haul.problems += map(str, reading.problems)
+        elif mark.unknown:
+            haul.problems.append(mark.unknown)
+        haul.older = haul.older or any(map(sieve.too_old, mark.samples))
+    waiting.flush()
+    return haul
+
+
+def drop_vanished(store: Store, files: Sequence[Path]) -> None:
+    """Drop the bookmarks of logs that are gone. `files` are known to exist."""
+    table = store.table(BOOKMARKS)
+    table.remove(*(name for name in set(table.ids()).difference(map(str, files)) if not os.access(name, os.F_OK)))
+
+
+class _Waiting:
+    """Turns and the bookmarks that lie behind them, which are stored together or not at all."""
+
+    def __init__(self, store: Store, haul: Haul) -> None:
+        self._store = store
+        self._haul = haul
+        self._marks: list[Bookmark] = []
+        self._turns: list[Turn] = []
+
+    def add(self, mark: Bookmark | None, turns: Iterable[Turn]) -> None:
+        self._turns += turns
+        if mark:
+            self._marks.append(mark)
+        if len(self._turns) >= _TURNS_AT_ONCE:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._marks or self._turns:
+            with self._store.transaction():
+                new = store_turns(self._store, self._turns)
+                self._store.table(BOOKMARKS).put(*self._marks)
+            self._haul.turns += new
+            self._haul.repeats += len(self._turns) - len(new)
+            self._marks, self._turns = [], []
+
+
+def _untouched_since(file: Path, since: str, config: Config) -> bool:
+    """Whether a log can hold nothing as new as `since`. The time of change counts too, as no copy can set it back."""
+    if not since or file.parent == config.places.inbox.resolve():
+        return False
+    try:
+        status = file.stat()
+    except OSError:
+        return False
+    return max(status.st_mtime, status.st_ctime) + _CLOCK_SKEW < clock.parse(since).timestamp()
+
+
+def _placed(reading: Reading, store: Store, config: Config, projects: set[str], haul: Haul) -> Sequence[Turn]:
+    """A critique file names projects as people do, so each name is looked up among those that are known."""
+    if not any(turn.origin == "evaluator" and turn.project for turn in reading.turns):
+        return reading.turns
+    from ..sources.critiques import place_in_projects
+
+    known = projects.union(session.project for session in sessions(store)) - {""}
+    placed = place_in_projects(reading.turns, known, config)
+    haul.problems += placed.problems
+    return placed.turns
+
+
+def _moved(old: Bookmark | None, reading: Reading, turns: Sequence[Turn], sieve: Sieve) -> Bookmark:
+    old = old or Bookmark(id=reading.file, cursor=Cursor())
+    session = old.session
+    passed = {(each.agent, each.project): each for each in old.passed}
+    for turn in turns:
+        if not sieve.admits(turn):
+            newest = passed.get((turn.agent, turn.project))
+            if newest is None or (newest.time and (not turn.time or turn.time > newest.time)):
+                passed[turn.agent, turn.project] = Passed(turn.agent, turn.project, turn.time, turn.origin)
+        elif turn.origin == "human" and turn.channel != "history":
+            session = turn.session
+    unknown = next((str(problem) for problem in reading.problems if problem.kind == "unknown-format"), "")
+    return replace(old, cursor=reading.cursor, passed=tuple(passed.values()), session=session, unknown=unknown)

@@ -1,0 +1,59 @@
+"""Turns that are handed in directly, not found in a log."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from .. import clock
+from ..errors import InputError
+from ..ids import digest
+from ..model import Proposal, Turn
+from ..review import Review
+from ..text.redact import redact
+from .forgetting import honour_exclusions
+from .request import ScanReport, ScanRequest, Sieve, quietly
+from .run_distiller import distil
+from .scanning import Scan
+from .store_turns import store_turns
+
+_ANY = ScanRequest(since="all")
+REVIEWER = "reviewer"
+"""The distiller of a proposal that the reviewer picked out. No other withdraws it."""
+
+
+def submit(review: Review, turns: Sequence[Turn]) -> ScanReport:
+    """Store these turns and distil just them. Agents call this unattended, so the watcher's daily caps apply."""
+    honour_exclusions(review)
+    sieve = Sieve(_ANY, review.config)
+    admitted = [
+        replace(turn, text=redact(turn.text), before=redact(turn.before)) for turn in turns if sieve.admits(turn)
+    ]
+    new = store_turns(review.store, admitted)
+    report = ScanReport(turns=len(new), repeats=len(admitted) - len(new), distiller=review.config.distiller)
+    if not admitted:
+        return report
+    wanted = {turn.id for turn in admitted}
+    client = Scan(review, _ANY).open_client(watching=True)
+    return distil(review, sieve, lambda turn: turn.id in wanted, report, quietly, client)
+
+
+def propose_turn(review: Review, turn: Turn) -> Proposal:
+    """Make a proposal of a turn in which no distiller saw a lesson. If one that waits quotes it, that is returned."""
+    from ..distill.offline import word_turn
+
+    store = review.store
+    if review.config.excludes(turn.project):
+        raise InputError(f"{turn.project} is excluded, so its words are not stored. Take it out of `exclude` first.")
+    for entry in review.queue():
+        if any(critique.turn == turn.id for critique in entry.proposal.evidence):
+            return entry.proposal
+    store_turns(store, [turn])
+    worded = word_turn(store.turns.get(turn.id) or turn)
+    belief = 1.0 if turn.origin == "human" else 0.5  # what an agent hands in must not jump the queue
+    name = digest(REVIEWER, turn.id, length=8)
+    with store.transaction():
+        decided = review.history().latest()
+        while name in decided:  # the reviewer has thought again
+            name = digest(name, length=8)
+        proposal = replace(worded, id=name, distiller=REVIEWER, belief=belief, created=clock.now())
+        store.proposals.put(proposal)
+    return proposal

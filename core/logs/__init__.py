@@ -1,0 +1,1 @@
+"""How to read any log, whichever agent wrote it."""

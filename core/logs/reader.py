@@ -1,0 +1,254 @@
+"""What the readers of all formats share: turns, the words before them, and events."""
+
+import os
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from ..ids import digest
+from ..model import Turn
+from ..projects import project_of
+from ..text.redact import redact, redact_end
+from .jsonl import TEXT_LIMIT, Record, decode_line, shorten, text_at, texts_at
+
+# What comes of reading a log.
+
+ProblemKind = Literal["damaged", "too-long", "unknown-format", "unreadable", "critiques"]
+Role = Literal["human", "agent", "tool"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Cursor:
+    """How far a log has been read. It holds none of the log's words, so it may be kept for an excluded project."""
+
+    format: str = ""
+    size: int = -1
+    modified: int = 0
+    """In nanoseconds."""
+    offset: int = 0
+    """The end of the last whole record; 0 for a file that can only be read whole."""
+    fingerprint: str = ""
+    """A digest of bytes before the offset, by which a replaced file is told from one that has grown."""
+    lines: int = 0
+    turns: int = 0
+
+    def is_current(self, status: os.stat_result) -> bool:
+        """Whether the file is as it was when it was read."""
+        return (self.size, self.modified) == (status.st_size, status.st_mtime_ns)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Problem:
+    """Something that was skipped. `str()` gives the sentence to show."""
+
+    file: str
+    kind: ProblemKind
+    message: str
+    lines: int = 0
+    """How many lines it concerns, or 0 for the whole file."""
+
+    def __str__(self) -> str:
+        return self.message if self.kind == "critiques" else f"{self.file}: {self.message}"  # those name file and row
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Event:
+    """One step of a conversation, with secrets redacted."""
+
+    role: Role
+    text: str
+    time: str = ""
+    turn: str = ""
+    """The id of the turn, if a human spoke."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reading:
+    """What is new in one file."""
+
+    file: str
+    cursor: Cursor
+    turns: tuple[Turn, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    events: tuple[Event, ...] = ()
+    """Filled by `follow` only."""
+    project: str = ""
+    restarted: bool = False
+    """The cursor was of no use, so what was given before may be given again."""
+
+
+_WORDS_BEFORE = 600
+_CALL_LIMIT = 240
+_EVENT_LIMIT = 8_000
+_CALLS_KEPT = 32
+_MAIN_ARGUMENTS = (
+    "command", "cmd", "file_path", "absolute_path", "notebook_path", "pattern", "path", "url", "query", "plan",
+    "description", "skill", "prompt",
+)  # fmt: skip
+
+
+Detail = Literal["words", "turns", "events"]
+"""How much is wanted: the human's words alone, turns with their `before`, or the agent's side as events too."""
+
+
+class Reader(ABC):
+    """Takes the records of one log in order. A new format is a subclass, listed in `formats.FORMATS`.
+
+    Nothing of a reader is stored. To go on from a cursor, a new one is shown the first records and those just
+    before the cursor, and what it makes of them is discarded.
+    """
+
+    format: ClassVar[str]
+    agent: ClassVar[str]
+
+    def __init__(self, path: Path, detail: Detail = "turns") -> None:
+        self.path = path
+        self.with_before = detail != "words"
+        self.with_events = detail == "events"
+        self.folder = ""
+        self.session = ""
+        self.interrupted = False
+        self.answered = False
+        """A human has spoken since the agent last did."""
+        self.position = 0
+        """Where in the file the present record is."""
+        self.turns: dict[str, Turn] = {}
+        self.positions: dict[str, int] = {}
+        self.events: list[Event] = []
+        self.last: Turn | None = None
+        self._previous: Turn | None = None
+        self.file = text_at(str(path))
+        self._words = ""
+        self._calls: dict[str, tuple[str, Any]] = {}
+
+    @classmethod
+    @abstractmethod
+    def recognises(cls, record: Record) -> bool:
+        """Whether this record shows that a file is of this format."""
+
+    @abstractmethod
+    def take(self, record: Record) -> None:
+        """Read one record. Any key may be missing, or hold a value of any type."""
+
+    def skim(self, line: bytes) -> bool:
+        """Deal with a line without decoding all of it, if that can be done. True only for a sound line."""
+        return False
+
+    def is_puzzled(self) -> bool:
+        """Whether the human's side seems to be written in a way that this reader does not know."""
+        return False
+
+    @property
+    def project(self) -> str:
+        return project_of(self.folder)
+
+    def discard(self) -> None:
+        """Drop what has been found so far, and keep what has been learnt about the conversation."""
+        self.turns.clear()
+        self.events.clear()
+
+    def human(
+        self,
+        text: str,
+        *,
+        time: str,
+        record: str = "",
+        channel: str = "prompt",
+        question: str = "",
+        call: str = "",
+        key: str = "",
+    ) -> Turn | None:
+        """Note a turn. Its id comes from its text and `key`, or else its time, both of which copies share.
+
+        `question` or `call` is what it answers, where that is not simply the last thing that the agent did.
+        """
+        text = shorten(redact(text.strip()), TEXT_LIMIT)
+        if not text:
+            return None
+        identity = digest(self.agent, key or time or f"{self.session} {record}", text)
+        turn = Turn(
+            id=identity,
+            text=text,
+            before=self._context(question, call) if self.with_before else "",
+            agent=self.agent,
+            project=self.project,
+            session=self.session,
+            record=record or identity,
+            time=time,
+            channel=channel,
+            file=self.file,
+            interrupted=self.interrupted,
+        )
+        if identity not in self.turns:
+            self.turns[identity] = turn
+            self.positions[identity] = self.position
+            if self.with_events:
+                self.events.append(Event(role="human", text=text, time=time, turn=identity))
+        self._previous, self.last = self.last, turn
+        self.interrupted, self.answered = False, True
+        return turn
+
+    def withdraw(self, turn: Turn) -> bool:
+        """Take a turn back in the light of a later record. False if an earlier reading has handed it over."""
+        if turn.id not in self.turns:
+            return False
+        del self.turns[turn.id]
+        if self.last is turn:
+            self.last, self.interrupted = self._previous, self.interrupted or turn.interrupted
+        if self.with_events:
+            self.events = [event for event in self.events if event.turn != turn.id]
+        return True
+
+    def repeats_last(self, text: str) -> bool:
+        return self.last is not None and self.last.text == redact(text.strip())
+
+    def said(self, words: str, time: str) -> None:
+        """Note the agent's words."""
+        if words := words.strip():
+            self._words, self._calls, self.answered, self.interrupted = words, {}, False, False
+            self.show("agent", words, time)
+
+    def called(self, name: str, arguments: Any, time: str, call: str = "") -> None:
+        """Note a tool call."""
+        if self.answered:
+            self._words, self._calls = "", {}
+        self.answered = self.interrupted = False
+        self._calls.pop(call, None)
+        self._calls[call] = name, arguments
+        if len(self._calls) > _CALLS_KEPT:
+            del self._calls[next(iter(self._calls))]
+        if self.with_events:
+            self.show("tool", _describe(name, arguments), time)
+
+    def tool_of(self, call: str) -> str:
+        return self._calls.get(call, ("", None))[0]
+
+    def before(self, call: str = "") -> str:
+        """The end of the agent's last words, then the given tool call or else the last one since."""
+        chosen = self._calls.get(call) or next(reversed(self._calls.values()), None)
+        action = _describe(*chosen) if chosen else ""
+        room = _WORDS_BEFORE - len(action) - 1
+        words = redact_end(self._words, room)
+        if len(words) > room:
+            words = "…" + words[1 - room :].split(" ", 1)[-1]
+        return f"{words}\n{action}".strip()
+
+    def _context(self, question: str, call: str) -> str:
+        return shorten(redact(question), _WORDS_BEFORE) if question else self.before(call)
+
+    def show(self, role: Role, text: str, time: str) -> None:
+        """Note something that is no turn, for those who want events."""
+        if self.with_events:
+            self.events.append(Event(role=role, text=shorten(redact(text), _EVENT_LIMIT), time=time))
+
+
+def _describe(name: str, arguments: Any) -> str:
+    """A tool call in brief, such as `Bash: pytest -q`."""
+    if isinstance(arguments, str) and arguments.startswith("{"):
+        arguments = next(iter(decode_line(text_at(arguments).encode())[0]), arguments)
+    main = text_at(arguments)
+    if isinstance(arguments, dict):
+        main = " ".join(texts_at(next(filter(None, map(arguments.get, _MAIN_ARGUMENTS)), None)))
+    brief = " ".join(redact(f"{name}: {main}" if main else name)[: 4 * _CALL_LIMIT].split())
+    return brief if len(brief) <= _CALL_LIMIT else brief[: _CALL_LIMIT - 1] + "…"

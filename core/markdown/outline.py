@@ -1,0 +1,280 @@
+"""The structure of a Markdown file: its sections, its items, and the parts that are not ours to touch."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from typing import TYPE_CHECKING
+
+from . import front_matter
+from .escaping import comparable, one_line
+from .negative_lists import ban_of, is_lead_in, with_ban
+from .text import bare, closed_lines, is_blank
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+
+# The stretches of a Markdown file in which a new line would be hidden, or overwritten by another tool.
+
+NumberedLines = Sequence[tuple[int, str]]
+
+_MARKER = re.compile(r"\s*(?:<!--(.*?)(?:-->.*)?|\[//\]: # (.*)|#+ ((?:BEGIN|END) [A-Z].*|(?:>>>|<<<) .*))$")
+_BEGIN = re.compile(r"(?<![a-z])(?:begin|start)s?(?![a-z])|>>>", re.IGNORECASE)
+_END = re.compile(r"(?<![a-z])(?:ends?|stop)(?![a-z])|<<<|^/", re.IGNORECASE)
+_SURE_BEGIN = re.compile(r"(?<![A-Z])(?:BEGIN|START)(?![A-Z])|[:_-](?:begin|start)$")
+_TAG = re.compile(r"\s*<(/?)([A-Za-z][\w:-]*)(?:\s[^<>]*)?>")
+_HOLDS_RULES = re.compile("rules|guidelines|instructions|conventions", re.IGNORECASE)
+"""A tag of such a name hides nothing: it is how some authors lay out a prompt."""
+_RAW_HTML = (
+    (r"<!--", "-->"),
+    (r"<\?", r"\?>"),
+    (r"<!\[CDATA\[", r"\]\]>"),
+    (r"<![A-Za-z]", ">"),
+    (r"<(?:script|pre|style|textarea)(?:\s|>|$)", "</(?:script|pre|style|textarea)>"),
+)
+
+
+def marked_blocks(prose: NumberedLines, length: int) -> list[range]:
+    """From `<!-- BEGIN x -->` to `<!-- END x -->`, in the spellings that tools use. With no end, to the file's."""
+    blocks: list[range] = []
+    begun: list[tuple[int, str]] = []
+    named: dict[str, int] = {}
+    for number, line in prose:
+        if not (marker := _MARKER.match(line.rstrip())):
+            continue
+        label = "".join(marker.groups("")).strip()
+        begin, end = _BEGIN.search(label), _END.search(label)
+        if end and not (begin and begin.start() < end.start() and not re.search(r"\Wend$", label, re.IGNORECASE)):
+            name = _first_word(label[end.end() :])
+            if name in named and (label.startswith("/") or not begun):
+                blocks.append(range(named.pop(name), number + 1))
+                begun = [each for each in begun if each[0] < blocks[-1].start]
+            elif begun:
+                blocks.append(range(begun.pop()[0], number + 1))
+            continue
+        named[_first_word(label)] = number
+        if begin:
+            begun.append((number, label))
+    return blocks + [range(number, length + 1) for number, label in begun if _SURE_BEGIN.search(label)]
+
+
+def _first_word(label: str) -> str:
+    return "".join(re.findall(r"[\w-]+", label.lower())[:1])
+
+
+def wrapped_blocks(prose: NumberedLines) -> list[range]:
+    """From a tag such as `<details>` to its closing tag. A blank line ends an HTML block, but not the element."""
+    blocks = []
+    opened: dict[str, list[int]] = {}
+    for number, line in prose:
+        if (tag := _TAG.match(line)) and not _HOLDS_RULES.search(tag[2]):
+            if not tag[1] and f"</{tag[2]}>" not in line:
+                opened.setdefault(tag[2], []).append(number)
+            elif tag[1] and opened.get(tag[2]):
+                blocks.append(range(opened[tag[2]].pop(), number + 1))
+    return blocks
+
+
+def merge_conflicts(prose: NumberedLines) -> list[range]:
+    """From `<<<<<<<` to `>>>>>>>`. Whoever resolves the conflict may well drop that side."""
+    blocks, start = [], None
+    for number, line in prose:
+        if line.startswith("<<<<<<< "):
+            start = number
+        elif line.startswith(">>>>>>> ") and start is not None:
+            blocks.append(range(start, number + 1))
+            start = None
+    return blocks
+
+
+def unclosed(token: "Token") -> bool:
+    """Whether this is a fence or a comment that swallows the rest of the file."""
+    if token.type == "fence" and token.map:
+        return token.content.count("\n") == token.map[1] - token.map[0] - 1
+    return token.type == "html_block" and any(
+        re.match(opening, token.content.lstrip(), re.IGNORECASE) and not re.search(end, token.content, re.IGNORECASE)
+        for opening, end in _RAW_HTML
+    )
+
+
+_LEAD_IN_WORDS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """The own words of a list item, or a paragraph. Lines count from 0, and an end is one past the last."""
+
+    text: str
+    key: str
+    """What it says, in the form in which lines are compared."""
+    start: int
+    end: int
+    children_end: int
+    prefix: str
+    """What stands before the text on its first line: indent, bullet and check box."""
+    section: str
+    listed: bool
+    foreign: bool
+    """It lies in another tool's marked block."""
+    ban: str = ""
+    """In a list of what not to do: the words that it takes from its heading or lead-in, such as "Never"."""
+
+    @property
+    def sentence(self) -> str:
+        """Its text, put so that it means the same anywhere."""
+        return with_ban(self.ban, self.text)
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """A top-level block, without its trailing blank lines. `kind` is markdown-it's name for it."""
+
+    kind: str
+    start: int
+    end: int
+    entries: tuple[int, ...] = ()
+    """For a list, the line on which each item starts."""
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    """A heading and its own blocks, up to the next heading or closed zone. Level 0 is what precedes all headings."""
+
+    title: str
+    level: int
+    start: int
+    body: int
+    blocks: tuple[Block, ...]
+
+
+@dataclass(frozen=True)
+class Outline:
+    text: str
+    lines: tuple[str, ...]
+    items: tuple[Item, ...]
+    sections: tuple[Section, ...]
+    zones: tuple[range, ...]
+    """Lines between which nothing may be inserted. One that is never closed runs past the end of the file."""
+
+    @cached_property
+    def by_key(self) -> dict[str, list[Item]]:
+        found: dict[str, list[Item]] = {}
+        for item in self.items:
+            found.setdefault(item.key, []).append(item)
+        return found
+
+    @cached_property
+    def bans(self) -> dict[int, str]:
+        """By the line on which it starts, the ban of each item that has one."""
+        return {item.start: item.ban for item in self.items if item.ban}
+
+    def is_open(self, line: int) -> bool:
+        """Whether something may be inserted before this line."""
+        return not any(zone.start < line < zone.stop for zone in self.zones)
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # slow to import, and most commands parse nothing
+
+    return MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable(["inline", "text_join"])
+
+
+@lru_cache(maxsize=128)
+def parse(text: str) -> Outline:
+    lines = closed_lines(text)
+    top = front_matter.length(lines)
+    tokens = _parser().parse("\n" * top + "".join(bare(line) + "\n" for line in lines[top:]))
+    code = {number for token in tokens if token.type in ("fence", "code_block") for number in _span(token)}
+    prose = [(number, line) for number, line in enumerate(lines) if number >= top and number not in code]
+    marked = marked_blocks(prose, len(lines))
+    zones = [*marked, *wrapped_blocks(prose), *merge_conflicts(prose)]
+    zones += [range(_span(token).start, len(lines) + 1) for token in tokens if not token.level and unclosed(token)]
+    items = _items(tokens, lines, marked)
+    return Outline(text, tuple(lines), tuple(items), tuple(_sections(tokens, lines, top, zones)), tuple(zones))
+
+
+def _span(token: "Token") -> range:
+    return range(*token.map) if token.map else range(0)
+
+
+def _end(token: "Token", lines: Sequence[str]) -> int:
+    span = _span(token)
+    end = min(span.stop, len(lines))
+    while end > span.start + 1 and is_blank(lines[end - 1]):
+        end -= 1
+    return end
+
+
+def _items(tokens: Sequence["Token"], lines: Sequence[str], marked: Sequence[range]) -> Iterator[Item]:
+    section = ""
+    bans: dict[int, str] = {}  # what holds at each depth of list
+    for index, token in enumerate(tokens):
+        if token.type == "heading_open" and not token.level:
+            section = one_line(tokens[index + 1].content)
+        if token.type.endswith("_list_open"):
+            bans[token.level] = _ban_over(tokens, index)
+        if token.type != "paragraph_open":
+            continue
+        listed = index > 0 and tokens[index - 1].type == "list_item_open"
+        if token.level and not listed:
+            continue
+        span = _span(token)
+        source = re.sub(r"^\[[ xX]\] +(?=\S)", "", tokens[index + 1].content)
+        first, end = lines[span.start], span.stop
+        children_end = _end(tokens[index - 1], lines) if listed else end
+        ban = bans[token.level - 2] if listed else ""
+        if listed and len(span) > 1 and children_end == end and _is_stray_lead_in(lines[end - 1]):
+            source, _, lead = source.rpartition("\n")
+            bans |= dict.fromkeys(bans, ban_of(one_line(lead)))
+            end = children_end = end - 1
+        if text := " ".join(source.split()):
+            yield Item(
+                text=text,
+                key=comparable(with_ban(ban, text)),
+                start=span.start,
+                end=end,
+                children_end=children_end,
+                prefix=first[: max(0, first.rfind(source.partition("\n")[0].strip()))],
+                section=section,
+                listed=listed,
+                foreign=any(span.start in zone for zone in marked),
+                ban=ban,
+            )
+
+
+def _is_stray_lead_in(line: str) -> bool:
+    """With no blank line above it, Markdown takes the lead-in of the next list for the end of an item. People don't."""
+    return not line[0].isspace() and len(line.split()) <= _LEAD_IN_WORDS and is_lead_in(line.strip())
+
+
+def _ban_over(tokens: Sequence["Token"], index: int) -> str:
+    """For the list that opens here: from its lead-in or parent item, else from a heading with at most prose between."""
+    if index and tokens[index - 1].type == "paragraph_close":
+        lead = one_line(tokens[index - 2].content.rpartition("\n")[2])
+        if ban_of(lead) or not lead.endswith("."):
+            return ban_of(lead)
+        index -= 3
+    return ban_of(one_line(tokens[index - 2].content)) if index and tokens[index - 1].type == "heading_close" else ""
+
+
+def _sections(tokens: Sequence["Token"], lines: Sequence[str], top: int, zones: Sequence[range]) -> Iterator[Section]:
+    starts = [index for index, token in enumerate(tokens) if not token.level and token.map]
+    heading: tuple[str, int, int, int] | None = ("", 0, top, top)
+    blocks: list[Block] = []
+    for index, stop in zip(starts, [*starts[1:], len(tokens)], strict=False):
+        token = tokens[index]
+        start, end = _span(token).start, _end(token, lines)
+        closed = any(start in zone for zone in zones)
+        if closed or token.type == "heading_open":
+            if heading:
+                yield Section(*heading, tuple(blocks))
+            heading = None if closed else (one_line(tokens[index + 1].content), int(token.tag[1]), start, end)
+            blocks = []
+        else:
+            entries = (each for each in tokens[index:stop] if each.type == "list_item_open" and each.level == 1)
+            blocks.append(Block(token.type.removesuffix("_open"), start, end, tuple(_span(e).start for e in entries)))
+    if heading:
+        yield Section(*heading, tuple(blocks))

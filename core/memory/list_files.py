@@ -1,0 +1,231 @@
+"""Carrying out a plan's jobs in a file that holds many rules, one to an item."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .. import clock
+from ..errors import WriteError
+from ..ids import digest
+from ..markdown.edit import change_items, drop_empty_sections, insert_items, reworded
+from ..markdown.escaping import comparable, escape, key_of, markup_in
+from ..markdown.headings import FALLBACK, HeadingChooser, topic_of
+from ..markdown.negative_lists import ban_of, denies, with_ban
+from ..markdown.outline import Item, parse
+from ..markdown.text import bare, is_blank, printable, split_lines
+from ..model import Placement, Target
+from .agents import INDEX
+from .formats import shorten, text_for
+from .locate import locate, lookalikes, mark_of
+from .positions import put_back
+from .workspace import FileDraft, Job, RulesRefusedError
+
+
+@dataclass
+class _Wish:
+    """A rule that is to stand in the file, and what is known so far of where."""
+
+    job: Job
+    target: Target
+    text: str
+    markdown: str
+    section: str = ""
+    created_section: bool = False
+
+    @property
+    def heading(self) -> str:
+        """The one to go under. Under "Never", a rule that forbids nothing would read as its opposite."""
+        return "" if ban_of(self.target.section) and not denies(self.markdown) else self.target.section
+
+
+def edit_items(
+    draft: FileDraft, jobs: Sequence[Job], staying: Sequence[Placement], header: str
+) -> dict[str, Placement]:
+    """Edit the draft, and give the new placement of each rule that stands in it.
+
+    `staying` are the lines of other rules, and `header` is what the file starts with if it has to be made.
+    """
+    return _ItemFile(draft, jobs, staying, header).edit()
+
+
+class _ItemFile:
+    def __init__(self, draft: FileDraft, jobs: Sequence[Job], staying: Sequence[Placement], header: str) -> None:
+        self._draft = draft
+        self._jobs = jobs
+        self._staying = staying
+        self._is_new = draft.after is None
+        self._outline = parse(header if self._is_new else draft.text)
+        known = [*staying, *(placement for job in jobs for placement in job.old)]
+        made = (placement.started_with for placement in known if placement.created)
+        self._start = _digest_of(header) if self._is_new else next(made, None)
+        """A digest of what the file started with, if we made it."""
+        self._changes: dict[Item, str | None] = {}
+        self._copies = Counter(item.key for item in self._outline.items)
+        self._refused: dict[str, str] = {}
+        self._our_sections = {placement.section for placement in known if placement.created_section}
+
+    def edit(self) -> dict[str, Placement]:
+        wishes = self._revise_old_lines()
+        if self._refused:
+            raise RulesRefusedError(self._refused)
+        text = change_items(self._outline, self._changes)
+        missing = []
+        for wish in (wish for wish, stands in wishes if not stands):
+            if seated := _seated(text, wish):
+                text = seated
+            else:
+                missing.append(wish)
+        text = self._insert_missing(text, missing)
+        if left := {item.section for item, markdown in self._changes.items() if markdown is None}:
+            text = drop_empty_sections(text, left & self._our_sections)
+        if text != self._outline.text:
+            self._draft.after = None if self._is_emptied(text) else self._draft.encoded(text)
+            sections = [*(wish.section for wish, _ in wishes), *(item.section for item in self._changes)]
+            self._draft.section = printable(sections[0])
+        others = [key for key in self._outline.by_key if self._copies[key]]
+        return {wish.job.rule.id: self._placement(wish, others) for wish, _ in wishes}
+
+    def _revise_old_lines(self) -> list[tuple[_Wish, bool]]:
+        """Reword or remove the lines that stand. Gives each wish, and whether one of these lines fulfils it."""
+        old = [placement for job in self._jobs for placement in job.old]
+        located = locate(self._outline, [*old, *self._staying])[: len(old)] if old else []
+        found, own = iter(located), markup_in("\n".join(item.text for item in located if item))
+        wishes = {job.rule.id: self._wish(job, job.target, own) for job in self._jobs if job.target}
+        needed = {key_of(each.text) for each in self._staying} if old else set()
+        needed |= {comparable(wish.markdown) for wish in wishes.values() if not wish.job.old}
+        outcome = []
+        for job in self._jobs:
+            lines = [(placement, next(found)) for placement in job.old]
+            wish, kept = wishes.get(job.rule.id), None
+            for placement, item in lines:
+                if item is None:
+                    self._draft.notes.append(f"“{shorten(placement.text, 60)}” is gone, or was rewritten by hand.")
+                elif item.key in needed and self._copies[item.key] == 1:
+                    continue  # another rule says the same, and this is its only line
+                elif wish and not kept and self._keeps(wish, placement, item):
+                    kept = item
+                else:
+                    self._change(job, item, None)
+            if wish:
+                outcome.append((wish, kept is not None))
+        return outcome
+
+    def _wish(self, job: Job, target: Target, own: set[str]) -> _Wish:
+        text = text_for(job.rule, target)
+        wish = _Wish(job, target, text, escape(text, own if job.old else ()))
+        try:
+            self._draft.encoded(wish.markdown + target.section)
+        except WriteError as error:
+            self._refused[job.rule.id] = str(error)
+        return wish
+
+    def _keeps(self, wish: _Wish, placement: Placement, item: Item) -> bool:
+        """Make this line the rule's, unless it has to move or another line says the new words already."""
+        key = comparable(wish.markdown)
+        if self._copies[key] > (item.key == key):
+            return False
+        if wish.target.section not in ("", placement.section) and self._named(wish.target.section) != item.section:
+            if placement.text == wish.text:
+                wish.markdown = item.sentence  # a move takes the user's own edits along
+            return False
+        if placement.text != wish.text and item.sentence != wish.markdown:
+            markdown = reworded(item, wish.markdown)
+            if markdown is None:
+                return False
+            self._change(wish.job, item, markdown)
+        wish.section = item.section
+        return True
+
+    def _named(self, name: str) -> str:
+        choice = HeadingChooser(self._outline, self._outline.sections, headings=True).choose("", name)
+        return choice if isinstance(choice, str) else choice.title
+
+    def _change(self, job: Job, item: Item, markdown: str | None) -> None:
+        if item.foreign:
+            self._refused[job.rule.id] = "has this line in a block that another tool manages. Change it in that tool."
+        self._changes[item] = markdown
+        self._copies[item.key] -= 1
+        if markdown:
+            self._copies[comparable(with_ban(item.ban, markdown))] += 1
+
+    def _insert_missing(self, text: str, wishes: Sequence[_Wish]) -> str:
+        if not wishes:
+            return text
+        outline = parse(text)
+        missing: dict[str, list[_Wish]] = {}
+        for wish in wishes:
+            if present := outline.by_key.get(comparable(wish.markdown)):
+                wish.section = present[0].section
+                if not wish.job.old:
+                    self._draft.notes.append(f"Line {present[0].start + 1} already says this, so nothing is added.")
+            else:
+                missing.setdefault(comparable(wish.markdown), []).append(wish)
+        if not missing:
+            return text
+        wanted = [(first.markdown, first.heading) for first, *_ in missing.values()]
+        for section in {
+            first.target.section for first, *_ in missing.values() if first.heading != first.target.section
+        }:
+            self._draft.notes.append(f"Under “{section}” it would read as its opposite, so it goes elsewhere.")
+        headings = wishes[0].target.form == "list" and self._draft.path.name != INDEX
+        text, landings = insert_items(outline, wanted, headings=headings or len(outline.sections) > 1)
+        written = _reading_right(text)
+        if not missing.keys() <= written.keys():  # one has landed under words that forbid it
+            wanted = [
+                (markdown, heading if key in written else topic_of(markdown) or FALLBACK)
+                for key, (markdown, heading) in zip(missing, wanted, strict=True)
+            ]
+            text, landings = insert_items(outline, wanted)
+            written = _reading_right(text)
+        for (key, group), landing in zip(missing.items(), landings, strict=True):
+            for wish in group:
+                if key not in written or written[key][0].foreign:
+                    reason = "has no place where this would read as a plain list item. Choose another section or file."
+                    self._refused[wish.job.rule.id] = reason
+                else:
+                    wish.section, wish.created_section = written[key][0].section, landing.created
+        if self._refused:
+            raise RulesRefusedError(self._refused)
+        return text
+
+    def _is_emptied(self, text: str) -> bool:
+        """Whether we made the file, and nothing is left in it but what it started with."""
+        return self._start is not None and _digest_of(text) in (self._start, _digest_of(""))
+
+    def _placement(self, wish: _Wish, others: Sequence[str]) -> Placement:
+        similar = lookalikes(key_of(wish.text), others)
+        if similar and not wish.job.old:
+            line = self._outline.by_key[similar[0]][0]
+            self._draft.notes.append(f"The file has a similar line: “{shorten(printable(line.sentence), 80)}”")
+        first = next(iter(wish.job.old), None)
+        section = wish.target.section or printable(wish.section)
+        return Placement(
+            file=wish.target.file,
+            text=wish.text,
+            form=wish.target.form,
+            section=section,
+            time=(first and first.time) or clock.now(),
+            created=self._start is not None,
+            started_with=self._start or "",
+            created_section=section == wish.section and (wish.created_section or section in self._our_sections),
+            lookalikes=tuple(map(mark_of, similar)),
+        )
+
+
+def _reading_right(text: str) -> dict[str, list[Item]]:
+    """The items by key, without those that stand in a list of what not to do and forbid nothing themselves."""
+    return {key: items for key, items in parse(text).by_key.items() if not items[0].ban or denies(items[0].text)}
+
+
+def _seated(text: str, wish: _Wish) -> str | None:
+    """The text with a restored line back in its old place, if it had one and that is still there."""
+    seat, key = wish.target.seat, comparable(wish.markdown)
+    if seat is None or seat.text != wish.text or key in parse(text).by_key:
+        return None
+    wish.section = seat.section
+    return put_back(text, seat, key)
+
+
+def _digest_of(text: str) -> str:
+    """Blind to line ends and blank lines."""
+    return digest(*(bare(line) for line in split_lines(text) if not is_blank(line)))

@@ -1,0 +1,116 @@
+"""The decision log, read with undo and redo taken into account."""
+
+import getpass
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from .. import clock
+from ..ids import count, fresh_id
+from ..model import Decision, Verb, Verdict
+from ..store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    standing: tuple[Decision, ...]
+    """The decisions that hold, oldest first. `undo` takes back the last."""
+    undone: tuple[Decision, ...]
+    """What `redo` can make again, the next one last. A new decision empties it."""
+    writes: dict[str, str]
+    """For each decision, the latest file write that it, its undo or its redo made."""
+
+    def verdicts(self) -> list[tuple[Decision, Verdict]]:
+        """Every verdict that holds, oldest first. A proposal that came back has several."""
+        return [(decision, verdict) for decision in self.standing for verdict in decision.verdicts]
+
+    def latest(self) -> dict[str, tuple[Decision, Verdict]]:
+        """The last word on each proposal that has been judged."""
+        return {verdict.proposal: (decision, verdict) for decision, verdict in self.verdicts()}
+
+
+def replay(log: Iterable[Decision]) -> History:
+    standing: dict[str, Decision] = {}
+    undone: dict[str, Decision] = {}
+    writes: dict[str, str] = {}
+    for decision in log:
+        if decision.verb in ("undo", "redo"):
+            source, sink = (standing, undone) if decision.verb == "undo" else (undone, standing)
+            if decision.concerns in source:  # it may have been lost to damage
+                sink[decision.concerns] = source.pop(decision.concerns)
+        else:
+            standing[decision.id] = decision
+            undone.clear()
+        writes[decision.concerns or decision.id] = decision.write
+    return History(tuple(standing.values()), tuple(undone.values()), writes)
+
+
+def history_of(store: Store) -> History:
+    return replay(store.decisions.all())
+
+
+def new_decision(verb: Verb, **fields: Any) -> Decision:
+    try:
+        reviewer = getpass.getuser()
+    except (KeyError, OSError):
+        reviewer = "unknown"
+    return Decision(id=fresh_id(), verb=verb, time=clock.now(), by=reviewer, **fields)
+
+
+def record(store: Store, decision: Decision, write: str = "") -> Decision:
+    """Append a decision and make its changes to rules, in one transaction."""
+    decision = replace(decision, write=write)
+    with store.transaction():
+        store.decisions.put(decision)
+        for change in decision.changes:
+            if change.after:
+                store.rules.put(change.after)
+            elif change.before:
+                store.rules.remove(change.before.id)
+    return decision
+
+
+def describe(decision: Decision) -> str:
+    """A phrase such as `accept "Use uv."` or `apply 3 rules`."""
+    if decision.verb == "apply":
+        return f"apply {count(len(decision.changes) + len(decision.reverts), 'change')}"
+    if len(decision.verdicts) > 1:
+        return f"{decision.verb} {count(len(decision.verdicts), 'proposal')}"
+    texts = [rule.text for change in decision.changes for rule in (change.after, change.before) if rule]
+    texts += [verdict.offered[verdict.choice or "b"] for verdict in decision.verdicts]
+    return f'{decision.verb} "{texts[0]}"' if texts else decision.verb
+
+
+# How often this reviewer accepts, always with the counts.
+
+PRIOR = 4
+"""Imagined verdicts, half of them accepts, that keep the first few real ones from swinging the ranking."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rate:
+    accepted: int = 0
+    decided: int = 0
+
+    @property
+    def share(self) -> float | None:
+        return self.accepted / self.decided if self.decided else None
+
+    @property
+    def smoothed(self) -> float:
+        return (self.accepted + PRIOR / 2) / (self.decided + PRIOR)
+
+
+def overall(verdicts: Iterable[tuple[Decision, Verdict]]) -> Rate:
+    return rates_by(verdicts, lambda decision, verdict: "").get("", Rate())
+
+
+def rates_by(verdicts: Iterable[tuple[Decision, Verdict]], key: Callable[[Decision, Verdict], str]) -> dict[str, Rate]:
+    accepted: Counter[str] = Counter()
+    decided: Counter[str] = Counter()
+    for decision, verdict in verdicts:
+        name = key(decision, verdict)
+        decided[name] += 1
+        accepted[name] += decision.verb == "accept"
+    return {name: Rate(accepted[name], total) for name, total in decided.items()}

@@ -1,0 +1,132 @@
+"""All of memory as a list: each line with its status, relapses and effect, by file and section."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Literal
+
+from ..markdown.text import read_text
+from ..memory.loading import budget_of
+from ..memory.plan import is_settled
+from ..model import MemoryLine, Rule
+from ..review import Review
+from ..text import terms
+from .effect import Effect, Effects
+
+RowStatus = Literal["applied", "approved", "retired", "by-hand", "missing"]
+"""`missing` is a rule that was written, and has since been deleted or rewritten beyond recognition by hand."""
+
+_WITHOUT_FILE = {"approved": "Not written yet", "missing": "Missing from their files", "retired": "Retired"}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Row:
+    """A rule that stands in three files has three rows, with one `line.id`."""
+
+    line: MemoryLine
+    """What `Review.editing`, `merging`, `retiring` and `restoring` take."""
+    rule: Rule | None
+    status: RowStatus
+    unwritten: bool
+    """A change to it waits for `apply`."""
+    place: str
+    """Its file as people write it, or why it has none."""
+    relapses: int
+    recalls: int
+    effect: Effect
+
+    @property
+    def key(self) -> str:
+        """Different for every row."""
+        return f"{self.line.id}:{self.line.file}"
+
+    @property
+    def text(self) -> str:
+        """The line, or what it is about to become."""
+        return self.rule.text if self.rule and self.status == "approved" else self.line.text
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """The rows of one file."""
+
+    place: str
+    budget: str
+    """`42 of 200 lines`; "" where there is no file."""
+    over_budget: bool
+    sections: tuple[tuple[str, tuple[Row, ...]], ...]
+    """Each heading with its rows, in the file's order."""
+
+
+def memory_rows(review: Review, also: Iterable[str] = ()) -> list[Row]:
+    """The lines of every file in order, then the rules that no file holds. `also` names further projects."""
+    lines = review.memory(also)
+    rules = {rule.id: rule for rule in review.rules()}
+    present = {line.rule for line in lines}
+    lines += [_absent(rule) for rule in rules.values() if rule.id not in present]
+    effects = Effects(review)
+    recalls = {each.id: each.times for each in review.store.recalls.all()}
+    places = {file: review.config.places.shorten(file) for file in {line.file for line in lines} if file}
+    rows = []
+    for line in lines:
+        rule = rules.get(line.rule)
+        status: RowStatus = rule.status if rule else "by-hand"
+        if status == "applied" and not line.file:
+            status = "missing"
+        rows.append(
+            Row(
+                line=line,
+                rule=rule,
+                status=status,
+                unwritten=rule is not None and not is_settled(rule),
+                place=places.get(line.file) or _WITHOUT_FILE[status],
+                relapses=len(effects.relapses(line)),
+                recalls=recalls.get(line.id, 0),
+                effect=effects.of(line),
+            )
+        )
+    return sorted(rows, key=lambda row: 0 if row.line.file else 1 + list(_WITHOUT_FILE).index(row.status))
+
+
+def search(rows: Iterable[Row], query: str) -> list[Row]:
+    """The rows in whose text, place or labels each word occurs. `relapsed` and `unwritten` are labels too."""
+    wanted = query.casefold().split()
+
+    def words(row: Row) -> str:
+        line = row.line
+        labels = [line.id, line.section, line.scope, row.place, row.status, row.effect.outcome]
+        labels += ["relapsed" if row.relapses else "", "unwritten" if row.unwritten else ""]
+        return " ".join([line.text, row.text, *labels]).casefold()
+
+    return [row for row in rows if all(map(words(row).__contains__, wanted))]
+
+
+def nearest_first(row: Row, rows: Iterable[Row]) -> list[Row]:
+    """The other lines with which this one could be merged, each once, the most alike first."""
+    own = set(terms(row.text))
+
+    def likeness(other: Row) -> tuple[float, bool]:
+        theirs = set(terms(other.text))
+        return len(own & theirs) / (len(own | theirs) or 1), other.line.file == row.line.file
+
+    others: dict[str, Row] = {}
+    for other in rows:
+        if other.line.id != row.line.id and other.status != "retired":
+            others.setdefault(other.line.id, other)
+    return sorted(others.values(), key=likeness, reverse=True)
+
+
+def grouped(rows: Sequence[Row]) -> list[Group]:
+    """Rows from `memory_rows` or `search`, by file and section."""
+    groups = []
+    for (place, file), found in groupby(rows, lambda row: (row.place, row.line.file)):
+        by_section = groupby(found, lambda row: row.line.section if row.line.file else "")
+        sections = tuple((title, tuple(members)) for title, members in by_section)
+        budget = budget_of(file, read_text(Path(file)).encode()) if file else None
+        groups.append(Group(place, budget.label if budget else "", bool(budget and budget.over), sections))
+    return groups
+
+
+def _absent(rule: Rule) -> MemoryLine:
+    return MemoryLine(id=rule.id, text=rule.text, scope=rule.scope, project=rule.project, rule=rule.id)

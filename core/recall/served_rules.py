@@ -1,0 +1,59 @@
+"""The rules that an agent is served. One that has been written follows its line, which people edit and delete."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..config import Config
+from ..markdown.text import why_unreadable
+from ..memory.formats import WHOLE_FILE, opening, text_for
+from ..memory.inventory import memory_files, read_memory
+from ..memory.targets import target_of
+from ..model import MemoryLine, Rule
+
+
+def belonging(rules: Iterable[Rule], project: str) -> list[Rule]:
+    """The user's and this project's, retired ones too: their lines must not be taken for those of others."""
+    return [rule for rule in rules if rule.scope == "user" or rule.project == project]
+
+
+def standing(config: Config, rules: Sequence[Rule], project: str) -> list[Rule]:
+    """In the words that their files now hold, and without those that are retired or whose every line is gone."""
+    return standing_in(read_memory(config, [project], rules) if any(map(_is_written, rules)) else (), rules)
+
+
+def standing_in(memory: Iterable[MemoryLine], rules: Sequence[Rule]) -> list[Rule]:
+    """The same, for memory that has been read already."""
+    lines: defaultdict[str, list[MemoryLine]] = defaultdict(list)
+    for line in memory:
+        lines[line.rule].append(line)
+    found = (_as_written(rule, lines[rule.id]) if _is_written(rule) else rule for rule in rules)
+    return [rule for rule in found if rule and rule.status != "retired"]
+
+
+def files_behind(config: Config, rules: Sequence[Rule], project: str) -> set[str]:
+    """Those on which `standing` depends."""
+    written = list(filter(_is_written, rules))
+    present = memory_files(config, [project], written) if written else ()
+    return {str(file.path) for file in present} | {place.file for rule in written for place in rule.placements}
+
+
+def _is_written(rule: Rule) -> bool:
+    return rule.status == "applied" and bool(rule.placements)
+
+
+def _as_written(rule: Rule, lines: Sequence[MemoryLine]) -> Rule | None:
+    homes = [place for place in rule.placements if place.form in WHOLE_FILE]
+    if homes:  # its other lines only point to that file
+        lines = [line for line in lines if line.form in WHOLE_FILE]
+    if not lines:
+        return rule if any(why_unreadable(Path(place.file)) for place in homes or rule.placements) else None
+    edited = next((line for line in lines if line.text != rule.text), None)
+    if edited is None:
+        return rule
+    if edited.form == "skill":
+        steps = rule.text.partition("\n")[2]
+        return replace(rule, text=f"{opening(edited.text, 'skill')}\n{steps}".strip())
+    paths = text_for(replace(rule, text=""), replace(target_of(rule.placements[0]), form=edited.form))
+    return replace(rule, text=edited.text.removeprefix(paths))

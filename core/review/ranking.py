@@ -1,0 +1,144 @@
+"""Which proposals wait, in what order, and why."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache, partial
+from operator import itemgetter
+from pathlib import PurePath
+from typing import Literal
+
+from ..ids import count
+from ..model import READY_CONFIDENCE, READY_OCCURRENCES, Decision, Proposal, Verdict
+from ..proposals.history import History, Rate, rates_by
+from ..text.safeguards import weakens_safeguard
+
+State = Literal["pending", "accepted", "rejected", "skipped"]
+
+_FACETS = ("signal", "kind", "project", "distiller")
+_SOURCES = {
+    "agent": "from an agent, so below what you have said often",
+    "import": "from an import, so below what you have said often",
+    "audit": "from the audit, by the kind of problem",
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Entry:
+    """A proposal as the reviewer meets it."""
+
+    proposal: Proposal
+    state: State
+    ready: bool
+    flag: str
+    """How it would weaken a safeguard, in words that follow "It"; empty if it would not."""
+    rank: float
+    reasons: tuple[str, ...]
+    """Why it ranks where it does."""
+
+    def matches(self, query: str) -> bool:
+        """Whether each word of a filter occurs in its wordings, its quotes or its labels."""
+        proposal = self.proposal
+        words = [proposal.id, proposal.signal, proposal.kind, proposal.scope, proposal.relation, proposal.action]
+        words += [proposal.wordings.a, proposal.wordings.b, proposal.wordings.c, "ready" if self.ready else ""]
+        words += [f"{each.quote} {each.agent} {PurePath(each.project).name}" for each in proposal.evidence]
+        text = " ".join([*words, PurePath(proposal.project).name, "flagged" if self.flag else ""]).casefold()
+        return all(word in text for word in query.casefold().split())
+
+
+@dataclass(frozen=True, slots=True)
+class _Facts:
+    """What follows from a proposal alone."""
+
+    proposal: Proposal
+    sort: tuple[str, ...]
+    """Its value for each of `_FACETS`."""
+    ready: bool
+    flag: str
+    reasons: tuple[str, ...]
+    tie_break: tuple[float, str]
+
+
+class Ranker:
+    """Ranks again after every verdict, so it remembers what it knows of each proposal that has not changed."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, _Facts] = {}
+
+    def entries(self, proposals: Iterable[Proposal], history: History) -> list[Entry]:
+        """Best first. The distiller's belief leads, scaled by how this reviewer has judged the same sort."""
+        latest, verdicts = history.latest(), history.verdicts()
+        rates = [_rates(verdicts, facet) for facet in _FACETS]
+        taste_for = cache(partial(_taste, rates))
+        ranked = []
+        for facts in map(self._facts, proposals):
+            entry = _entry(facts, latest.get(facts.proposal.id), *taste_for(facts.sort))
+            ranked.append(((entry.rank, facts.tie_break), entry))
+        return [entry for _, entry in sorted(ranked, key=itemgetter(0), reverse=True)]
+
+    def _facts(self, proposal: Proposal) -> _Facts:
+        facts = self._known.get(proposal.id)
+        if facts is None or facts.proposal is not proposal:
+            flag = _flag(proposal)
+            facts = self._known[proposal.id] = _Facts(
+                proposal=proposal,
+                sort=tuple(getattr(proposal, facet) for facet in _FACETS),
+                ready=not flag and _recurs_enough(proposal),
+                flag=flag,
+                reasons=_grounds(proposal),
+                tie_break=(proposal.confidence, max((each.time for each in proposal.evidence), default="")),
+            )
+        return facts
+
+
+def state_of(proposal: Proposal, last_word: tuple[Decision, Verdict] | None) -> State:
+    """A rejected or skipped proposal stays away until its evidence doubles."""
+    if last_word is None:
+        return "pending"
+    decision, verdict = last_word
+    if decision.verb == "accept":
+        return "accepted"
+    if proposal.occurrences >= 2 * max(verdict.occurrences, 1):
+        return "pending"
+    return "rejected" if decision.verb == "reject" else "skipped"
+
+
+def _rates(verdicts: list[tuple[Decision, Verdict]], facet: str) -> dict[str, Rate]:
+    return rates_by(verdicts, lambda _, verdict: getattr(verdict, facet))
+
+
+def _taste(rates: list[dict[str, Rate]], sort: tuple[str, ...]) -> tuple[float, tuple[str, ...]]:
+    """A factor from 0.5 to 1.5, and what to say of it."""
+    past = [by_value.get(value, Rate()) for by_value, value in zip(rates, sort, strict=True)]
+    signal = past[_FACETS.index("signal")]
+    said = (f"you accepted {signal.accepted} of {signal.decided} with this signal",) if signal.decided else ()
+    return 0.5 + sum(rate.smoothed for rate in past) / len(past), said
+
+
+def _entry(facts: _Facts, last_word: tuple[Decision, Verdict] | None, taste: float, said: tuple[str, ...]) -> Entry:
+    state, reasons = state_of(facts.proposal, last_word), facts.reasons + said
+    if last_word and state == "pending":
+        reasons += (f"back after your {last_word[0].verb}, with twice the evidence",)
+    rank = facts.proposal.belief * taste
+    return Entry(proposal=facts.proposal, state=state, ready=facts.ready, flag=facts.flag, rank=rank, reasons=reasons)
+
+
+def _grounds(proposal: Proposal) -> tuple[str, ...]:
+    if proposal.origin in _SOURCES:
+        return (_SOURCES[proposal.origin],)
+    said = f"said {count(proposal.occurrences, 'time')} in {count(proposal.sessions, 'session')}"
+    return said, f"rated {proposal.belief:.2f} as a lasting rule"
+
+
+def _flag(proposal: Proposal) -> str:
+    if proposal.action in ("retire", "revert"):
+        return ""
+    wordings = proposal.wordings
+    return weakens_safeguard(wordings.a) or weakens_safeguard(wordings.b) or weakens_safeguard(wordings.c)
+
+
+def _recurs_enough(proposal: Proposal) -> bool:
+    return (
+        proposal.occurrences >= READY_OCCURRENCES
+        and proposal.homogeneity == 1
+        and proposal.confidence >= READY_CONFIDENCE
+    )

@@ -1,0 +1,1 @@
+"""Exporting rules, and importing other people's."""

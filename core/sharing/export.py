@@ -1,0 +1,175 @@
+"""One export, from request to report."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from ..errors import InputError
+from ..ids import count
+from ..markdown.diff import unified
+from ..markdown.escaping import one_line
+from ..memory.links import resolved
+from ..memory.plan import plan_rules
+from ..model import Proposal, Rule
+from ..review import Review
+from .document import FORMAT, VERSION, Item, approved_items, draft_items, draft_rules, without_paths, without_quotes
+from .markdown import document
+from .staging import IGNORE, Page, is_free, save, stage
+
+# What `apply` would write, as a patch for `git apply`.
+
+
+@dataclass(frozen=True, slots=True)
+class Patch:
+    content: bytes
+    rules: int
+    notes: tuple[str, ...]
+
+
+def make_patch(review: Review, drafts: Sequence[Rule], root: Path) -> Patch:
+    """The unwritten changes to files under `root`, named from there."""
+    root = resolved(root)
+    plan = plan_rules(review.config, [*review.rules(), *drafts])
+    inside = [edit for edit in plan.edits if Path(edit.path).is_relative_to(root)]
+    changed = {Path(edit.path) for edit in inside}
+    past = {rule.id: rule.placements for rule in review.rules()}
+    carried = [
+        rule
+        for rule in plan.rules
+        if any(resolved(each.file) in changed for each in (*rule.placements, *past.get(rule.id, ())))
+    ]
+    shorten = review.config.places.shorten
+    notes = [blocked.reason for blocked in plan.blocked]
+    notes += [
+        f"{shorten(edit.path)} lies outside {shorten(root)}, so the patch leaves it out."
+        for edit in plan.edits
+        if Path(edit.path) not in changed
+    ]
+    # git passes over whatever stands before the first file's header.
+    parts = [f"Draft, not reviewed: {one_line(rule.text)}\n" for rule in carried if rule.id not in past]
+    parts += [unified(edit, Path(edit.path).relative_to(root).as_posix()) for edit in inside]
+    return Patch("".join(parts).encode("utf-8", "surrogateescape"), len(carried), tuple(notes))
+
+
+Format = Literal["folder", "markdown", "patch", "json"]
+
+_BY_SUFFIX: dict[str, Format] = {".md": "markdown", ".patch": "patch", ".diff": "patch", ".json": "json"}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ExportRequest:
+    to: Path | None = None
+    """None means `./distilled` for the folder, and for another format that the report carries the content."""
+    format: Format | None = None
+    """None lets the suffix of `to` decide; with no known suffix, it is the folder."""
+    ready: bool = False
+    """Add the ready proposals that nobody has reviewed, as drafts."""
+    quotes: bool = True
+    project: str = ""
+    """Only this project's rules: its path, or the name of its folder."""
+    root: Path = Path()
+    """The folder from which a patch names its files."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ExportReport:
+    format: Format
+    to: str
+    rules: int
+    """Drafts included."""
+    summary: str
+    notes: tuple[str, ...] = ()
+    """Warnings, as sentences."""
+    written: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    kept: tuple[str, ...] = ()
+    content: bytes = b""
+    """The document itself, if there was no file to put it in."""
+
+
+def export(review: Review, request: ExportRequest) -> ExportReport:
+    """Never replaces or removes a file that it did not write, or that was edited since."""
+    to = review.config.places.expand(str(request.to)) if request.to else None
+    form = request.format or (_BY_SUFFIX.get(to.suffix.lower(), "folder") if to and not to.is_dir() else "folder")
+    drafts = draft_rules(review) if request.ready else []
+    if form == "patch":
+        return _export_patch(review, request, [rule for _, rule in drafts], to)
+    items = _items(review, request, drafts)
+    if form == "folder":
+        return _export_folder(review, request, items, resolved(to or "distilled"))
+    if form == "json":
+        body = {"format": FORMAT, "version": VERSION, "quotes": request.quotes, "rules": msgspec.to_builtins(items)}
+        text = json.dumps(body, indent=2) + "\n"
+    else:
+        text = document(items, review.config.places)
+    return _deliver(review, form, to, text.encode(), len(items))
+
+
+def _items(review: Review, request: ExportRequest, drafts: Sequence[tuple[Proposal, Rule]]) -> list[Item]:
+    items = [*approved_items(review), *draft_items(drafts)]
+    items = [item for item in items if not review.config.excludes(item.project_path)]
+    if wanted := request.project:
+        path = str(resolved(review.config.places.expand(wanted)))
+        items = [item for item in items if item.project == wanted or item.project_path == path]
+    return items if request.quotes else [without_quotes(item, review.config.places) for item in items]
+
+
+def _export_folder(review: Review, request: ExportRequest, items: Sequence[Item], folder: Path) -> ExportReport:
+    places = review.config.places
+    staged = stage(review.store, places, items, folder)
+    caution = "" if request.quotes else " It may hold quotes: look before you share it."
+    notes = [
+        f"{IGNORE} is not ours, so it is left as it is. See that it keeps the quotes out of git."
+        if path == IGNORE
+        else f"{path} was edited or put there by hand, so it is left as it is.{caution}"
+        for path in staged.kept
+    ]
+    drafts = sum(item.status == "draft" for item in items)
+    what = count(len(items) - drafts, "rule") + (f" and {count(drafts, 'draft')}" if drafts else "")
+    removed = f" Removed {count(len(staged.removed), 'stale file')}." if staged.removed else ""
+    return ExportReport(
+        format="folder",
+        to=str(folder),
+        rules=len(items),
+        summary=f"Staged {what} in {places.shorten(folder)}.{removed}",
+        notes=tuple(notes),
+        written=tuple(staged.written),
+        removed=tuple(staged.removed),
+        kept=tuple(staged.kept),
+    )
+
+
+def _export_patch(review: Review, request: ExportRequest, drafts: Sequence[Rule], to: Path | None) -> ExportReport:
+    places = review.config.places
+    root = request.root
+    if request.project:
+        named = [project for project in review.projects() if Path(project).name == request.project]
+        root = Path(named[0]) if named else places.expand(request.project)
+    patch = make_patch(review, drafts, root)
+    notes = patch.notes
+    if not patch.content:
+        summary = f"No approved change waits to be written in {places.shorten(resolved(root))}, so there is no patch."
+        return ExportReport(format="patch", to="", rules=0, summary=summary, notes=notes)
+    text = patch.content.decode(errors="replace")
+    if not request.quotes and without_paths(text, str(resolved(root)), places) != text:
+        notes += ("The patch names a path on this machine, and would not apply without it. Look before you share it.",)
+    return replace(_deliver(review, "patch", to, patch.content, patch.rules), notes=notes)
+
+
+def _deliver(review: Review, form: Format, to: Path | None, content: bytes, rules: int) -> ExportReport:
+    what = count(rules, "rule")
+    if to is None:
+        return ExportReport(format=form, to="", rules=rules, summary=f"Exported {what}.", content=content)
+    path = resolved(to)
+    if path.is_dir():
+        raise InputError(f"{to} is a folder, and this format is one file. Name a file.")
+    with review.store.locked():
+        if not is_free(review.store, path, content):
+            raise InputError(f"{to} exists, and is not as saidonce left it. Remove it, or name another file.")
+        written = tuple(each.name for each in save(review.store, [Page(path, content)]))
+    summary = f"Exported {what} to {review.config.places.shorten(path)}."
+    return ExportReport(format=form, to=str(path), rules=rules, summary=summary, written=written)

@@ -1,0 +1,132 @@
+"""Counting a turn once, however often it was written down.
+
+Copies in forks mostly share an id. A history file and Claude Code's queue keep no id, and have their own time and
+spelling of the text, so their copies are known by likeness.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
+
+from .. import clock
+from ..agents.history import PLACEHOLDER
+from ..model import Turn
+
+_LAYERS = {"queue": 1, "history": 2}
+_NEAR = timedelta(minutes=15)
+"""How long a message may wait in the queue, between being typed and being written to the transcript."""
+_AT_ONCE = timedelta(seconds=5)
+_HOUR, _TICK = len("2026-03-01T10"), len("2026-03-01T10:00:0")
+
+
+class Seen:
+    """The turns met so far, in which the twin of another is found quickly. Only stored fields are used."""
+
+    def __init__(self, turns: Iterable[Turn] = ()) -> None:
+        self._by_key: dict[str | tuple[str, str], Turn] = {}
+        self._layers: dict[int, _Layer] = defaultdict(_Layer)
+        for turn in turns:
+            self.add(turn)
+
+    def add(self, turn: Turn) -> None:
+        self._by_key.setdefault(turn.id, turn)
+        if turn.agent == "claude-code" and turn.record:  # a fork gives its last record a new time, so a new id
+            self._by_key.setdefault((turn.record, turn.text), turn)
+        if turn.origin == "human":
+            self._layers[layer_of(turn)].waiting.append(turn)
+
+    def twin(self, turn: Turn) -> Turn | None:
+        """The turn that this one is a copy of."""
+        found = self._by_key.get(turn.id) or self._by_key.get((turn.record, turn.text))
+        if found or turn.origin != "human":
+            return found
+        for number, layer in self._layers.items():
+            if number != layer_of(turn) and (found := layer.find(turn)):
+                return found
+        return None
+
+
+class _Layer:
+    """The turns of one layer. They are indexed on first need, which most runs never have."""
+
+    def __init__(self) -> None:
+        self.waiting: list[Turn] = []
+        self._index: dict[tuple[object, ...], list[Turn]] = defaultdict(list)
+        self._words: set[str] = set()
+        self._has_gaps = False
+
+    def find(self, turn: Turn) -> Turn | None:
+        for other in self.waiting:
+            words, gaps, hour = _words_key(other), _has_gaps(other), other.time[:_HOUR]
+            self._words.add(words)
+            self._has_gaps |= gaps
+            for key in ((words, other.session), (words, hour), (gaps, other.session, hour), (gaps, other.time[:_TICK])):
+                self._index[key].append(other)
+        self.waiting.clear()
+        candidates = (other for key in self._keys_near(turn) for other in self._index.get(key, ()))
+        return next((other for other in candidates if _alike(turn, other)), None)
+
+    def _keys_near(self, turn: Turn) -> Iterator[tuple[object, ...]]:
+        """A text with gaps cannot be looked up by its words, only by when it was typed."""
+        words, gaps = _words_key(turn), _has_gaps(turn)
+        if not (words in self._words or gaps or self._has_gaps):
+            return
+        if turn.session:
+            yield words, turn.session
+        hours = _periods(turn.time, _NEAR, _HOUR)
+        yield from ((words, hour) for hour in hours)
+        if gaps or self._has_gaps:
+            yield from ((not gaps, tick) for tick in _periods(turn.time, _AT_ONCE, _TICK))
+            yield from ((not gaps, turn.session, hour) for hour in hours if turn.session)
+
+
+def distinct(turns: Iterable[Turn]) -> list[Turn]:
+    """The turns, in order, less those that repeat another. The fullest copy is the one kept."""
+    seen, kept = Seen(), {}
+    for place, turn in sorted(enumerate(turns), key=lambda each: layer_of(each[1])):
+        if seen.twin(turn) is None:
+            seen.add(turn)
+            kept[place] = turn
+    return [kept[place] for place in sorted(kept)]
+
+
+def layer_of(turn: Turn) -> int:
+    """0 for a turn from a transcript. The higher the layer, the less its copy knows of the conversation."""
+    return _LAYERS.get(turn.channel, 0)
+
+
+def _words_key(turn: Turn) -> str:
+    return "".join(turn.text[:400].lstrip("#").split())[:100]
+
+
+def _periods(time: str, reach: timedelta, length: int) -> list[str]:
+    """The periods within reach of a time, each named by the first `length` characters of the times in it."""
+    ends = (clock.stamp(clock.parse(time) + step)[:length] for step in (-reach, reach) if time)
+    return list(dict.fromkeys(ends))
+
+
+def _has_gaps(turn: Turn) -> bool:
+    """Whether placeholders stand for what was pasted."""
+    return turn.channel == "history" and PLACEHOLDER.search(turn.text) is not None
+
+
+def _alike(one: Turn, other: Turn) -> bool:
+    """Whether two turns of different layers are the same words, typed once."""
+    full, echo = sorted((one, other), key=layer_of)
+    if full.agent != echo.agent or not _same_words(full, echo):
+        return False
+    same_session = bool(full.session) and full.session == echo.session
+    if same_session and echo.channel == "history":
+        return True
+    if not (full.time and echo.time) or (not same_session and len({full.project, echo.project} - {""}) > 1):
+        return False
+    apart = abs(clock.parse(full.time) - clock.parse(echo.time))
+    return apart <= (_NEAR if same_session or not echo.session else _AT_ONCE)
+
+
+def _same_words(full: Turn, echo: Turn) -> bool:
+    text = " ".join(full.text.split())
+    pieces = [" ".join(piece.split()) for piece in PLACEHOLDER.split(echo.text)]
+    if len(pieces) > 1:
+        return text.startswith(pieces[0]) and text.endswith(pieces[-1]) and all(piece in text for piece in pieces)
+    return text == (pieces[0].lstrip("# ") if full.channel == "memory" else pieces[0])

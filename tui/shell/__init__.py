@@ -1,0 +1,1 @@
+"""The framework that every screen is built on."""
