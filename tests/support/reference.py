@@ -11,7 +11,7 @@ import typer
 
 from saidonce.core.config import Config
 from saidonce.tui.actions import key_table
-from saidonce.tui.cli import app
+from saidonce.tui.cli.commands import app
 
 DOCS = Path(__file__).parents[2] / "docs"
 BEGIN, END = "<!-- BEGIN {} (make docs) -->\n", "\n<!-- END {} -->"

@@ -1,22 +1,10 @@
-"""The `saidonce` command. Each module holds a group of commands, and imports what is slow only when one runs."""
+"""The `saidonce` command's entry point. An agent's hook starts here at every tool call, so it imports little."""
 
 import gc
 import io
 import os
 import signal
 import sys
-from pathlib import Path
-
-import typer
-
-from saidonce.core.errors import EXPECTED, sentence_for
-
-from . import doctor, govern, launch, learn, queue, recall, rules, scan, turns, writing
-from .output import say
-
-app = launch.commands
-for group in (turns, scan, queue, rules, writing, govern, doctor, recall, learn):
-    app.add_typer(group.commands)
 
 
 def start() -> int:
@@ -26,7 +14,7 @@ def start() -> int:
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed by whoever started us
-            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the products are small, and idle BLAS threads spin
     gc.set_threshold(20_000)  # imports and the store make many objects and little garbage
     code = main()
@@ -39,6 +27,13 @@ def start() -> int:
 
 def main(arguments: list[str] | None = None) -> int:
     """Run one command, and return its exit code."""
+    import typer
+
+    from saidonce.core.errors import EXPECTED, sentence_for
+
+    from .commands import app
+    from .output import say
+
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # the locale may not be UTF-8
