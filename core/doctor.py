@@ -10,7 +10,7 @@ from .errors import StoreError
 from .ids import count
 from .ingest import ScanRequest
 from .ingest.read_logs import roots_of, survey
-from .ingest.request import Progress, Sieve
+from .ingest.request import Progress, TurnFilter
 from .llm import Offer, available_routes
 from .sources import Root, is_log, read_logs
 from .store import Store
@@ -86,7 +86,7 @@ def _look(root: Root, config: Config, skipped: list[str], projects: set[str], pr
         if not root.agent:
             skipped.append(f"{name} is named in `folders`, but does not exist.")
         return found
-    sieve = Sieve(ScanRequest(), config)
+    turn_filter = TurnFilter(ScanRequest(), config)
     times: dict[str, str] = {}
     recent: set[str] = set()
     old: set[str] = set()
@@ -96,10 +96,10 @@ def _look(root: Root, config: Config, skipped: list[str], projects: set[str], pr
         for turn in reading.turns:
             times[turn.id] = turn.time
             projects.add(turn.project)
-            if sieve.excludes(turn.project):
+            if turn_filter.excludes(turn.project):
                 excluded[turn.project] += 1
             else:
-                (recent if sieve.admits(turn) else old).add(turn.id)
+                (recent if turn_filter.admits(turn) else old).add(turn.id)
     skipped += (
         f"{name}: {count(turns, 'turn')} of {config.places.shorten(project)}, which is excluded in the config."
         for project, turns in excluded.items()

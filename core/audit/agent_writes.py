@@ -21,6 +21,7 @@ from ..memory.undo import reverse
 from ..memory.write import WRITES, reconcile
 from ..model import Critique, FileChange, Proposal, Wordings
 from ..proposals.actions import unwritten_reverts
+from ..proposals.queue import save, withdraw
 from ..review import Review
 from ..store import Store, TableSpec
 from ..text.redact import redact
@@ -144,11 +145,11 @@ def _settle(review: Review, file: str, old: Snapshot, new: Snapshot) -> Proposal
         return None
     approved = _with_our_writes(store, file, old, left, approved)
     if waiting:
-        store.proposals.remove(waiting.id)
+        withdraw(store, waiting.id)
     if _gist(approved) == _gist(present):
         return None
     proposal = _proposal(FileChange(file=file, before=approved, after=present), new.project)
-    store.proposals.put(proposal)
+    save(store, proposal)
     return proposal
 
 

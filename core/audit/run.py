@@ -13,6 +13,7 @@ from ..memory.inventory import memory_files, read_memory
 from ..memory.links import resolved
 from ..memory.plan import is_settled
 from ..model import Proposal
+from ..proposals.queue import save, withdraw
 from ..review import Review
 from .findings import Finding, Statement, statements
 from .pairs import find_pairs
@@ -92,17 +93,16 @@ def _of_lines(found: Sequence[Statement], config: Config) -> list[Finding]:
 
 
 def _queue(review: Review, findings: Sequence[Finding]) -> AuditReport:
-    proposals = review.store.proposals
     with review.store.transaction():
         judged = {name: decision.verb for name, (decision, _) in review.history().latest().items()}
         accepted = {name for name, verb in judged.items() if verb == "accept"}
         findings = [_next_round(each, accepted) for each in findings]
         standing = tuple(each for each in findings if not each.remedy or each.remedy.id not in judged)
         remedies = {each.remedy.id: each.remedy for each in standing if each.remedy}
-        stored = {each.id: each for each in proposals.where(origin="audit") if each.id not in judged}
+        stored = {each.id: each for each in review.store.proposals.where(origin="audit") if each.id not in judged}
         outdated = stored.keys() - remedies.keys()
-        proposals.remove(*outdated)
-        proposals.put(*(_dated(remedy, stored.get(name)) for name, remedy in remedies.items()))
+        withdraw(review.store, *outdated)
+        save(review.store, *(_dated(remedy, stored.get(name)) for name, remedy in remedies.items()))
     return AuditReport(
         lines=0,
         files=0,

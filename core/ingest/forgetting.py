@@ -1,4 +1,4 @@
-"""Forgetting a project or a session, and honouring the projects that the config excludes."""
+"""Taking words out of the store and off the disk: on request, for excluded projects, and when turns expire."""
 
 import json
 from collections.abc import Callable, Collection, Iterable
@@ -7,10 +7,12 @@ from pathlib import Path, PurePath
 
 from .. import clock
 from ..audit import agent_writes
+from ..config import Config
 from ..errors import InputError, NotFoundError
 from ..ids import digest
 from ..model import Critique, Proposal, RuleChange, Turn, Wordings
 from ..projects import project_of
+from ..proposals.queue import MODEL, OFFLINE, delete, save
 from ..review import Review
 from ..sources.learn_runs import RunReader, run_log
 from ..store import Store
@@ -23,9 +25,7 @@ from .tables import (
     BOOKMARKS,
     EXCLUDED,
     INTAKES,
-    MODEL,
     NOTED,
-    OFFLINE,
     OLDEST,
     RECEIPTS,
     TOMBSTONES,
@@ -33,8 +33,6 @@ from .tables import (
     get_flag,
     set_flag,
 )
-
-# Taking words out of every table, and off the disk.
 
 GONE = "(forgotten)"
 
@@ -73,8 +71,8 @@ def erase(store: Store, projects: Collection[str] = (), session: str = "") -> Fo
         counted.remove(*unplaced)
         touched = [each for each in store.proposals.all() if any(map(hit, each.evidence)) or each.project in projects]
         left = {proposal.id: _without(proposal, hit, said) for proposal in touched}
-        store.proposals.put(*filter(None, left.values()))
-        store.proposals.remove(*(name for name, proposal in left.items() if proposal is None))
+        save(store, *filter(None, left.values()))
+        delete(store, *(name for name, proposal in left.items() if proposal is None))
         _drop_undone_rules(store, {name for name, proposal in left.items() if proposal is None})
         _scrub_verdicts(store, left)
         for project in projects:
@@ -163,9 +161,6 @@ def _delete_copies(copies: list[Path], traces: list[str]) -> int:
     return deleted
 
 
-# Dropping the turns that came to nothing.
-
-
 def expire(store: Store, days: float) -> int:
     """Drop the turns that back no proposal or rule, and return their number.
 
@@ -191,18 +186,17 @@ def expire(store: Store, days: float) -> int:
     return len(dropped)
 
 
-def find_forgettable(review: Review, project: str = "", session: str = "") -> tuple[str, str]:
+def find_forgettable(config: Config, store: Store, project: str = "", session: str = "") -> tuple[str, str]:
     """The full name of a project, given by its path or its folder's name, or of a session, given by its start."""
     if bool(project) == bool(session):
         raise InputError("Name one thing to forget: a project with --project, or a session with --session.")
-    store = review.store
     if session:
         known = {each.id for each in sessions(store)}
         known |= {critique.session for proposal in store.proposals.all() for critique in proposal.evidence}
         found = {session} & known or {name for name in known if name.startswith(session)}
         return "", _the_one(found, "session", session)
     known = _projects(store)
-    path = review.config.places.expand(project).absolute()
+    path = config.places.expand(project).absolute()
     found = {str(path)} & known or {name for name in known if project in (name, PurePath(name).name)}
     if not found and path.is_dir():
         found = {project_of(str(path.resolve()))} & known
@@ -214,8 +208,8 @@ def forget(review: Review, project: str = "", session: str = "", progress: Progr
 
     What was said there up to now is never stored again. To keep later words out too, exclude the project.
     """
-    project, session = find_forgettable(review, project, session)
-    store = review.store
+    config, store = review.config, review.store
+    project, session = find_forgettable(config, store, project, session)
     name = tombstone_id("project", project) if project else tombstone_id("session", session)
     # A distiller that is under way would put its quotes back.
     with one_at_a_time(store, OFFLINE, progress), one_at_a_time(store, MODEL, progress):
@@ -224,9 +218,8 @@ def forget(review: Review, project: str = "", session: str = "", progress: Progr
     return replace(done, project=project, session=session)
 
 
-def honour_exclusions(review: Review) -> None:
+def honour_exclusions(config: Config, store: Store) -> None:
     """When the exclusions change, erase what they now rule out, and have the logs read again for what they let in."""
-    store, config = review.store, review.config
     state = digest(*config.exclude) if config.exclude else ""
     if get_flag(store, EXCLUDED) == state:
         return
@@ -236,11 +229,11 @@ def honour_exclusions(review: Review) -> None:
         if excluded:
             erase(store, excluded)
         with store.transaction():
-            _unsee(store, excluded, logs)
+            _mark_unread(store, excluded, logs)
             set_flag(store, EXCLUDED, state)
 
 
-def _unsee(store: Store, projects: set[str], logs: set[str]) -> None:
+def _mark_unread(store: Store, projects: set[str], logs: set[str]) -> None:
     """Drop the record of having read these projects. Logs of no one session, such as critique files, are read again."""
     intakes, receipts, marks = store.table(INTAKES), store.table(RECEIPTS), store.table(BOOKMARKS)
     undone = [intake for intake in intakes.all() if intake.project in projects]

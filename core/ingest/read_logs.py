@@ -1,4 +1,4 @@
-"""Reading what is new in logs, by their bookmarks."""
+"""Finding the logs, and reading what each has gained since its bookmark."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -11,9 +11,9 @@ from ..model import Turn
 from ..sources import STDIN, Cursor, Reading, Root, default_roots, find_logs, read_logs
 from ..store import Store
 from ..store.sessions import sessions
-from .request import Place, Progress, ScanRequest, Sieve
+from .request import Place, Progress, ScanRequest, TurnFilter
 from .store_turns import store_turns
-from .tables import BOOKMARKS, Bookmark, Passed
+from .tables import BOOKMARKS, Bookmark, FilteredOut
 
 _TURNS_AT_ONCE = 5_000
 """Turns in one transaction: few enough that other writers do not wait long."""
@@ -21,8 +21,8 @@ _CLOCK_SKEW = 86_400
 
 
 @dataclass
-class Haul:
-    """What one reading brought in."""
+class NewTurns:
+    """What one pass over the logs has stored."""
 
     turns: list[Turn] = field(default_factory=list)
     repeats: int = 0
@@ -58,30 +58,32 @@ def survey(roots: Iterable[Root], *, missing_ok: bool = True) -> tuple[tuple[Pla
     return tuple(places), list(files)
 
 
-def read_new(store: Store, config: Config, sieve: Sieve, files: Sequence[Path], progress: Progress) -> Haul:
+def read_new(
+    store: Store, config: Config, turn_filter: TurnFilter, files: Sequence[Path], progress: Progress
+) -> NewTurns:
     """Store the turns that the files have gained, and those that an earlier, narrower filter passed over."""
-    haul = Haul()
+    found = NewTurns()
     marks = {mark.id: mark for mark in store.table(BOOKMARKS).many(map(str, files))}
-    cursors = {name: mark.cursor for name, mark in marks.items() if not any(map(sieve.admits, mark.samples))}
-    wanted = [file for file in files if str(file) in marks or not _untouched_since(file, sieve.since, config)]
-    haul.older = len(wanted) < len(files)
-    waiting = _Waiting(store, haul)
+    cursors = {name: mark.cursor for name, mark in marks.items() if not any(map(turn_filter.admits, mark.samples))}
+    wanted = [file for file in files if str(file) in marks or not _untouched_since(file, turn_filter.since, config)]
+    found.older = len(wanted) < len(files)
+    batch = _Batch(store, found)
     projects: set[str] = set()
     for reading in read_logs(wanted, cursors, lambda done, total: progress("reading", done, total)):
         mark = marks.get(reading.file) if reading.file in cursors and not reading.restarted else None
         if mark is None or reading.cursor != mark.cursor or reading.problems:
             projects.add(reading.project)
-            turns = _placed(reading, store, config, projects, haul)
-            mark = _moved(mark, reading, turns, sieve)
+            turns = _placed(reading, store, config, projects, found)
+            mark = _advanced(mark, reading, turns, turn_filter)
             on_disk = Path(mark.id).is_absolute() and os.path.isfile(mark.id)  # noqa: PTH113  Path may raise
-            waiting.add(mark if on_disk else None, filter(sieve.admits, turns))
-            haul.piped.update(() if on_disk else (turn.id for turn in turns))
-            haul.problems += map(str, reading.problems)
+            batch.add(mark if on_disk else None, filter(turn_filter.admits, turns))
+            found.piped.update(() if on_disk else (turn.id for turn in turns))
+            found.problems += map(str, reading.problems)
         elif mark.unknown:
-            haul.problems.append(mark.unknown)
-        haul.older = haul.older or any(map(sieve.too_old, mark.samples))
-    waiting.flush()
-    return haul
+            found.problems.append(mark.unknown)
+        found.older = found.older or any(map(turn_filter.too_old, mark.samples))
+    batch.flush()
+    return found
 
 
 def drop_vanished(store: Store, files: Sequence[Path]) -> None:
@@ -90,12 +92,12 @@ def drop_vanished(store: Store, files: Sequence[Path]) -> None:
     table.remove(*(name for name in set(table.ids()).difference(map(str, files)) if not os.access(name, os.F_OK)))
 
 
-class _Waiting:
+class _Batch:
     """Turns and the bookmarks that lie behind them, which are stored together or not at all."""
 
-    def __init__(self, store: Store, haul: Haul) -> None:
+    def __init__(self, store: Store, found: NewTurns) -> None:
         self._store = store
-        self._haul = haul
+        self._found = found
         self._marks: list[Bookmark] = []
         self._turns: list[Turn] = []
 
@@ -111,8 +113,8 @@ class _Waiting:
             with self._store.transaction():
                 new = store_turns(self._store, self._turns)
                 self._store.table(BOOKMARKS).put(*self._marks)
-            self._haul.turns += new
-            self._haul.repeats += len(self._turns) - len(new)
+            self._found.turns += new
+            self._found.repeats += len(self._turns) - len(new)
             self._marks, self._turns = [], []
 
 
@@ -127,7 +129,7 @@ def _untouched_since(file: Path, since: str, config: Config) -> bool:
     return max(status.st_mtime, status.st_ctime) + _CLOCK_SKEW < clock.parse(since).timestamp()
 
 
-def _placed(reading: Reading, store: Store, config: Config, projects: set[str], haul: Haul) -> Sequence[Turn]:
+def _placed(reading: Reading, store: Store, config: Config, projects: set[str], found: NewTurns) -> Sequence[Turn]:
     """A critique file names projects as people do, so each name is looked up among those that are known."""
     if not any(turn.origin == "evaluator" and turn.project for turn in reading.turns):
         return reading.turns
@@ -135,19 +137,19 @@ def _placed(reading: Reading, store: Store, config: Config, projects: set[str], 
 
     known = projects.union(session.project for session in sessions(store)) - {""}
     placed = place_in_projects(reading.turns, known, config)
-    haul.problems += placed.problems
+    found.problems += placed.problems
     return placed.turns
 
 
-def _moved(old: Bookmark | None, reading: Reading, turns: Sequence[Turn], sieve: Sieve) -> Bookmark:
+def _advanced(old: Bookmark | None, reading: Reading, turns: Sequence[Turn], turn_filter: TurnFilter) -> Bookmark:
     old = old or Bookmark(id=reading.file, cursor=Cursor())
     session = old.session
     passed = {(each.agent, each.project): each for each in old.passed}
     for turn in turns:
-        if not sieve.admits(turn):
+        if not turn_filter.admits(turn):
             newest = passed.get((turn.agent, turn.project))
             if newest is None or (newest.time and (not turn.time or turn.time > newest.time)):
-                passed[turn.agent, turn.project] = Passed(turn.agent, turn.project, turn.time, turn.origin)
+                passed[turn.agent, turn.project] = FilteredOut(turn.agent, turn.project, turn.time, turn.origin)
         elif turn.origin == "human" and turn.channel != "history":
             session = turn.session
     unknown = next((str(problem) for problem in reading.problems if problem.kind == "unknown-format"), "")

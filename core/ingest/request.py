@@ -1,4 +1,4 @@
-"""What a scan is asked to look for."""
+"""What a scan is asked to look for, and what it reports."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -14,6 +14,8 @@ DEFAULT_SINCE = "30d"
 
 @dataclass(frozen=True, slots=True)
 class ScanRequest:
+    """Which logs and turns a scan reads."""
+
     paths: tuple[Path, ...] = ()
     """Files and folders to read in place of the agents' own folders. `-` is standard input."""
     since: str = ""
@@ -38,7 +40,7 @@ class ScanRequest:
         return f"{what} {when}" + (f' in projects that match "{self.project}"' if self.project else "")
 
 
-class Sieve:
+class TurnFilter:
     """A request's filters and the config's exclusions, fixed at one moment and quick to apply."""
 
     def __init__(self, request: ScanRequest, config: Config) -> None:
@@ -69,9 +71,6 @@ class Sieve:
         return self._excluded[project]
 
 
-# What a scan tells.
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Place:
     """Where logs were looked for."""
@@ -85,7 +84,7 @@ class Place:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ScanReport:
-    """The funnel of one scan. Every count is of what this scan added."""
+    """What one scan did. Every count is of what this scan added."""
 
     looked_for: str = ""
     """A phrase, such as `turns since 2026-03-01`."""
@@ -121,8 +120,6 @@ class ScanReport:
     def changed(self) -> bool:
         return bool(self.turns or self.distilled or self.proposals or self.grown or self.relapses)
 
-
-# Word of how far a scan has come.
 
 Progress = Callable[[str, int, int], None]
 """Given a stage, the work done and the work in all."""

@@ -1,5 +1,6 @@
-"""Handing a distiller the turns that it has not read."""
+"""Running a distiller on the turns that it has not read, and storing what it finds."""
 
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -9,16 +10,21 @@ from weakref import WeakKeyDictionary
 
 from filelock import FileLock, Timeout
 
+from ..config import Config
 from ..distill.protocol import Distiller, Findings, Job
 from ..errors import ModelError, StoreError
+from ..ids import fresh_id
 from ..memory.inventory import read_memory
-from ..model import Turn
-from ..proposals.queue import Keeper
-from ..review import Review
+from ..memory.known import known_projects
+from ..model import MemoryLine, Turn
+from ..proposals.findings import Merger
+from ..proposals.history import history_of
+from ..proposals.queue import MODEL, OFFLINE
 from ..store import Store
-from .request import Progress, ScanReport, Sieve, quietly
+from ..store.sessions import SESSIONS
+from .request import Progress, ScanReport, TurnFilter, quietly
 from .store_turns import oldest_first
-from .tables import MODEL, NOTED, OFFLINE, turns_read_by
+from .tables import NOTED, RECEIPTS, Receipt, turns_read_by
 
 if TYPE_CHECKING:
     from ..llm import Client
@@ -27,6 +33,55 @@ Wanted = Callable[[Turn], bool]
 
 _offline: WeakKeyDictionary[Store, Distiller] = WeakKeyDictionary()
 """The offline distiller keeps an index of its notes, which makes each later turn cheap."""
+
+
+SURE = 0.5
+"""The score from which a noted clause counts as a critique, though it backs no proposal yet."""
+
+
+class Keeper:
+    """Stores the findings of one run, step by step, with the receipts that keep turns from being read twice."""
+
+    def __init__(self, store: Store, distiller: str, memory: Sequence[MemoryLine]) -> None:
+        self._store = store
+        self._distiller = distiller
+        self.merged = Merger(store, distiller, memory, lambda: turns_read_by(store, MODEL))
+        self.read: set[str] = set()
+        self.critiques: set[str] = set()
+        """The turns that this run found a critique in."""
+
+    def keep(self, findings: Findings) -> None:
+        # One transaction would commit the receipt's journal first, and a crash just then would lose the proposals.
+        with self._store.locked():
+            with self._store.transaction():
+                if findings.proposals or findings.relapses or findings.withdrawn:
+                    self.merged.merge(findings)
+                self._count_critiques(findings)
+            with self._store.transaction():
+                self._keep_receipt(findings)
+        self.read.update(findings.read)
+
+    def _keep_receipt(self, findings: Findings) -> None:
+        notes = (replace(note, group=self.merged.stored_ids.get(note.group, note.group)) for note in findings.noted)
+        self._store.table(NOTED).put(*notes)
+        if findings.read:
+            self._store.table(RECEIPTS).put(Receipt(id=fresh_id(), distiller=self._distiller, turns=findings.read))
+
+    def _count_critiques(self, findings: Findings) -> None:
+        critiques = [critique for proposal in findings.proposals for critique in proposal.evidence]
+        critiques += (critique for _, critique in findings.relapses)
+        critiques += (note.critique for note in findings.noted if note.score >= SURE)
+        by_session = defaultdict(list)
+        for critique in critiques:
+            by_session[critique.session].append(critique)
+        table = self._store.table(SESSIONS)
+        for session in table.many(by_session):
+            found = {each.turn: each.signal for each in by_session[session.id] if each.turn not in session.critiques}
+            if found:
+                table.put(replace(session, critiques=session.critiques | found))
+                self.critiques.update(found)
+        # Those that the other distiller had found count too, if this run read them.
+        self.critiques.update(self.read.union(findings.read).intersection(each.turn for each in critiques))
 
 
 def receipt_name(distiller: str) -> str:
@@ -40,20 +95,26 @@ def unread_by(store: Store, name: str, wanted: Wanted) -> list[Turn]:
 
 
 def distil(
-    review: Review, sieve: Sieve, wanted: Wanted, report: ScanReport, progress: Progress, client: "Client | None"
+    config: Config,
+    store: Store,
+    turn_filter: TurnFilter,
+    wanted: Wanted,
+    report: ScanReport,
+    progress: Progress,
+    client: "Client | None",
 ) -> ScanReport:
     """Run the distiller of the config, and add what it found to the report. A model needs a `client`."""
-    name = receipt_name(review.config.distiller)
-    with one_at_a_time(review.store, name, progress):
-        unread = unread_by(review.store, name, wanted)
+    name = receipt_name(config.distiller)
+    with one_at_a_time(store, name, progress):
+        unread = unread_by(store, name, wanted)
         if not unread and name == OFFLINE:
             return report
-        job = _job(review, sieve, name, unread, progress)
-        keeper = Keeper(review.store, name, job.memory)
+        job = _job(config, store, turn_filter, name, unread, progress)
+        keeper = Keeper(store, name, job.memory)
         failure = ""
         earlier = len(client.meter.spent) if client else 0
         try:
-            with closing(_steps(_open(review, client), job)) as steps:
+            with closing(_steps(_open(config, store, client), job)) as steps:
                 for findings in steps:
                     keeper.keep(findings)
         except ModelError as error:
@@ -66,9 +127,9 @@ def distil(
         distilled=len(unread) - left,
         unread=left,
         critiques=len(keeper.critiques),
-        proposals=(*report.proposals, *keeper.new),
-        grown=tuple(keeper.grown),
-        relapses=keeper.relapses,
+        proposals=(*report.proposals, *keeper.merged.new),
+        grown=tuple(keeper.merged.grown),
+        relapses=keeper.merged.relapses,
         tokens=sum(each.input_tokens + each.output_tokens for each in spent),
         cost=sum(costs) if costs else None,
         failure=failure,
@@ -80,24 +141,24 @@ def _steps(distiller: Distiller, job: Job) -> Generator[Findings, None, None]:
     yield from distiller.distil(job)
 
 
-def _open(review: Review, client: "Client | None") -> Distiller:
+def _open(config: Config, store: Store, client: "Client | None") -> Distiller:
     if client:
         from ..distill.model import ModelDistiller
 
-        return ModelDistiller(review.config, client)
-    if review.store not in _offline:
+        return ModelDistiller(config, client)
+    if store not in _offline:
         from ..distill.offline import OfflineDistiller
 
-        _offline[review.store] = OfflineDistiller()
-    return _offline[review.store]
+        _offline[store] = OfflineDistiller()
+    return _offline[store]
 
 
-def warm_up(review: Review, sieve: Sieve) -> None:
+def warm_up(config: Config, store: Store, turn_filter: TurnFilter) -> None:
     """Load now what the first new turn would otherwise wait for."""
-    review.store.turns.all()
-    if review.config.distiller == OFFLINE:
-        with one_at_a_time(review.store, OFFLINE):
-            list(_open(review, None).distil(_job(review, sieve, OFFLINE, (), quietly)))
+    store.turns.all()
+    if config.distiller == OFFLINE:
+        with one_at_a_time(store, OFFLINE):
+            list(_open(config, store, None).distil(_job(config, store, turn_filter, OFFLINE, (), quietly)))
 
 
 @contextmanager
@@ -119,20 +180,21 @@ def one_at_a_time(store: Store, name: str, progress: Progress = quietly) -> Iter
         lock.release()
 
 
-def _job(review: Review, sieve: Sieve, name: str, unread: Sequence[Turn], progress: Progress) -> Job:
+def _job(
+    config: Config, store: Store, turn_filter: TurnFilter, name: str, unread: Sequence[Turn], progress: Progress
+) -> Job:
     """A model is shown nothing of the projects that the user's filter leaves out."""
-    store = review.store
-    shown = sieve.covers if name == MODEL else lambda project: not sieve.excludes(project)
-    history = review.history()
+    shown = turn_filter.covers if name == MODEL else lambda project: not turn_filter.excludes(project)
+    history = history_of(store)
     verdicts = [(decision.verb, verdict) for decision, verdict in history.verdicts() if shown(verdict.project)]
-    projects = sorted(filter(shown, {*review.projects(), *(turn.project for turn in unread)} - {""}))
+    projects = sorted(filter(shown, {*known_projects(config, store), *(turn.project for turn in unread)} - {""}))
     return Job(
         unread=unread,
         history=cache(lambda: oldest_first(turn for turn in store.turns.all() if shown(turn.project))),
         noted=[note for note in store.table(NOTED).all() if note.distiller == name and shown(note.critique.project)],
         proposals=[proposal for proposal in store.proposals.all() if shown(proposal.project)],
         decided=frozenset(history.latest()),
-        memory=[line for line in read_memory(review.config, projects, review.rules()) if shown(line.project)],
+        memory=[line for line in read_memory(config, projects, store.rules.all()) if shown(line.project)],
         rewrites=[verdict for _, verdict in verdicts if verdict.rewritten],
         rejections=[verdict for verb, verdict in verdicts if verb == "reject"],
         progress=lambda stage, done, total: progress(stage.lower(), done, total),

@@ -7,23 +7,149 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..audit import agent_writes
+from ..config import Config
 from ..ids import digest
+from ..memory.known import known_memory
 from ..model import Turn
-from ..proposals import against_memory as overtaken
+from ..proposals.against_memory import follow_memory, waiting
+from ..proposals.queue import MODEL, OFFLINE
 from ..proposals.relapses import drop_answered
 from ..review import Review
 from ..store import Store
 from .forgetting import expire, honour_exclusions
 from .read_logs import drop_vanished, read_new, roots_of, survey
-from .request import Progress, ScanReport, ScanRequest, Sieve, quietly
+from .request import Progress, ScanReport, ScanRequest, TurnFilter, quietly
 from .run_distiller import distil, one_at_a_time, receipt_name, unread_by, warm_up
-from .tables import ARRIVAL, BOOKMARKS, CAUGHT_UP, MEMORY, MODEL, NOTED, OFFLINE, RECEIPTS, REPAIRS, get_flag, set_flag
+from .tables import ARRIVAL, BOOKMARKS, CAUGHT_UP, MEMORY, NOTED, RECEIPTS, REPAIRS, get_flag, set_flag
 
 if TYPE_CHECKING:
     from ..llm import Client
 
 
-# Making up for what a damaged store has lost, from the logs that are still there.
+EVERYWHERE = ScanRequest()
+
+
+def scan(review: Review, request: ScanRequest = EVERYWHERE, progress: Progress = quietly) -> ScanReport:
+    """Bring the store up to date with the logs, using the distiller that the config names.
+
+    A model's failure is not raised but reported, in `failure`, beside all that was done before it.
+    """
+    run = Scan(review.config, review.store, request, progress)
+    client = run.open_client()
+    return run.finish(run.distil(run.read_all(), client))
+
+
+def unread(config: Config, store: Store, request: ScanRequest = EVERYWHERE, distiller: str = "anthropic") -> list[Turn]:
+    """The stored turns that a scan would hand to this distiller, oldest first. Nothing is sent."""
+    return unread_by(store, receipt_name(distiller), Scan(config, store, request).wants)
+
+
+def rehearse(
+    config: Config, store: Store, request: ScanRequest, progress: Progress = quietly
+) -> tuple[ScanReport, list[Turn]]:
+    """Read what is new without distilling it, and give the turns that a model would be sent."""
+    run = Scan(config, store, request, progress)
+    return run.read_all(), unread_by(store, MODEL, run.wants)
+
+
+class Scan:
+    """The steps of a scan, for the watcher to take at its own pace."""
+
+    def __init__(self, config: Config, store: Store, request: ScanRequest, progress: Progress = quietly) -> None:
+        self._config = config
+        self._store = store
+        self._request = request
+        self._progress = progress
+        self._filter = TurnFilter(request, config)
+        self.roots = roots_of(config, request)
+        self._named = tuple(f"{root.path}{os.sep}" for root in self.roots)
+        self._sessions: set[str] | None = None
+        self._piped: set[str] = set()
+
+    def read_all(self, *, missing_ok: bool = False) -> ScanReport:
+        """Store what is new in every log. A path that was asked for by name must exist, unless `missing_ok`."""
+        places, files = survey(self.roots, missing_ok=missing_ok or not self._request.paths)
+        recover(self._store)
+        report = self.read(files)
+        drop_vanished(self._store, files)
+        return replace(report, places=places, logs=len(files))
+
+    def read(self, files: Sequence[Path]) -> ScanReport:
+        """Store what is new in these logs."""
+        honour_exclusions(self._config, self._store)
+        found = read_new(self._store, self._config, self._filter, files, self._progress)
+        self._sessions = None
+        self._piped = found.piped
+        return ScanReport(
+            looked_for=self._request.describe(),
+            turns=len(found.turns),
+            repeats=found.repeats,
+            older=found.older,
+            distiller=self._config.distiller,
+            problems=tuple(dict.fromkeys(found.problems)),
+        )
+
+    def wants(self, turn: Turn) -> bool:
+        """Whether a stored turn is among those asked for. Others are not this scan's to send."""
+        if not self._filter.admits(turn):
+            return False
+        if not self._request.paths or turn.id in self._piped or f"{turn.file}{os.sep}".startswith(self._named):
+            return True
+        if self._sessions is None:  # the turn may have been stored from a copy of its log
+            marks = self._store.table(BOOKMARKS).all()
+            self._sessions = {mark.session for mark in marks if f"{mark.id}{os.sep}".startswith(self._named)} - {""}
+        return turn.session in self._sessions
+
+    def open_client(self, *, watching: bool = False) -> "Client | None":
+        """None unless the config names a model, which is the user's consent. `watching` adds the daily caps."""
+        if self._config.distiller == OFFLINE:
+            return None
+        from ..llm import open_client
+
+        return open_client(self._config, self._store, watching=watching)
+
+    def is_behind(self) -> bool:
+        """Whether the distiller may have work. It can be told without opening the turns."""
+        name, state = self._caught_up_flag()
+        return bool(get_flag(self._store, ARRIVAL)) and get_flag(self._store, name) != state
+
+    def distil(self, report: ScanReport, client: "Client | None") -> ScanReport:
+        if not self.is_behind():
+            return report
+        name, state = self._caught_up_flag()
+        report = distil(self._config, self._store, self._filter, self.wants, report, self._progress, client)
+        if not report.failure and not report.unread:
+            set_flag(self._store, name, state)
+        return report
+
+    def finish(self, report: ScanReport) -> ScanReport:
+        """Look at what people and agents wrote in memory, and drop the turns and proposals whose time is up."""
+        drop_answered(self._store)
+        self._follow_memory()
+        expire(self._store, self._config.retention_days)
+        return self.notice_agents(report)
+
+    def notice_agents(self, report: ScanReport) -> ScanReport:
+        """Queue the changes that agents have made to their own memory."""
+        noticed = agent_writes.notice(Review(self._config, self._store))
+        return replace(report, proposals=(*report.proposals, *(each.id for each in noticed)))
+
+    def warm_up(self) -> None:
+        warm_up(self._config, self._store, self._filter)
+
+    def _follow_memory(self) -> None:
+        if proposals := waiting(self._store):
+            memory = known_memory(self._config, self._store)
+            state = digest(*(f"{line.id} {line.text}" for line in memory))
+            if state != get_flag(self._store, MEMORY):
+                follow_memory(self._config, self._store, proposals, memory)
+                set_flag(self._store, MEMORY, state)
+
+    def _caught_up_flag(self) -> tuple[str, str]:
+        """The flag that says what the distiller last caught up with, and its value if that is the present."""
+        name = receipt_name(self._config.distiller)
+        asked = (self._request.since, self._request.project, self._request.source, *self._named)
+        return CAUGHT_UP[name], digest(get_flag(self._store, ARRIVAL), *asked)
 
 
 def recover(store: Store) -> None:
@@ -42,127 +168,3 @@ def recover(store: Store) -> None:
         for flag in CAUGHT_UP.values():
             set_flag(store, flag, "")
         set_flag(store, REPAIRS, " ".join(copy.name for copy in store.copies()))
-
-
-EVERYWHERE = ScanRequest()
-
-
-def scan(review: Review, request: ScanRequest = EVERYWHERE, progress: Progress = quietly) -> ScanReport:
-    """Bring the store up to date with the logs, using the distiller that the config names.
-
-    A model's failure is not raised but reported, in `failure`, beside all that was done before it.
-    """
-    run = Scan(review, request, progress)
-    client = run.open_client()
-    return run.finish(run.distil(run.read_all(), client))
-
-
-def unread(review: Review, request: ScanRequest = EVERYWHERE, distiller: str = "anthropic") -> list[Turn]:
-    """The stored turns that a scan would hand to this distiller, oldest first. Nothing is sent."""
-    return unread_by(review.store, receipt_name(distiller), Scan(review, request).wants)
-
-
-def rehearse(review: Review, request: ScanRequest, progress: Progress = quietly) -> tuple[ScanReport, list[Turn]]:
-    """Read what is new without distilling it, and give the turns that a model would be sent."""
-    run = Scan(review, request, progress)
-    return run.read_all(), unread_by(review.store, MODEL, run.wants)
-
-
-class Scan:
-    """The steps of a scan, for the watcher to take at its own pace."""
-
-    def __init__(self, review: Review, request: ScanRequest, progress: Progress = quietly) -> None:
-        self._review = review
-        self._store = review.store
-        self._request = request
-        self._progress = progress
-        self._sieve = Sieve(request, review.config)
-        self.roots = roots_of(review.config, request)
-        self._named = tuple(f"{root.path}{os.sep}" for root in self.roots)
-        self._sessions: set[str] | None = None
-        self._piped: set[str] = set()
-
-    def read_all(self, *, missing_ok: bool = False) -> ScanReport:
-        """Store what is new in every log. A path that was asked for by name must exist, unless `missing_ok`."""
-        places, files = survey(self.roots, missing_ok=missing_ok or not self._request.paths)
-        recover(self._store)
-        report = self.read(files)
-        drop_vanished(self._store, files)
-        return replace(report, places=places, logs=len(files))
-
-    def read(self, files: Sequence[Path]) -> ScanReport:
-        """Store what is new in these logs."""
-        config = self._review.config
-        honour_exclusions(self._review)
-        haul = read_new(self._store, config, self._sieve, files, self._progress)
-        self._sessions = None
-        self._piped = haul.piped
-        return ScanReport(
-            looked_for=self._request.describe(),
-            turns=len(haul.turns),
-            repeats=haul.repeats,
-            older=haul.older,
-            distiller=config.distiller,
-            problems=tuple(dict.fromkeys(haul.problems)),
-        )
-
-    def wants(self, turn: Turn) -> bool:
-        """Whether a stored turn is among those asked for. Others are not this scan's to send."""
-        if not self._sieve.admits(turn):
-            return False
-        if not self._request.paths or turn.id in self._piped or f"{turn.file}{os.sep}".startswith(self._named):
-            return True
-        if self._sessions is None:  # the turn may have been stored from a copy of its log
-            marks = self._store.table(BOOKMARKS).all()
-            self._sessions = {mark.session for mark in marks if f"{mark.id}{os.sep}".startswith(self._named)} - {""}
-        return turn.session in self._sessions
-
-    def open_client(self, *, watching: bool = False) -> "Client | None":
-        """None unless the config names a model, which is the user's consent. `watching` adds the daily caps."""
-        if self._review.config.distiller == OFFLINE:
-            return None
-        from ..llm import open_client
-
-        return open_client(self._review.config, self._store, watching=watching)
-
-    def is_behind(self) -> bool:
-        """Whether the distiller may have work. It can be told without opening the turns."""
-        name, state = self._standing()
-        return bool(get_flag(self._store, ARRIVAL)) and get_flag(self._store, name) != state
-
-    def distil(self, report: ScanReport, client: "Client | None") -> ScanReport:
-        if not self.is_behind():
-            return report
-        name, state = self._standing()
-        report = distil(self._review, self._sieve, self.wants, report, self._progress, client)
-        if not report.failure and not report.unread:
-            set_flag(self._store, name, state)
-        return report
-
-    def finish(self, report: ScanReport) -> ScanReport:
-        """Look at what people and agents wrote in memory, and drop the turns and proposals whose time is up."""
-        drop_answered(self._store)
-        self._follow_memory()
-        expire(self._store, self._review.config.retention_days)
-        return self.notice_agents(report)
-
-    def notice_agents(self, report: ScanReport) -> ScanReport:
-        """Queue the changes that agents have made to their own memory."""
-        return replace(report, proposals=(*report.proposals, *(each.id for each in agent_writes.notice(self._review))))
-
-    def warm_up(self) -> None:
-        warm_up(self._review, self._sieve)
-
-    def _follow_memory(self) -> None:
-        if proposals := overtaken.waiting(self._review):
-            memory = self._review.memory()
-            state = digest(*(f"{line.id} {line.text}" for line in memory))
-            if state != get_flag(self._store, MEMORY):
-                overtaken.catch_up(self._review, proposals, memory)
-                set_flag(self._store, MEMORY, state)
-
-    def _standing(self) -> tuple[str, str]:
-        """The flag that says what the distiller last caught up with, and its value if that is the present."""
-        name = receipt_name(self._review.config.distiller)
-        asked = (self._request.since, self._request.project, self._request.source, *self._named)
-        return CAUGHT_UP[name], digest(get_flag(self._store, ARRIVAL), *asked)

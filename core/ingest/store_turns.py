@@ -1,4 +1,4 @@
-"""Storing turns, each once."""
+"""Storing turns, each once, though forks, resumed sessions and prompt histories repeat them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -26,7 +26,7 @@ def store_turns(store: Store, turns: Sequence[Turn]) -> list[Turn]:
         now = clock.now()
         arrived = [turn if turn.time else replace(turn, time=now) for turn in arrived]
         near = _neighbours(store, turns)
-        new, enriched = _without_twins(arrived, near)
+        new, enriched = _without_copies(arrived, near)
         store.turns.put(*enriched, *new)
         _note_intake(store, arrived, now)
         # The rest is done even if all were known: a crash may have kept the turns, and lost this other journal's share.
@@ -54,8 +54,8 @@ def _not_forgotten(store: Store, turns: Iterable[Turn]) -> list[Turn]:
     return [turn for turn in turns if not (until and forgotten(turn))]
 
 
-def _without_twins(arrived: list[Turn], near: list[Turn]) -> tuple[list[Turn], list[Turn]]:
-    """The turns that say something for the first time, and stored ones whose fuller twin has now come."""
+def _without_copies(arrived: list[Turn], near: list[Turn]) -> tuple[list[Turn], list[Turn]]:
+    """The turns that are no copy of a stored one, and the stored turns that a fuller copy now replaces."""
     seen = Seen(near)
     said = {_place(turn): turn for turn in near}
     new, enriched = [], {}
@@ -71,7 +71,7 @@ def _without_twins(arrived: list[Turn], near: list[Turn]) -> tuple[list[Turn], l
 
 
 def _neighbours(store: Store, arrived: Sequence[Turn]) -> list[Turn]:
-    """The stored turns that could be twins of these. Indexing all of them would slow each live turn."""
+    """The stored turns that could be copies of these. Indexing all of them would slow each live turn."""
     texts, sessions = {turn.text for turn in arrived}, {turn.session for turn in arrived}
     hours = {turn.time[:13] for turn in arrived}
     return [

@@ -4,46 +4,47 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .. import clock
+from ..config import Config
 from ..errors import InputError
 from ..ids import digest
 from ..model import Proposal, Turn
-from ..review import Review
+from ..proposals.history import history_of
+from ..proposals.queue import REVIEWER, save
+from ..review.ranking import pending_entries
+from ..store import Store
 from ..text.redact import redact
 from .forgetting import honour_exclusions
-from .request import ScanReport, ScanRequest, Sieve, quietly
+from .request import ScanReport, ScanRequest, TurnFilter, quietly
 from .run_distiller import distil
 from .scanning import Scan
 from .store_turns import store_turns
 
 _ANY = ScanRequest(since="all")
-REVIEWER = "reviewer"
-"""The distiller of a proposal that the reviewer picked out. No other withdraws it."""
 
 
-def submit(review: Review, turns: Sequence[Turn]) -> ScanReport:
+def submit(config: Config, store: Store, turns: Sequence[Turn]) -> ScanReport:
     """Store these turns and distil just them. Agents call this unattended, so the watcher's daily caps apply."""
-    honour_exclusions(review)
-    sieve = Sieve(_ANY, review.config)
+    honour_exclusions(config, store)
+    turn_filter = TurnFilter(_ANY, config)
     admitted = [
-        replace(turn, text=redact(turn.text), before=redact(turn.before)) for turn in turns if sieve.admits(turn)
+        replace(turn, text=redact(turn.text), before=redact(turn.before)) for turn in turns if turn_filter.admits(turn)
     ]
-    new = store_turns(review.store, admitted)
-    report = ScanReport(turns=len(new), repeats=len(admitted) - len(new), distiller=review.config.distiller)
+    new = store_turns(store, admitted)
+    report = ScanReport(turns=len(new), repeats=len(admitted) - len(new), distiller=config.distiller)
     if not admitted:
         return report
     wanted = {turn.id for turn in admitted}
-    client = Scan(review, _ANY).open_client(watching=True)
-    return distil(review, sieve, lambda turn: turn.id in wanted, report, quietly, client)
+    client = Scan(config, store, _ANY).open_client(watching=True)
+    return distil(config, store, turn_filter, lambda turn: turn.id in wanted, report, quietly, client)
 
 
-def propose_turn(review: Review, turn: Turn) -> Proposal:
+def propose_turn(config: Config, store: Store, turn: Turn) -> Proposal:
     """Make a proposal of a turn in which no distiller saw a lesson. If one that waits quotes it, that is returned."""
     from ..distill.offline import word_turn
 
-    store = review.store
-    if review.config.excludes(turn.project):
+    if config.excludes(turn.project):
         raise InputError(f"{turn.project} is excluded, so its words are not stored. Take it out of `exclude` first.")
-    for entry in review.queue():
+    for entry in pending_entries(store):
         if any(critique.turn == turn.id for critique in entry.proposal.evidence):
             return entry.proposal
     store_turns(store, [turn])
@@ -51,9 +52,9 @@ def propose_turn(review: Review, turn: Turn) -> Proposal:
     belief = 1.0 if turn.origin == "human" else 0.5  # what an agent hands in must not jump the queue
     name = digest(REVIEWER, turn.id, length=8)
     with store.transaction():
-        decided = review.history().latest()
+        decided = history_of(store).latest()
         while name in decided:  # the reviewer has thought again
             name = digest(name, length=8)
         proposal = replace(worded, id=name, distiller=REVIEWER, belief=belief, created=clock.now())
-        store.proposals.put(proposal)
+        save(store, proposal)
     return proposal

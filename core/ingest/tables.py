@@ -1,15 +1,16 @@
-"""Ingesting's own tables. Those in `activity` are enough to tell that nothing is new."""
+"""The tables that say what has been read. Those in the `activity` journal are enough to tell that nothing is new."""
 
 from dataclasses import dataclass
 
 from ..distill.protocol import Noted
 from ..model import Origin, Turn
+from ..proposals.queue import MODEL, OFFLINE
 from ..sources import Cursor
 from ..store import Store, TableSpec
 
 
 @dataclass(frozen=True, slots=True)
-class Passed:
+class FilteredOut:
     """The turns of one agent in one project that a filter kept out."""
 
     agent: str
@@ -26,7 +27,7 @@ class Bookmark:
     id: str
     """The log's path."""
     cursor: Cursor
-    passed: tuple[Passed, ...] = ()
+    passed: tuple[FilteredOut, ...] = ()
     """A later filter that would admit any of these has the log read again."""
     session: str = ""
     """The conversation that the log holds, once a turn of it has been admitted."""
@@ -35,7 +36,7 @@ class Bookmark:
 
     @property
     def samples(self) -> list[Turn]:
-        """Wordless turns like those that were passed over, to try a filter on."""
+        """Empty turns with the agent, project and time of those that were filtered out, to try a new filter on."""
         return [
             Turn(id="", text="", agent=each.agent, project=each.project, time=each.time, origin=each.origin)
             for each in self.passed
@@ -85,10 +86,6 @@ TOMBSTONES = TableSpec("tombstones", Tombstone, "evidence")
 INTAKES = TableSpec("intakes", Intake, "evidence")
 RECEIPTS = TableSpec("receipts", Receipt, "evidence")
 NOTED = TableSpec("noted", Noted, "evidence")
-
-OFFLINE = "offline"
-MODEL = "model"
-"""The name under which all routes to a model keep their receipts."""
 
 ARRIVAL = "arrival"
 """The flag that changes whenever turns arrive."""

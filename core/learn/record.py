@@ -8,9 +8,11 @@ from dataclasses import replace
 from .. import clock
 from ..ids import digest, fresh_id
 from ..ingest.store_turns import store_turns
-from ..ingest.tables import BOOKMARKS, MODEL, OFFLINE, RECEIPTS, Bookmark, Receipt
+from ..ingest.tables import BOOKMARKS, RECEIPTS, Bookmark, Receipt
 from ..model import Critique, Proposal, Turn
 from ..proposals.against_memory import sift
+from ..proposals.queue import MODEL, OFFLINE, save
+from ..recall.served_rules import served_memory
 from ..recall.submissions import is_praise
 from ..review import Review
 from ..sources import Cursor
@@ -79,8 +81,9 @@ class RunRecord:
         lessons = found or [_worded(turn)]
         with store.transaction():
             if not found:
-                found = sift(self._review, self._project, lessons).new
-                store.proposals.put(*found)
+                memory = served_memory(self._review.config, store, self._project)
+                found = sift(store, self._project, lessons, memory).new
+                save(store, *found)
             if session := store.table(SESSIONS).get(self.session):
                 store.table(SESSIONS).put(replace(session, critiques={turn.id: lessons[0].signal}))
         return found

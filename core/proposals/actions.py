@@ -1,12 +1,66 @@
-"""Verdicts on what an agent wrote for itself: wording A keeps it, B and C revert it, any other text replaces it."""
+"""One record for each action that a proposal can take. Screens and commands read it, and test no action's name.
 
-from ..model import Choice, FileChange, Proposal
+To add a kind of proposal, add its name to `model.Action` and a record here. If its flags cannot say what accepting it
+does to rules, add that to `review/amendments.py:accepted`.
+"""
+
+from dataclasses import dataclass
+
+from ..model import Action, Choice, FileChange, MemoryLine, Proposal
 from ..store import Store
 from .history import History
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ActionSpec:
+    """How one action is shown, and what accepting it does."""
+
+    label: str = ""
+    """The word that sets it apart in the queue."""
+    mark: str = "~"
+    effect: str = "This would replace a line of memory."
+    """Said above its `subjects`, if it has any."""
+    choices: tuple[str, str, str] = ("narrow", "broad", "meta")
+    """The labels of wordings A, B and C."""
+    is_lesson: bool = False
+    """It stands for what its quotes teach, so more quotes can join it."""
+    writes_rule: bool = True
+    """Its wordings are a rule's text, to be placed and reworded. Otherwise they describe what would be done."""
+    changes_subjects: bool = True
+    """Accepting changes the lines in `subjects`. Otherwise those are only shown."""
+    retires: bool = False
+    restores_file: bool = False
+    """It acts on the file in `change`, and on no rule."""
+
+
+ACTIONS: dict[Action, ActionSpec] = {
+    "add": ActionSpec(is_lesson=True, changes_subjects=False),
+    "replace": ActionSpec(label="refines", is_lesson=True),
+    "merge": ActionSpec(label="merge", effect="Several lines of memory would become one."),
+    "retire": ActionSpec(
+        label="retire",
+        effect="A line of memory would be removed.",
+        choices=("retire", "retire", "retire"),
+        writes_rule=False,
+        retires=True,
+    ),
+    "revert": ActionSpec(
+        label="agent wrote", mark="@", choices=("keep", "revert", "revert"), writes_rule=False, restores_file=True
+    ),
+}
+
+
+def replaced_lines(proposal: Proposal) -> tuple[MemoryLine, ...]:
+    """The lines whose place the accepted wording takes."""
+    action = ACTIONS[proposal.action]
+    return proposal.subjects if action.writes_rule and action.changes_subjects else ()
+
+
 def wanted_change(proposal: Proposal, choice: Choice | None, text: str) -> FileChange | None:
-    """What must happen to the file as the agent left it; None if it is kept."""
+    """What a verdict on a `revert` does to the file that the agent wrote; None if it is kept.
+
+    Wording A keeps it, B and C put back what was there before, and any other text replaces it.
+    """
     if proposal.change is None:
         return None
     content = text if text.endswith("\n") else text + "\n"
@@ -19,13 +73,13 @@ def wanted_change(proposal: Proposal, choice: Choice | None, text: str) -> FileC
 
 
 def unwritten_reverts(store: Store, history: History) -> dict[str, FileChange]:
-    """By proposal. A verdict lapses when the agent changes the file again, because that is proposed afresh."""
+    """The accepted reverts that wait for `apply`, by proposal. One lapses when the agent changes the file again."""
     verdicts = {
         verdict.proposal: verdict
         for decision, verdict in history.latest().values()
         if decision.verb == "accept" and verdict.action == "revert"
     }
-    for decision in history.standing:
+    for decision in history.active:
         for proposal_id in decision.reverts:
             verdicts.pop(proposal_id, None)
     if not verdicts:

@@ -1,58 +1,59 @@
-"""Keeping waiting proposals in step with memory, which people edit while the queue waits."""
+"""Setting proposals against what memory says, so that accepting one never writes a second copy of a rule.
+
+`against_memory` and `sift` check new proposals. `follow_memory` updates the waiting ones after a file was edited.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
-from ..audit.likeness import restatements
+from .. import text as meaning
+from ..audit.likeness import FLOOR, contradicts, duplicates, restatements
+from ..config import Config
+from ..markdown.escaping import key_of
 from ..markdown.outline import parse
 from ..markdown.text import read_text
 from ..memory.agents import readers_of
-from ..memory.inventory import read_memory
 from ..memory.locate import locate, placement_of
 from ..model import Choice, MemoryLine, Proposal, Wordings
-from ..recall.served_rules import belonging, standing_in
-from ..review import Review
-from ..sharing.importing import against_memory
-from .relapses import line_of
+from ..store import Store
+from .actions import ACTIONS
+from .history import history_of
+from .queue import save, unjudged
 
 _NARROWEST_LAST: tuple[Choice, ...] = ("b", "a")
 _SAID_SINCE = " Memory has come to say this, and the suggested wording keeps its line."
+"""Ends the `why` of a proposal that `follow_memory` has aimed at a line. It is stored, so it must not change."""
 
 
-def waiting(review: Review) -> list[Proposal]:
+def waiting(store: Store) -> list[Proposal]:
     """The unjudged proposals of a rule. The audit looks after its own."""
-    judged = review.history().latest()
-    return [
-        each
-        for each in review.store.proposals.all()
-        if each.id not in judged and each.origin != "audit" and each.action in ("add", "replace")
-    ]
+    return [each for each in unjudged(store) if each.origin != "audit" and ACTIONS[each.action].is_lesson]
 
 
-def catch_up(review: Review, proposals: Sequence[Proposal], memory: Sequence[MemoryLine]) -> None:
+def follow_memory(config: Config, store: Store, proposals: Sequence[Proposal], memory: Sequence[MemoryLine]) -> None:
     """Aim each proposal at the line that now says it, so that accepting it never writes a second copy."""
     lines = {line.id: line for line in reversed(memory)}
-    followed = [_following(each, lines) for each in proposals]
-    revised = {each.id: each for each in (*followed, *_said_since(review, followed, memory))}
-    stored = review.store.proposals
-    with review.store.transaction():
-        judged = review.history().latest()
-        stored.put(
+    followed = [_with_present_line(each, lines) for each in proposals]
+    revised = {each.id: each for each in (*followed, *_said_since(config, store, followed, memory))}
+    with store.transaction():
+        judged = history_of(store).latest()
+        save(
+            store,
             *(
                 revised[each.id]
                 for each in proposals
-                if revised[each.id] != each and stored.get(each.id) == each and each.id not in judged
-            )
+                if revised[each.id] != each and store.proposals.get(each.id) == each and each.id not in judged
+            ),
         )
 
 
-def _following(proposal: Proposal, lines: dict[str, MemoryLine]) -> Proposal:
+def _with_present_line(proposal: Proposal, lines: dict[str, MemoryLine]) -> Proposal:
     """With the present words of its line, if that was edited by hand."""
     if len(proposal.subjects) != 1:
         return proposal
     (old,) = proposal.subjects
-    new = lines.get(old.id) or _heir(old, lines)
+    new = lines.get(old.id) or _edited_line(old, lines)
     if new is None and proposal.why.endswith(_SAID_SINCE):
         return replace(proposal, action="add", relation="new", subjects=(), why=proposal.why.removesuffix(_SAID_SINCE))
     if new is None or new.text == old.text:
@@ -63,8 +64,8 @@ def _following(proposal: Proposal, lines: dict[str, MemoryLine]) -> Proposal:
     return replace(proposal, subjects=(new,), wordings=wordings)
 
 
-def _heir(old: MemoryLine, lines: dict[str, MemoryLine]) -> MemoryLine | None:
-    """A hand-written line's id comes from its words, so an edited one has another."""
+def _edited_line(old: MemoryLine, lines: dict[str, MemoryLine]) -> MemoryLine | None:
+    """The line that `old` has become. A hand-written line's id comes from its words, so an edit changes it."""
     if old.rule or not old.file:
         return None
     (item,) = locate(parse(read_text(Path(old.file))), [placement_of(old)])
@@ -72,7 +73,9 @@ def _heir(old: MemoryLine, lines: dict[str, MemoryLine]) -> MemoryLine | None:
     return next((each for each in lines.values() if (each.file, each.line) == place), None)
 
 
-def _said_since(review: Review, proposals: Sequence[Proposal], memory: Sequence[MemoryLine]) -> Iterator[Proposal]:
+def _said_since(
+    config: Config, store: Store, proposals: Sequence[Proposal], memory: Sequence[MemoryLine]
+) -> Iterator[Proposal]:
     adds = [each for each in proposals if each.action == "add" and each.relation == "new"]
     asked = [(each, choice) for each in adds for choice in _NARROWEST_LAST]
     if not asked or not memory:
@@ -81,15 +84,15 @@ def _said_since(review: Review, proposals: Sequence[Proposal], memory: Sequence[
     found = restatements(texts, [line.text for line in memory], limit=8)
     for (proposal, choice), indexes in zip(asked, found, strict=True):
         same = [memory[index] for index in indexes if _covers(memory[index], proposal)]
-        if same and _readers(review, same) >= set(review.config.agents):
+        if same and _readers(config, store, same) >= set(config.agents):
             yield _aimed_at(proposal, choice, same[0])
 
 
-def _readers(review: Review, lines: Sequence[MemoryLine]) -> set[str]:
+def _readers(config: Config, store: Store, lines: Sequence[MemoryLine]) -> set[str]:
     """The agents that read any of these lines, or will once it is written."""
     files = {line.file for line in lines if line.file}
-    files |= {target.file for rule in review.store.rules.many(line.rule for line in lines) for target in rule.targets}
-    return {agent for file in files for agent in readers_of(review.config.places, Path(file))}
+    files |= {target.file for rule in store.rules.many(line.rule for line in lines) for target in rule.targets}
+    return {agent for file in files for agent in readers_of(config.places, Path(file))}
 
 
 def _covers(line: MemoryLine, proposal: Proposal) -> bool:
@@ -111,7 +114,26 @@ def _aimed_at(proposal: Proposal, choice: Choice, line: MemoryLine) -> Proposal:
     )
 
 
-# Keeping from the queue what has been proposed before, or what memory says, in these words or nearly.
+def against_memory(proposals: Sequence[Proposal], memory: Sequence[MemoryLine]) -> list[Proposal]:
+    """Leave out what memory says already, and turn what it contradicts into a replacement."""
+    kept = []
+    for project in dict.fromkeys(each.project for each in proposals):
+        lines = [line for line in memory if line.scope == "user" or line.project == project]
+        said = {key_of(line.text) for line in lines}
+        group = [each for each in proposals if each.project == project and key_of(each.wordings.b) not in said]
+        matches = meaning.best_matches(
+            [each.wordings.b for each in group], [line.text for line in lines], limit=4, floor=FLOOR
+        )
+        for proposal, found in zip(group, matches, strict=True):
+            text = proposal.wordings.b
+            if any(duplicates(text, lines[match.index].text, match) for match in found):
+                continue
+            rival = next((lines[each.index] for each in found if contradicts(text, lines[each.index].text, each)), None)
+            if rival and rival.scope == proposal.scope:
+                kept.append(replace(proposal, relation="conflicts", action="replace", subjects=(rival,)))
+            else:  # a rule for one project never replaces one that holds for all
+                kept.append(replace(proposal, relation="conflicts", subjects=(rival,)) if rival else proposal)
+    return kept
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,31 +144,26 @@ class Sifted:
     """The stored proposals that others repeat."""
 
 
-def sift(review: Review, project: str, proposals: Sequence[Proposal]) -> Sifted:
+def sift(store: Store, project: str, proposals: Sequence[Proposal], memory: Sequence[MemoryLine]) -> Sifted:
+    """Keep from the queue what has been proposed before, or what memory says, in these words or nearly."""
     adds = [each for each in proposals if each.action == "add"]
     changes = [each for each in proposals if each.action != "add"]
     if adds:
         leaving = {line.id for each in changes for line in each.subjects}
-        adds = against_memory(adds, [line for line in _memory(review, project) if line.id not in leaving])
-    twins = _twins(review, project, adds)
-    twins |= {each.id: each for each in review.store.proposals.many(each.id for each in (*changes, *adds))}
+        adds = against_memory(adds, [line for line in memory if line.id not in leaving])
+    twins = _twins(store, project, adds)
+    twins |= {each.id: each for each in store.proposals.many(each.id for each in (*changes, *adds))}
     return Sifted([each for each in (*changes, *adds) if each.id not in twins], list(twins.values()))
 
 
-def _memory(review: Review, project: str) -> list[MemoryLine]:
-    rules = belonging(review.rules(), project)
-    memory = read_memory(review.config, [project], rules)
-    return [*map(line_of, standing_in(memory, rules)), *(line for line in memory if not line.rule)]
-
-
-def _twins(review: Review, project: str, proposals: Sequence[Proposal]) -> dict[str, Proposal]:
+def _twins(store: Store, project: str, proposals: Sequence[Proposal]) -> dict[str, Proposal]:
     """By the id of each that has one, a stored proposal that says the same."""
     if not proposals:
         return {}
     said = {
         text: each
-        for each in review.store.proposals.all()
-        if each.action in ("add", "replace") and (each.scope == "user" or each.project == project)
+        for each in store.proposals.all()
+        if ACTIONS[each.action].is_lesson and (each.scope == "user" or each.project == project)
         for text in (each.wordings.b, each.wordings[each.suggested])
     }
     texts = list(said)

@@ -21,7 +21,7 @@ def plain(text: str) -> str:
 
 
 def is_resend(one: Turn | Critique, other: Turn | Critique, reach: int = 1) -> bool:
-    """Whether the same words in one session were said once: twice running, as when the first try was cut off."""
+    """Whether `one` follows `other` by `reach` turns, and soon, as a message does that is sent a second time."""
     if one.origin != "human" or not one.session or one.number - other.number != reach:
         return False
     return bool(one.time and other.time) and abs(clock.parse(one.time) - clock.parse(other.time)) <= RESEND_WITHIN
@@ -60,7 +60,7 @@ class EvidenceIndex:
         for critique in proposal.evidence:
             self._quotes[critique.turn][proposal.id] = critique.quote
 
-    def kin(self, proposal: Proposal) -> list[str]:
+    def overlapping(self, proposal: Proposal) -> list[str]:
         """The ids of those that share most of their quotes with this proposal, or it with them; closest first."""
         shared = Counter(
             other

@@ -1,4 +1,4 @@
-"""The decision log, read with undo and redo taken into account."""
+"""The decision log, read with undo and redo taken into account, and how often this reviewer accepts."""
 
 import getpass
 from collections import Counter
@@ -14,36 +14,43 @@ from ..store import Store
 
 @dataclass(frozen=True, slots=True)
 class History:
-    standing: tuple[Decision, ...]
+    """The decisions of the log, sorted into those that hold and those that were undone."""
+
+    active: tuple[Decision, ...]
     """The decisions that hold, oldest first. `undo` takes back the last."""
     undone: tuple[Decision, ...]
     """What `redo` can make again, the next one last. A new decision empties it."""
     writes: dict[str, str]
     """For each decision, the latest file write that it, its undo or its redo made."""
 
+    @property
+    def standing(self) -> tuple[Decision, ...]:
+        """The name that `active` had in the first release."""
+        return self.active
+
     def verdicts(self) -> list[tuple[Decision, Verdict]]:
         """Every verdict that holds, oldest first. A proposal that came back has several."""
-        return [(decision, verdict) for decision in self.standing for verdict in decision.verdicts]
+        return [(decision, verdict) for decision in self.active for verdict in decision.verdicts]
 
     def latest(self) -> dict[str, tuple[Decision, Verdict]]:
-        """The last word on each proposal that has been judged."""
+        """The newest verdict on each judged proposal, by its id."""
         return {verdict.proposal: (decision, verdict) for decision, verdict in self.verdicts()}
 
 
 def replay(log: Iterable[Decision]) -> History:
-    standing: dict[str, Decision] = {}
+    active: dict[str, Decision] = {}
     undone: dict[str, Decision] = {}
     writes: dict[str, str] = {}
     for decision in log:
         if decision.verb in ("undo", "redo"):
-            source, sink = (standing, undone) if decision.verb == "undo" else (undone, standing)
+            source, sink = (active, undone) if decision.verb == "undo" else (undone, active)
             if decision.concerns in source:  # it may have been lost to damage
                 sink[decision.concerns] = source.pop(decision.concerns)
         else:
-            standing[decision.id] = decision
+            active[decision.id] = decision
             undone.clear()
         writes[decision.concerns or decision.id] = decision.write
-    return History(tuple(standing.values()), tuple(undone.values()), writes)
+    return History(tuple(active.values()), tuple(undone.values()), writes)
 
 
 def history_of(store: Store) -> History:
@@ -82,14 +89,14 @@ def describe(decision: Decision) -> str:
     return f'{decision.verb} "{texts[0]}"' if texts else decision.verb
 
 
-# How often this reviewer accepts, always with the counts.
-
 PRIOR = 4
 """Imagined verdicts, half of them accepts, that keep the first few real ones from swinging the ranking."""
 
 
 @dataclass(frozen=True, slots=True)
 class Rate:
+    """How many of the decided proposals were accepted."""
+
     accepted: int = 0
     decided: int = 0
 

@@ -1,28 +1,14 @@
-"""Critiques that say again what memory says, and bringing back a rule that keeps being ignored."""
+"""Relapses: critiques that repeat what memory says. Enough of them bring the rule back as a proposal."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from ..distill.sharpen import sharpened
 from ..ids import digest
-from ..ingest.tables import OFFLINE
-from ..model import Critique, Decision, MemoryLine, Proposal, Relapse, Rule, Verdict, Wordings
+from ..model import Critique, Decision, MemoryLine, Proposal, Relapse, Rule, Verdict
 from ..store import Store
 from .evidence import pool
-from .history import history_of
-
-# Firmer wordings for a line of memory that agents keep ignoring.
-
-_URGENT = "IMPORTANT: "
-_EVERY_TIME = " This holds every time, without being asked."
-_CHECK = "Before finishing any task, check the work against this rule: "
-
-
-def sharpened(line: str, detail: str = "") -> Wordings:
-    """The same rule with more force, and with any `detail` that the complaints add. Force does not pile up."""
-    plain = line.strip().removeprefix(_URGENT).removeprefix(_CHECK).removesuffix(_EVERY_TIME)
-    rule = plain if plain.endswith((".", "!", "?", "。")) else f"{plain}."
-    return Wordings(f"{_URGENT}{rule} {detail}".rstrip(), f"{_URGENT}{rule}{_EVERY_TIME}", f"{_CHECK}{rule}")
-
+from .queue import OFFLINE, save, withdraw
 
 REOPEN_AFTER = 2
 """Critiques since a line was last worded that bring it back to the queue."""
@@ -31,14 +17,14 @@ _ALWAYS = "0"
 
 
 class Relapses:
-    """Used inside one transaction. `accepted` gives the verdict on each accepted proposal."""
+    """Records relapses, inside one transaction. `accepted` gives the verdict on each accepted proposal."""
 
     def __init__(self, store: Store, accepted: Mapping[str, tuple[Decision, Verdict]]) -> None:
         self._store = store
         self._accepted = accepted
 
     def record(self, line: MemoryLine, critiques: Iterable[Critique]) -> tuple[list[Relapse], tuple[Critique, ...]]:
-        """Store the true relapses. Returns the new ones, and all that speaks for bringing the line back."""
+        """Store the true relapses. Returns the new ones, and all critiques since the line was last worded."""
         rule = self._store.rules.get(line.rule or line.id)
         if rule is None or (rule.status == "retired" and not line.rule):
             later = pool(critiques)
@@ -47,7 +33,7 @@ class Relapses:
         known = {critique.turn for proposal in behind for critique in proposal.evidence}
         fresh = [critique for critique in pool(critiques) if critique.turn not in known]
         if behind and fresh:
-            self._store.proposals.put(replace(behind[-1], evidence=pool(behind[-1].evidence, fresh)))
+            save(self._store, replace(behind[-1], evidence=pool(behind[-1].evidence, fresh)))
         written = _written(rule)
         if not written:
             return [], ()
@@ -98,7 +84,7 @@ def drop_answered(store: Store) -> None:
 
     if answered():
         with store.transaction():
-            store.proposals.remove(*set(answered()).difference(history_of(store).latest()))
+            withdraw(store, *answered())
 
 
 def reaches(line: MemoryLine, critique: Critique) -> bool:
@@ -140,7 +126,7 @@ def line_of(rule: Rule) -> MemoryLine:
 
 def _written(rule: Rule) -> str:
     """When the rule first stood in a file, or "" if it stands in none."""
-    standing = [place for place in rule.placements if rule.status == "applied" or place.text == rule.text]
-    if rule.status == "retired" or not standing:
+    places = [place for place in rule.placements if rule.status == "applied" or place.text == rule.text]
+    if rule.status == "retired" or not places:
         return ""
-    return min(place.time or _ALWAYS for place in standing)
+    return min(place.time or _ALWAYS for place in places)

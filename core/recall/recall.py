@@ -99,11 +99,11 @@ class Recall:
         if turn.id in self.review.store.turns:
             return "That critique was reported before. Memory is unchanged."
         gate.admit(self.review, self._sender, 1)
-        report = ingest.submit(self.review, [turn])
+        report = ingest.submit(self.review.config, self.review.store, [turn])
         if not (report.proposals or report.grown or report.relapses):
             if is_praise(turn.text):
                 return "That reads as praise, so nothing was proposed. If it holds a lesson, propose that as a rule."
-            ingest.propose_turn(self.review, turn)
+            ingest.propose_turn(self.review.config, self.review.store, turn)
         return "The critique is in the user's review queue, as a proposal. Memory is unchanged until the user approves."
 
     # The Notebook protocol

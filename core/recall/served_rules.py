@@ -11,6 +11,8 @@ from ..memory.formats import WHOLE_FILE, opening, text_for
 from ..memory.inventory import memory_files, read_memory
 from ..memory.targets import target_of
 from ..model import MemoryLine, Rule
+from ..proposals.relapses import line_of
+from ..store import Store
 
 
 def belonging(rules: Iterable[Rule], project: str) -> list[Rule]:
@@ -30,6 +32,13 @@ def standing_in(memory: Iterable[MemoryLine], rules: Sequence[Rule]) -> list[Rul
         lines[line.rule].append(line)
     found = (_as_written(rule, lines[rule.id]) if _is_written(rule) else rule for rule in rules)
     return [rule for rule in found if rule and rule.status != "retired"]
+
+
+def served_memory(config: Config, store: Store, project: str) -> list[MemoryLine]:
+    """The served rules and the hand-written lines, which an agent's suggestion must not repeat."""
+    rules = belonging(store.rules.all(), project)
+    memory = read_memory(config, [project], rules)
+    return [*map(line_of, standing_in(memory, rules)), *(line for line in memory if not line.rule)]
 
 
 def files_behind(config: Config, rules: Sequence[Rule], project: str) -> set[str]:

@@ -16,10 +16,12 @@ from ..markdown.negative_lists import ban_of, ends_in_colon
 from ..markdown.outline import parse
 from ..model import Action, Critique, Proposal, Relation, Rule, Turn, Wordings
 from ..proposals.against_memory import sift
+from ..proposals.queue import save
 from ..proposals.relapses import line_of
 from ..review import Review
 from ..store import TableSpec
 from ..text.redact import redact
+from .served_rules import served_memory
 from .virtual_files import limit_of, served
 
 # An agent's Markdown as statements that each stand alone on one line, as a rule must.
@@ -242,14 +244,15 @@ def queue_suggestions(
     """Store the new ones as proposals, and say what became of them. `cause` is the critique that prompted them."""
     proposals = {each.id: each for each in (_proposal(sender, suggestion, cause) for suggestion in suggestions)}
     with review.store.transaction():
-        sifted = sift(review, sender.project, list(proposals.values()))
+        memory = served_memory(review.config, review.store, sender.project)
+        sifted = sift(review.store, sender.project, list(proposals.values()), memory)
         if not (new := sifted.new):
             if not sifted.earlier:
                 return "Nothing was proposed: memory says that already, or it holds no list item or paragraph."
             states = " or ".join(sorted({review.entry(each.id).state for each in sifted.earlier}))
             return f"That was proposed before, and in review it is {states}. Memory is unchanged."
         admit(review, sender, len(new))
-        review.store.proposals.put(*new)
+        save(review.store, *new)
     return (
         f"Memory is unchanged for now: {count(len(new), 'proposal')} ({', '.join(each.id for each in new)}) went to "
         "the user's review queue. Only what the user approves will be served. Do not send it again."

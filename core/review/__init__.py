@@ -1,4 +1,4 @@
-"""What front ends call: the queue, the gate's verdicts, upkeep of rules, writing, undo and redo."""
+"""What front ends call: the queue, verdicts on proposals, changes to rules, writing files, undo and redo."""
 
 from .amendments import Amendment
 from .drafts import Draft

@@ -1,4 +1,4 @@
-"""What a decision would do to rules, worked out without storing anything."""
+"""What a decision would do to rules: add, reword, move, merge, retire or restore. Nothing is stored here."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,10 +16,11 @@ from ..memory.plan import is_settled, plan_rules
 from ..memory.positions import seat_of
 from ..memory.targets import choose_targets, target_of
 from ..memory.write import WRITES
-from ..model import Form, Kind, MemoryLine, Placement, Proposal, Rule, RuleChange, Target, Verb, Version
+from ..model import Choice, Form, Kind, MemoryLine, Placement, Proposal, Rule, RuleChange, Target, Verb, Version
+from ..proposals.actions import ACTIONS
 from ..proposals.history import history_of
 from ..store import Store
-from .drafts import Draft, checked, draft_of_rule
+from .drafts import Draft, checked, draft_of_proposal, draft_of_rule
 
 _KIND_OF: dict[Form, Kind] = {"auto-memory": "memory", "skill": "skill", "note": "note"}
 
@@ -72,11 +73,11 @@ def added(config: Config, store: Store, draft: Draft, proposal: Proposal | None 
         targets = (*twin.targets, *(target for target in rule.targets if target.file not in files))
         rule = _with_status(replace(twin, targets=targets, agents=tuple(dict.fromkeys(twin.agents + rule.agents))))
         rule = wanted_again(config, rule)
-    return backed(rule, proposal) if proposal else rule
+    return with_proposal(rule, proposal) if proposal else rule
 
 
 def revised(config: Config, rule: Rule, draft: Draft) -> Rule:
-    """The rule with the draft's text, wished to the draft's place."""
+    """The rule with the draft's text, aimed at the draft's place."""
     draft = checked(config, draft)
     project = "" if draft.scope == "user" else draft.project
     has_own_file = draft.kind == rule.kind and any(each.form in WHOLE_FILE for each in rule.placements)
@@ -99,8 +100,8 @@ def revised(config: Config, rule: Rule, draft: Draft) -> Rule:
     versions = rule.versions
     if draft.text != rule.text:
         versions += (Version(text=draft.text, time=clock.now()),)
-    wished = replace(rule, text=draft.text, slug=slug, kind=draft.kind, scope=draft.scope, project=project)
-    return _with_status(replace(wished, agents=draft.agents, targets=targets, versions=versions))
+    changed = replace(rule, text=draft.text, slug=slug, kind=draft.kind, scope=draft.scope, project=project)
+    return _with_status(replace(changed, agents=draft.agents, targets=targets, versions=versions))
 
 
 def wanted_again(config: Config, rule: Rule) -> Rule:
@@ -146,29 +147,37 @@ def _also_for_readers_of(config: Config, rule: Rule, other: Rule) -> Rule:
     return _with_status(replace(rule, targets=targets, agents=tuple(dict.fromkeys(rule.agents + agents))))
 
 
-def backed(rule: Rule, proposal: Proposal) -> Rule:
+def with_proposal(rule: Rule, proposal: Proposal) -> Rule:
     """The rule with a proposal added to its provenance."""
     proposals = tuple(dict.fromkeys((*rule.proposals, proposal.id)))
-    if proposal.action == "add":  # the why of any other action explains the action, not the rule
+    if not ACTIONS[proposal.action].changes_subjects:  # the why of any other action explains the action, not the rule
         rule = replace(rule, why=rule.why or proposal.why, how=rule.how or proposal.how)
     return replace(rule, proposals=proposals)
+
+
+def draft_for(config: Config, store: Store, proposal: Proposal, choice: Choice | None = None) -> Draft:
+    """What accepting a proposal as it is offered would approve."""
+    changes = proposal.subjects and ACTIONS[proposal.action].changes_subjects
+    subject = adopt(store, proposal.subjects[0]) if changes else None
+    return draft_of_proposal(config, proposal, choice or proposal.suggested, subject)
 
 
 def accepted(config: Config, store: Store, proposal: Proposal, draft: Draft) -> list[Rule]:
     """The rules as they stand once a proposal is accepted."""
     subjects = [adopt(store, line) for line in proposal.subjects]
-    if proposal.action == "revert":
+    action = ACTIONS[proposal.action]
+    if action.restores_file:
         return []
-    if proposal.action == "add" or not subjects:
+    if not action.changes_subjects or not subjects:
         return [added(config, store, draft, proposal)]
-    if proposal.action == "retire" and draft.choice and draft.text == proposal.wordings[draft.choice]:
+    if action.retires and draft.choice and draft.text == proposal.wordings[draft.choice]:
         rules = [retired(rule) for rule in subjects]
     elif len({rule.id for rule in subjects}) > 1:
         rules = merged(config, subjects, draft)
     else:
         rule = revised(config, subjects[0], draft)
         rules = [wanted_again(config, rule) if rule.status == "applied" else rule]
-    return [backed(rule, proposal) for rule in rules]
+    return [with_proposal(rule, proposal) for rule in rules]
 
 
 def targets_of(rule: Rule) -> tuple[Target, ...]:
@@ -192,11 +201,8 @@ def _unused_id(store: Store, wanted: str) -> str:
     return wanted
 
 
-# Bringing back an earlier version of a rule, or one that has left its files.
-
-
 def restored(config: Config, store: Store, rule: Rule, version: int | None) -> Rule:
-    """The rule in a version, counted from 1, or else its last, and wished to where it last stood."""
+    """The rule in a version, counted from 1, or else its last, aimed at where it last stood."""
     if version is not None and not 1 <= version <= len(rule.versions):
         raise NotFoundError(f"That rule has versions 1 to {len(rule.versions)}. `saidonce why {rule.id}` shows them.")
     draft = replace(draft_of_rule(config, rule), text=rule.versions[(version or 0) - 1].text)
@@ -206,15 +212,15 @@ def restored(config: Config, store: Store, rule: Rule, version: int | None) -> R
 def _last_targets(store: Store, rule: Rule) -> tuple[Target, ...]:
     if present := targets_of(rule):
         return present
-    for decision in reversed(history_of(store).standing):
+    for decision in reversed(history_of(store).active):
         for before in (change.before for change in decision.changes):
             if before and before.id == rule.id and (targets := targets_of(before)):
-                return tuple(_seated(store, target, before, decision.write) for target in targets)
+                return tuple(_with_old_position(store, target, before, decision.write) for target in targets)
     return ()
 
 
-def _seated(store: Store, target: Target, rule: Rule, write_id: str) -> Target:
-    """With its seat, if the store still has the write that took the line out."""
+def _with_old_position(store: Store, target: Target, rule: Rule, write_id: str) -> Target:
+    """The target with the position that the line had, if the store still has the write that took it out."""
     write = store.table(WRITES).get(write_id)
     removals = (file.edit for file in (write.files if write else ()) if resolved(file.path) == resolved(target.file))
     seats = (seat_of(each, removal) for removal in removals for each in rule.placements if each.file == target.file)

@@ -1,4 +1,4 @@
-"""What is on the gate: a text and where it would go."""
+"""A draft is the text that the reviewer is about to approve, and where it would go."""
 
 import unicodedata
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ LONGEST_RULE = 4_000
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Draft:
-    """Change it with `dataclasses.replace`."""
+    """A rule before it is approved. Change it with `dataclasses.replace`."""
 
     text: str
     choice: Choice | None = None

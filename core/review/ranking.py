@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import cache, partial
 from operator import itemgetter
 from pathlib import PurePath
-from typing import Literal
 
 from ..ids import count
 from ..model import READY_CONFIDENCE, READY_OCCURRENCES, Decision, Proposal, Verdict
-from ..proposals.history import History, Rate, rates_by
+from ..proposals.actions import ACTIONS
+from ..proposals.history import History, Rate, history_of, rates_by
+from ..proposals.queue import State, state_of
+from ..store import Store
 from ..text.safeguards import weakens_safeguard
-
-State = Literal["pending", "accepted", "rejected", "skipped"]
 
 _FACETS = ("signal", "kind", "project", "distiller")
 _SOURCES = {
@@ -68,10 +68,10 @@ class Ranker:
         """Best first. The distiller's belief leads, scaled by how this reviewer has judged the same sort."""
         latest, verdicts = history.latest(), history.verdicts()
         rates = [_rates(verdicts, facet) for facet in _FACETS]
-        taste_for = cache(partial(_taste, rates))
+        preference_for = cache(partial(_preference, rates))
         ranked = []
         for facts in map(self._facts, proposals):
-            entry = _entry(facts, latest.get(facts.proposal.id), *taste_for(facts.sort))
+            entry = _entry(facts, latest.get(facts.proposal.id), *preference_for(facts.sort))
             ranked.append(((entry.rank, facts.tie_break), entry))
         return [entry for _, entry in sorted(ranked, key=itemgetter(0), reverse=True)]
 
@@ -84,45 +84,38 @@ class Ranker:
                 sort=tuple(getattr(proposal, facet) for facet in _FACETS),
                 ready=not flag and _recurs_enough(proposal),
                 flag=flag,
-                reasons=_grounds(proposal),
+                reasons=_reasons(proposal),
                 tie_break=(proposal.confidence, max((each.time for each in proposal.evidence), default="")),
             )
         return facts
 
 
-def state_of(proposal: Proposal, last_word: tuple[Decision, Verdict] | None) -> State:
-    """A rejected or skipped proposal stays away until its evidence doubles."""
-    if last_word is None:
-        return "pending"
-    decision, verdict = last_word
-    if decision.verb == "accept":
-        return "accepted"
-    if proposal.occurrences >= 2 * max(verdict.occurrences, 1):
-        return "pending"
-    return "rejected" if decision.verb == "reject" else "skipped"
+def pending_entries(store: Store) -> list[Entry]:
+    """The proposals that wait for a verdict, best first."""
+    return [entry for entry in Ranker().entries(store.proposals.all(), history_of(store)) if entry.state == "pending"]
 
 
 def _rates(verdicts: list[tuple[Decision, Verdict]], facet: str) -> dict[str, Rate]:
     return rates_by(verdicts, lambda _, verdict: getattr(verdict, facet))
 
 
-def _taste(rates: list[dict[str, Rate]], sort: tuple[str, ...]) -> tuple[float, tuple[str, ...]]:
-    """A factor from 0.5 to 1.5, and what to say of it."""
+def _preference(rates: list[dict[str, Rate]], sort: tuple[str, ...]) -> tuple[float, tuple[str, ...]]:
+    """A factor from 0.5 to 1.5 for how often the reviewer accepts this sort, and that as a reason to show."""
     past = [by_value.get(value, Rate()) for by_value, value in zip(rates, sort, strict=True)]
     signal = past[_FACETS.index("signal")]
     said = (f"you accepted {signal.accepted} of {signal.decided} with this signal",) if signal.decided else ()
     return 0.5 + sum(rate.smoothed for rate in past) / len(past), said
 
 
-def _entry(facts: _Facts, last_word: tuple[Decision, Verdict] | None, taste: float, said: tuple[str, ...]) -> Entry:
-    state, reasons = state_of(facts.proposal, last_word), facts.reasons + said
-    if last_word and state == "pending":
-        reasons += (f"back after your {last_word[0].verb}, with twice the evidence",)
-    rank = facts.proposal.belief * taste
+def _entry(facts: _Facts, latest: tuple[Decision, Verdict] | None, preference: float, said: tuple[str, ...]) -> Entry:
+    state, reasons = state_of(facts.proposal, latest), facts.reasons + said
+    if latest and state == "pending":
+        reasons += (f"back after your {latest[0].verb}, with twice the evidence",)
+    rank = facts.proposal.belief * preference
     return Entry(proposal=facts.proposal, state=state, ready=facts.ready, flag=facts.flag, rank=rank, reasons=reasons)
 
 
-def _grounds(proposal: Proposal) -> tuple[str, ...]:
+def _reasons(proposal: Proposal) -> tuple[str, ...]:
     if proposal.origin in _SOURCES:
         return (_SOURCES[proposal.origin],)
     said = f"said {count(proposal.occurrences, 'time')} in {count(proposal.sessions, 'session')}"
@@ -130,7 +123,7 @@ def _grounds(proposal: Proposal) -> tuple[str, ...]:
 
 
 def _flag(proposal: Proposal) -> str:
-    if proposal.action in ("retire", "revert"):
+    if not ACTIONS[proposal.action].writes_rule:
         return ""
     wordings = proposal.wordings
     return weakens_safeguard(wordings.a) or weakens_safeguard(wordings.b) or weakens_safeguard(wordings.c)

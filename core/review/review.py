@@ -1,38 +1,25 @@
-"""The one object that a front end holds."""
+"""`Review`, the one object that a front end holds. Code below it takes the config and the store."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from ..config import Config, load_config
 from ..errors import InputError, NotFoundError, StaleError
-from ..memory.inventory import read_memory
-from ..memory.plan import FileEdit, Plan, is_settled, plan_rules
-from ..memory.write import reconcile, write_files
+from ..memory.known import known_memory, known_projects
+from ..memory.plan import Plan, is_settled, plan_rules
+from ..memory.write import reconcile
 from ..model import Choice, Decision, MemoryLine, Proposal, Rule, RuleChange, Verb, Verdict
+from ..proposals import queue
 from ..proposals.actions import unwritten_reverts, wanted_change
 from ..proposals.history import History, Rate, history_of, new_decision, overall, record
 from ..store import Store
-from ..store.sessions import sessions
 from ..text.redact import redact
 from . import amendments
 from .amendments import Amendment, adopt, changes_to, restored
-from .drafts import Draft, draft_of_proposal, draft_of_rule
-from .ranking import Entry, Ranker, state_of
+from .drafts import Draft, draft_of_rule
+from .ranking import Entry, Ranker
 from .undo import Reversal, decision_for, next_reversal
-
-# Finding a record by the start of its id, as git does.
-
-
-def resolve_id(wanted: str, ids: Iterable[str], noun: str, command: str) -> str:
-    found = [each for each in ids if wanted and each.startswith(wanted)]
-    if wanted in found:
-        return wanted
-    if not found:
-        raise NotFoundError(f"No {noun} has the id `{wanted}`. `saidonce {command}` shows the ids.")
-    if len(found) > 1:
-        raise NotFoundError(f"`{wanted}` starts the ids of {len(found)} {noun}s. Give more of it.")
-    return found[0]
+from .writing import apply_plan, plan_all, require_same, write_decision
 
 
 class Review:
@@ -55,8 +42,7 @@ class Review:
     @property
     def revision(self) -> int:
         """Rises when any process changes a proposal, a decision, a rule or a relapse. Cheap enough to poll."""
-        store = self.store
-        return store.proposals.revision + store.decisions.revision + store.rules.revision + store.relapses.revision
+        return queue.revision(self.store)
 
     def history(self) -> History:
         return history_of(self.store)
@@ -87,13 +73,11 @@ class Review:
 
     def projects(self) -> list[str]:
         """Every project that a session, a proposal or a rule names."""
-        named = {each.project for each in sessions(self.store)}
-        named |= {each.project for each in self.store.proposals.all()} | {each.project for each in self.rules()}
-        return sorted(project for project in named if project and not self.config.excludes(project))
+        return known_projects(self.config, self.store)
 
     def memory(self, also: Iterable[str] = ()) -> list[MemoryLine]:
         """All that memory says, for the user and in every known project, and `also` in these."""
-        return read_memory(self.config, sorted({*self.projects(), *also}), self.rules())
+        return known_memory(self.config, self.store, also)
 
     def line(self, name: str, also: Iterable[str] = ()) -> MemoryLine:
         """A rule, retired or not, or a hand-written line, by the start of its id."""
@@ -102,11 +86,10 @@ class Review:
             lines.setdefault(rule.id, MemoryLine(id=rule.id, text=rule.text, rule=rule.id))
         return lines[resolve_id(name, lines, "rule", "rules --all")]
 
-    # The gate
+    # Verdicts
 
     def draft(self, proposal: Proposal, choice: Choice | None = None) -> Draft:
-        subject = adopt(self.store, proposal.subjects[0]) if proposal.subjects and proposal.action != "add" else None
-        return draft_of_proposal(self.config, proposal, choice or proposal.suggested, subject)
+        return amendments.draft_for(self.config, self.store, proposal, choice)
 
     def preview(self, proposal: Proposal | None, draft: Draft) -> Plan:
         """What accepting this draft, or adding it, would do to the real files."""
@@ -152,11 +135,11 @@ class Review:
             return record(self.store, new_decision(verb, verdicts=(verdict,)))
 
     def _verdict(self, proposal: Proposal, draft: Draft | None) -> Verdict:
-        state = state_of(proposal, self.history().latest().get(proposal.id))
+        state = queue.state_of(proposal, self.history().latest().get(proposal.id))
         if state == "accepted" or (state != "pending" and draft is None):
             raise InputError(f"Proposal {proposal.id} was {state} already. Undo that, or edit or retire its rule.")
         if proposal.id not in self.store.proposals:  # withdrawn while it was on screen; its quotes are still wanted
-            self.store.proposals.put(proposal)
+            queue.save(self.store, proposal)
         verdict = Verdict(
             proposal=proposal.id,
             offered=proposal.wordings,
@@ -223,21 +206,11 @@ class Review:
 
     def plan(self) -> Plan:
         """The combined edit that brings the files in line with all that is approved."""
-        reconcile(self.store)
-        return plan_rules(self.config, self.rules(), list(unwritten_reverts(self.store, self.history()).values()))
+        return plan_all(self.config, self.store)
 
     def apply(self, plan: Plan) -> Decision | None:
         """Write exactly what `plan` showed, or raise `StaleError`. None if there was nothing to do."""
-        with self.store.locked():
-            fresh = self.plan()
-            _require_same(plan.edits, fresh.edits)
-            written = {Path(edit.path).resolve() for edit in fresh.edits}
-            waiting = unwritten_reverts(self.store, self.history())
-            reverts = tuple(key for key, change in waiting.items() if Path(change.file).resolve() in written)
-            changes = changes_to(self.store, fresh.rules)
-            if not changes and not fresh.edits:
-                return None
-            return self._write(new_decision("apply", changes=changes, reverts=reverts), fresh.edits)
+        return apply_plan(self.config, self.store, plan)
 
     def plan_undo(self) -> Reversal | None:
         reconcile(self.store)
@@ -253,21 +226,17 @@ class Review:
             fresh = self.plan_undo() if reversal.verb == "undo" else self.plan_redo()
             if fresh is None or fresh.decision.id != reversal.decision.id:
                 raise StaleError(f"Another decision was made in the meantime. Look at the {reversal.verb} again.")
-            _require_same(reversal.edits, fresh.edits)
-            return self._write(decision_for(fresh), fresh.edits)
-
-    def _write(self, decision: Decision, edits: Sequence[FileEdit]) -> Decision:
-        if not any(edit.changes for edit in edits):
-            return record(self.store, decision)
-
-        def commit(write: str) -> None:
-            record(self.store, decision, write)
-
-        return replace(decision, write=write_files(self.store, edits, commit))
+            require_same(reversal.edits, fresh.edits)
+            return write_decision(self.store, decision_for(fresh), fresh.edits)
 
 
-def _require_same(shown: Sequence[FileEdit], fresh: Sequence[FileEdit]) -> None:
-    differing = {(edit.path, edit.before, edit.after) for edit in shown}
-    differing ^= {(edit.path, edit.before, edit.after) for edit in fresh}
-    if differing:
-        raise StaleError(f"{min(path for path, _, _ in differing)} changed since the preview, so nothing was written.")
+def resolve_id(wanted: str, ids: Iterable[str], noun: str, command: str) -> str:
+    """The one id that starts with `wanted`, as in git. An error names the `command` that lists them."""
+    found = [each for each in ids if wanted and each.startswith(wanted)]
+    if wanted in found:
+        return wanted
+    if not found:
+        raise NotFoundError(f"No {noun} has the id `{wanted}`. `saidonce {command}` shows the ids.")
+    if len(found) > 1:
+        raise NotFoundError(f"`{wanted}` starts the ids of {len(found)} {noun}s. Give more of it.")
+    return found[0]

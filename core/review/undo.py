@@ -34,7 +34,7 @@ class Reversal:
 
 def next_reversal(config: Config, store: Store, verb: Literal["undo", "redo"]) -> Reversal | None:
     history = history_of(store)
-    stack = history.standing if verb == "undo" else history.undone
+    stack = history.active if verb == "undo" else history.undone
     if not stack:
         return None
     decision = stack[-1]

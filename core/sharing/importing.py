@@ -1,18 +1,18 @@
 """Putting a colleague's rules in the review queue, each aimed at one of our projects."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from .. import clock
-from .. import text as meaning
-from ..audit.likeness import FLOOR, contradicts, duplicates
 from ..errors import InputError
 from ..ids import count, digest
 from ..markdown.escaping import key_of
 from ..memory.links import resolved
-from ..model import Critique, MemoryLine, Proposal, Wordings
+from ..model import Critique, Proposal, Wordings
 from ..projects import project_of
+from ..proposals.against_memory import against_memory
+from ..proposals.queue import save, withdraw
 from ..review import Review
 from .document import SharedRule, read_export
 
@@ -62,8 +62,8 @@ def import_rules(review: Review, content: bytes, name: str, working: str, projec
             if each.id not in stored or (project and each.id not in judged and stored[each.id].project != each.project)
         ]
         queued = against_memory(new, review.memory(homes.values()))
-        review.store.proposals.remove(*(each.id for each in new if each.id in stored))
-        review.store.proposals.put(*queued)
+        withdraw(review.store, *(each.id for each in new if each.id in stored))
+        save(review.store, *queued)
     return ImportReport(
         proposals=tuple(each.id for each in queued),
         known=len(new) - len(queued),
@@ -111,25 +111,3 @@ def _proposal(rule: SharedRule, project: str) -> Proposal:
         belief=0.4 if rule.status == "draft" else 0.6,
         created=clock.now(),
     )
-
-
-def against_memory(proposals: Sequence[Proposal], memory: Sequence[MemoryLine]) -> list[Proposal]:
-    """Leave out what memory says already, and turn what it contradicts into a replacement."""
-    kept = []
-    for project in dict.fromkeys(each.project for each in proposals):
-        lines = [line for line in memory if line.scope == "user" or line.project == project]
-        said = {key_of(line.text) for line in lines}
-        group = [each for each in proposals if each.project == project and key_of(each.wordings.b) not in said]
-        matches = meaning.best_matches(
-            [each.wordings.b for each in group], [line.text for line in lines], limit=4, floor=FLOOR
-        )
-        for proposal, found in zip(group, matches, strict=True):
-            text = proposal.wordings.b
-            if any(duplicates(text, lines[match.index].text, match) for match in found):
-                continue
-            rival = next((lines[each.index] for each in found if contradicts(text, lines[each.index].text, each)), None)
-            if rival and rival.scope == proposal.scope:
-                kept.append(replace(proposal, relation="conflicts", action="replace", subjects=(rival,)))
-            else:  # a rule for one project never replaces one that holds for all
-                kept.append(replace(proposal, relation="conflicts", subjects=(rival,)) if rival else proposal)
-    return kept

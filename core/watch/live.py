@@ -12,8 +12,8 @@ from ..ingest import propose_turn
 from ..ingest.tables import BOOKMARKS
 from ..logs.reader import Role
 from ..model import Proposal, Relapse, Rule, Signal, Turn
+from ..proposals.queue import state_of
 from ..review import Review
-from ..review.ranking import state_of
 from ..sources import Cursor, Event, follow
 from ..store.sessions import SESSIONS
 
@@ -160,7 +160,7 @@ class Live:
         turn = self._tail.turns.get(line.turn)
         if turn is None:
             raise InputError("Only what a human typed can become a proposal. Move to one of your own lines.")
-        return propose_turn(self._review, turn)
+        return propose_turn(self._review.config, self._review.store, turn)
 
     def _list(self) -> list[LiveSession]:
         store, config = self._review.store, self._review.config

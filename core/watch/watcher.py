@@ -274,7 +274,7 @@ class Watcher:
 
     def _scan(self, *, loud: bool = False) -> Scan:
         self._respect_privacy()
-        return Scan(self._review, self._request, self._progress if loud else quietly)
+        return Scan(self._review.config, self._review.store, self._request, self._progress if loud else quietly)
 
     def _progress(self, stage: str, done: int, total: int) -> None:
         self._emit(Progress(stage, done, total))

@@ -97,6 +97,8 @@ def accept(
     yes: Yes = False,
 ) -> None:
     """Approve a proposal. Nothing is written until `apply`."""
+    from saidonce.core.proposals.actions import replaced_lines
+
     if bool(proposal_id) == ready:
         raise InputError("Give either a proposal's id or --ready. `saidonce list` shows the ids.")
     if ready and any((choice, text, scope, kind, file, section, agents)):
@@ -113,8 +115,8 @@ def accept(
         decision = review.accept(proposal, placed(review.config, draft, scope, kind, file, section, agents))
         rule = next((change.after for change in decision.changes if change.after), None)
         say(f"Accepted: {visible(draft.text, one_line=True)}")
-        for line in proposal.subjects:
-            if proposal.action in ("replace", "merge") and line.text != draft.text:
+        for line in replaced_lines(proposal):
+            if line.text != draft.text:
                 say(f"In place of: {visible(line.text, one_line=True)}")
         if rule and rule.status != "applied":
             say(f"It is rule {rule.id}. `saidonce apply` writes it.")

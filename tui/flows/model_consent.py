@@ -107,7 +107,7 @@ async def offer_model(shell: Shell, request: "ScanRequest | None") -> Config | N
         from saidonce.core.distill.model import estimate
 
         offers = llm.available_routes(config)
-        turns = ingest.unread(shell.review, request or ingest.ScanRequest(), "model") if offers else []
+        turns = ingest.unread(config, shell.review.store, request or ingest.ScanRequest(), "model") if offers else []
         return turns, [(offer, estimate(turns, offer.applied_to(config))) for offer in offers]
 
     with shell.busy("Counting the turns"):

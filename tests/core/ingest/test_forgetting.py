@@ -6,8 +6,8 @@ import pytest
 from saidonce.core.distill.protocol import Findings
 from saidonce.core.errors import InputError, NotFoundError
 from saidonce.core.ingest import ScanRequest, forget, rehearse, scan
+from saidonce.core.ingest.run_distiller import Keeper
 from saidonce.core.model import Critique, Proposal, Wordings
-from saidonce.core.proposals.queue import Keeper
 from saidonce.core.review import Review
 from saidonce.core.store.sessions import sessions
 from support.cli import run
@@ -65,7 +65,7 @@ def test_a_proposal_loses_the_wordings_that_were_cut_from_a_forgotten_session(co
     review = Review(config)
     tell(config, "one", project, "Run the Zanzibar tests.", 2)
     tell(config, "two", project, "Run the tests.", 1)
-    evidence = tuple(Critique.of(turn, turn.text) for turn in rehearse(review, ScanRequest())[1])
+    evidence = tuple(Critique.of(turn, turn.text) for turn in rehearse(review.config, review.store, ScanRequest())[1])
     wordings = Wordings("Run the Zanzibar tests.", "Run the tests.", "Always run tests.")
     proposal = Proposal(id="p1", wordings=wordings, evidence=evidence, why="Zanzibar broke.")
     Keeper(review.store, "offline", []).keep(Findings(proposals=(proposal,)))

@@ -9,6 +9,7 @@ from textual.content import Content
 from saidonce.core.config import Places
 from saidonce.core.ids import count
 from saidonce.core.model import Choice, Proposal
+from saidonce.core.proposals.actions import ACTIONS
 
 from ...actions import Keymap
 from ...shell.app import Shell
@@ -25,22 +26,20 @@ if TYPE_CHECKING:
 GATE_MARGIN = 12
 LEADING_QUOTES = 3
 CHOICES: dict[Choice, str] = {"a": "narrow", "b": "broad", "c": "meta"}
-LABELS = {"revert": ("keep", "revert", "revert"), "retire": ("retire",) * 3}
 
 
 def mark_of(entry: "Entry") -> tuple[str, str, str]:
     """The character, ink and word for what most sets a proposal apart."""
     proposal = entry.proposal
+    action = ACTIONS[proposal.action]
     if entry.flag:
         return "!", "bad", "flagged"
-    if proposal.action == "revert":
-        return "@", "agent", "agent wrote"
     if proposal.relation == "conflicts":
         return "≠", "warning", "conflicts"
     if proposal.relation == "ignored":
         return "↺", "warning", "ignored"
-    if proposal.action != "add":
-        return "~", "agent", "refines" if proposal.action == "replace" else proposal.action
+    if action.label:
+        return action.mark, "agent", action.label
     return ("*", "good", "ready") if entry.ready else (" ", "", "")
 
 
@@ -99,10 +98,7 @@ def _relation(entry: "Entry", places: Places, *, quote_lines: bool) -> Iterator[
     heading = {
         "ignored": "Memory says this already, yet it was said again.",
         "conflicts": "This contradicts a line of memory.",
-    }.get(proposal.relation) or {
-        "merge": "Several lines of memory would become one.",
-        "retire": "A line of memory would be removed.",
-    }.get(proposal.action, "This would replace a line of memory.")
+    }.get(proposal.relation, ACTIONS[proposal.action].effect)
     if proposal.subjects:
         mark, role, _ = mark_of(entry)
         yield note(heading, role or "agent", mark.strip() or "~")
@@ -121,7 +117,7 @@ def _agent_write(proposal: Proposal, places: Places, *, compact: bool) -> list[R
 
 
 def gate_caption(draft: "Draft", proposal: Proposal) -> str:
-    if proposal.action in LABELS:
+    if not ACTIONS[proposal.action].writes_rule:
         return ""
     scope = reach(draft.scope, draft.project)
     return joined([scope, draft.scope if draft.scope.startswith("path:") else "", draft.kind, *draft.agents]).plain
@@ -137,7 +133,7 @@ def gate_margin(key: str, label: str, *, chosen: bool) -> Content:
 def choices_of(proposal: Proposal) -> dict[Choice, str]:
     """The wordings that differ, with their labels. A rule from an agent or a colleague has only its own."""
     choices: dict[Choice, str] = {}
-    for choice, label in zip(CHOICES, LABELS.get(proposal.action, CHOICES.values()), strict=True):
+    for choice, label in zip(CHOICES, ACTIONS[proposal.action].choices, strict=True):
         if label not in choices.values() and all(proposal.wordings[choice] != proposal.wordings[c] for c in choices):
             choices[choice] = label
     return {"a": "rule"} if choices == {"a": "narrow"} else choices

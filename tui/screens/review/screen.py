@@ -10,6 +10,7 @@ from textual.containers import Container
 from textual.content import Content
 
 from saidonce.core.model import Choice, Proposal
+from saidonce.core.proposals.actions import ACTIONS
 
 from ...dialogs.conversation import Conversation
 from ...dialogs.prompt import Prompt
@@ -27,7 +28,7 @@ from ...widgets.rows import note
 from . import render as drawing
 from .cursor import QueueCursor
 from .preview import Preview
-from .render import CHOICES, LABELS, choices_of, empty_rows
+from .render import CHOICES, choices_of, empty_rows
 
 if TYPE_CHECKING:
     from saidonce.core.review import Draft, Entry
@@ -49,7 +50,7 @@ def why_not_on(shell: Shell, entry: "Entry | None", action: str) -> str:
         return f"This proposal has no such wording. {rewrite}"
     if action == "conversation" and not proposal.evidence:
         return "This proposal does not come from a conversation."
-    if action in ("scope", "reword") and proposal.action in LABELS:
+    if action in ("scope", "reword") and not ACTIONS[proposal.action].writes_rule:
         return "This proposal adds no rule to place or to word."
     if action == "reword":
         return model.why_no_wording(shell, proposal)

@@ -1,6 +1,6 @@
 import pytest
 
-from saidonce.core.proposals.relapses import sharpened
+from saidonce.core.distill.sharpen import sharpened
 from support.offline import Listener, memory_line
 
 PNPM = ("use pnpm, not npm", "why did you use npm? we use pnpm")

@@ -5,9 +5,9 @@ import pytest
 from saidonce.core import clock
 from saidonce.core.distill.protocol import Findings, Noted
 from saidonce.core.ingest import scan
+from saidonce.core.ingest.run_distiller import Keeper
 from saidonce.core.ingest.tables import NOTED
 from saidonce.core.model import Critique, Proposal, Wordings
-from saidonce.core.proposals.queue import Keeper
 from saidonce.core.review import Review
 from support.records import make_turn
 
@@ -59,7 +59,7 @@ def test_an_id_survives_new_evidence_and_no_evidence_is_lost(review, said):
     keep(review, proposal("p1", said(1), said(2), said(3)))
     keeper = keep(review, proposal("other", said(4), said(3), said(2), said(2, "uv")), withdrawn=("p1",))
     assert stored(review) == {"p1": [1, 2, 3, 4]}
-    assert (list(keeper.new), list(keeper.grown)) == ([], ["p1"])
+    assert (list(keeper.merged.new), list(keeper.merged.grown)) == ([], ["p1"])
 
 
 def test_two_lessons_in_the_same_turns_stay_apart(review, said):

@@ -1,0 +1,173 @@
+"""Merging a distiller's findings into the stored proposals, so that ids, evidence and better wordings survive."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+
+from .. import clock
+from ..distill.protocol import Findings
+from ..model import Critique, Decision, MemoryLine, Proposal, Verdict
+from ..store import Store
+from .evidence import EvidenceIndex, pool
+from .history import history_of
+from .queue import MODEL, OFFLINE, save, withdraw
+from .relapses import REOPEN_AFTER, Relapses, line_of, reopening
+
+
+class Merger:
+    """Takes the findings of one run, step by step. `read_by_model` gives the ids of the turns that a model has read."""
+
+    def __init__(
+        self, store: Store, distiller: str, memory: Sequence[MemoryLine], read_by_model: Callable[[], set[str]]
+    ) -> None:
+        self._store = store
+        self._distiller = distiller
+        self._lines = {line.id: line for line in reversed(memory)}
+        self.stored_ids: dict[str, str] = {}
+        """The stored id of each proposal of this run, by the id that the distiller gave it."""
+        self._index: EvidenceIndex | None = None
+        self._read_by_model = cache(read_by_model)
+        self._decided: set[str] = set()
+        self._accepted: dict[str, tuple[Decision, Verdict]] = {}
+        self._complaints: defaultdict[str, list[Critique]] = defaultdict(list)
+        self.new: dict[str, None] = {}
+        self.grown: dict[str, None] = {}
+        self.relapses = 0
+
+    def merge(self, findings: Findings) -> None:
+        """Store the proposals and relapses of one step. Call it inside a transaction."""
+        latest = history_of(self._store).latest()
+        self._decided = set(latest)
+        self._accepted = {name: word for name, word in latest.items() if word[0].verb == "accept"}
+        self._index = None
+        self._read_by_model.cache_clear()
+        self._complaints.clear()
+        self.stored_ids |= {each.id: each.id for each in findings.proposals if each.id in self._store.proposals}
+        replacements = {}
+        for proposal in findings.proposals:
+            answered = self.stored_ids.get(proposal.id) in self._accepted
+            if proposal.relation == "ignored" and proposal.subjects and not answered:
+                line = proposal.subjects[0]
+                self._lines.setdefault(line.id, line)
+                self._complaints[line.id] += proposal.evidence
+                replacements[line.id] = proposal
+            else:
+                self._save(proposal, self._counterpart(proposal))
+        for name, critique in findings.relapses:
+            self._complaints[name].append(critique)
+        for name in list(self._complaints):
+            self._record_complaints(name, replacements.get(name))
+        found = {self.stored_ids.get(proposal.id) for proposal in findings.proposals}
+        self._withdraw({self.stored_ids.get(name, name) for name in findings.withdrawn} - found)
+
+    def _overlapping(self, proposal: Proposal) -> list[Proposal]:
+        """Stored proposals with the same quotes, other than those that this run holds to be different lessons."""
+        self._index = self._index or EvidenceIndex(self._store.proposals.all())
+        taken = set(self.stored_ids.values())
+        return self._store.proposals.many(name for name in self._index.overlapping(proposal) if name not in taken)
+
+    def _counterpart(self, proposal: Proposal) -> Proposal | None:
+        """The stored proposal that this one continues. One that was judged comes first, so a verdict stays put."""
+        if stored := self._store.proposals.get(self.stored_ids.get(proposal.id, proposal.id)):
+            return stored
+        overlapping = self._overlapping(proposal)
+        return next((each for each in overlapping if each.id in self._decided), overlapping[0] if overlapping else None)
+
+    def _save(self, proposal: Proposal, stored: Proposal | None) -> None:
+        self.stored_ids[proposal.id] = stored.id if stored else proposal.id
+        if stored is None:
+            kept = replace(proposal, evidence=pool(proposal.evidence), created=proposal.created or clock.now())
+            self.new[kept.id] = None
+        elif stored.id in self._accepted:
+            self._add_to_accepted(stored, proposal.evidence)
+            return
+        else:
+            judged = stored.id in self._decided
+            kept = _updated(
+                stored if judged else self._without_overruled(stored, proposal),
+                self._without_overruled(proposal, stored),
+            )
+        if kept.distiller != OFFLINE:
+            kept = self._absorb_doubles(kept)
+        if stored and kept.occurrences > stored.occurrences and kept.id not in self.new:
+            self.grown[kept.id] = None
+        save(self._store, kept)
+
+    def _absorb_doubles(self, proposal: Proposal) -> Proposal:
+        """Take over the offline distiller's other proposals for the same lesson, which would now be doubles."""
+        quoted = {critique.turn for critique in proposal.evidence}
+        doubles = [
+            other
+            for other in self._overlapping(proposal)
+            if other.distiller == OFFLINE
+            and other.id not in self._decided
+            and other.relation in ("new", proposal.relation)
+            and 2 * sum(critique.turn in quoted for critique in other.evidence) > other.occurrences
+        ]
+        withdraw(self._store, *(other.id for other in doubles))
+        return replace(
+            proposal,
+            evidence=pool(proposal.evidence, *(self._without_overruled(each, proposal).evidence for each in doubles)),
+        )
+
+    def _without_overruled(self, proposal: Proposal, joining: Proposal) -> Proposal:
+        """An offline proposal that joins a model's loses its quotes of turns that the model has read."""
+        if proposal.distiller != OFFLINE or joining.distiller != MODEL:
+            return proposal
+        unread = (critique for critique in proposal.evidence if critique.turn not in self._read_by_model())
+        return replace(proposal, evidence=tuple(unread))
+
+    def _add_to_accepted(self, accepted: Proposal, evidence: Iterable[Critique]) -> None:
+        """New evidence for an accepted proposal is a complaint about its rule and is recorded as one."""
+        quoted = {critique.turn for critique in accepted.evidence}
+        new = [critique for critique in evidence if critique.turn not in quoted]
+        if not new:
+            return
+        self.grown[accepted.id] = None
+        rules = [rule for rule in self._store.rules.all() if accepted.id in rule.proposals and rule.status != "retired"]
+        if rules:
+            self._complaints[rules[0].id] += new
+        else:
+            save(self._store, replace(accepted, evidence=pool(accepted.evidence, new)))
+
+    def _record_complaints(self, name: str, offered: Proposal | None) -> None:
+        """Record the relapses of one line, and bring it back to the queue if they call for that."""
+        rule = self._store.rules.get(name)
+        line = self._lines.get(name) or (line_of(rule) if rule else None)
+        if line is None:
+            return
+        relapses = Relapses(self._store, self._accepted)
+        new, evidence = relapses.record(line, self._complaints[name])
+        self.relapses += len(new)
+        stored = relapses.reopened(line)
+        if not evidence or (stored is None and len(evidence) < REOPEN_AFTER):
+            return
+        proposal = reopening(line, evidence, offered or stored)
+        if stored is None and rule is None:
+            # The user may have written by hand what a waiting proposal asked for.
+            stored = self._counterpart(replace(proposal, id=offered.id) if offered else proposal)
+        self._save(proposal, stored)
+        if offered:
+            self.stored_ids[offered.id] = self.stored_ids[proposal.id]
+
+    def _withdraw(self, names: set[str]) -> None:
+        own = [
+            proposal.id
+            for proposal in self._store.proposals.many(names)
+            if proposal.distiller == self._distiller
+            and not (proposal.relation == "ignored" and any(line.id in self._lines for line in proposal.subjects))
+        ]
+        for name in withdraw(self._store, *own):
+            self.new.pop(name, None)
+            self.grown.pop(name, None)
+
+
+def _updated(stored: Proposal, found: Proposal) -> Proposal:
+    """The stored id with all the evidence. The offline distiller's words never replace a model's or a person's."""
+    if found.distiller == OFFLINE != stored.distiller:
+        kept = replace(stored, evidence=pool(stored.evidence, found.evidence))
+        if found.relation == "ignored" != stored.relation:
+            return replace(kept, action=found.action, relation=found.relation, subjects=found.subjects)
+        return kept
+    return replace(found, id=stored.id, created=stored.created, evidence=pool(found.evidence, stored.evidence))
