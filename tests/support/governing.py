@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from saidonce.core.model import Critique, Relapse
 from saidonce.core.store.sessions import SESSIONS, Session
-from saidonce.tests.support.records import make_proposal, make_turn
+from support.records import make_proposal, make_turn
 
 
 def approve(review, project, text, draft=(), **fields):
