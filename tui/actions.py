@@ -1,9 +1,15 @@
-"""The one table of actions. It drives the keys, the footer, the help, the palette and the key list in the docs."""
+"""The tables of screens and actions. They drive the keys, footer, help, palette and the key list in the docs.
+
+To add an action, give it a line in `GROUPS`. Then either give its screen a method `do_<name>`, or put a function in a
+module of its own and name that in `run`.
+"""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from pkgutil import resolve_name
+from typing import Any
 
 from saidonce.core.errors import ConfigError
 
@@ -11,7 +17,7 @@ from saidonce.core.errors import ConfigError
 @dataclass(frozen=True, slots=True)
 class Action:
     name: str
-    """What `[keys]` in the config calls it. The open screen, or else the app, has a method `do_<name>`."""
+    """What `[keys]` in the config calls it."""
     keys: str
     """Separated by commas. Empty for an action that only the palette offers."""
     label: str
@@ -19,7 +25,28 @@ class Action:
     help: str
     verdict: bool = False
     """It decides something, so it is ignored until what it decides has been seen."""
+    run: str = ""
+    """`module:function` within this package, imported at first use. The function, plain or async, is given the open
+    screen, or the shell if the action is for every screen. A `why_not(screen_or_shell, name)` beside it may disable the
+    action by returning the reason. If `run` is empty, the screen or else the app has a method `do_<name>`."""
 
+
+@dataclass(frozen=True, slots=True)
+class ScreenSpec:
+    """A full screen: the action that opens it, and its class as `module:Class`, imported when it is first opened."""
+
+    action: Action
+    cls: str
+    tab: bool = True
+    """Whether the header lists it."""
+
+
+SCREENS = {
+    "Review": ScreenSpec(Action("show_review", "1", "Review", "Go to Review"), "screens.review:ReviewScreen"),
+    "Memory": ScreenSpec(Action("show_memory", "2", "Memory", "Go to Memory"), "screens.memory:MemoryScreen"),
+    "Live": ScreenSpec(Action("show_live", "3", "Live", "Go to Live"), "screens.live:LiveScreen"),
+    "Stats": ScreenSpec(Action("show_stats", "4", "Stats", "Go to Stats"), "screens.stats:StatsScreen"),
+}
 
 GROUPS: dict[str, tuple[Action, ...]] = {
     "Review": (
@@ -59,22 +86,19 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("previous_breakdown", "h,left", "breakdown", "Show the previous breakdown"),
     ),
     "Every screen": (
-        Action("write", "w", "write", "Show the diff of all approved rules, and write it"),
-        Action("undo", "u", "undo", "Undo the last action, a write too"),
-        Action("redo", "U", "redo", "Redo what was undone"),
+        Action("write", "w", "write", "Show the diff of all approved rules, and write it", run="flows.writing:write"),
+        Action("undo", "u", "undo", "Undo the last action, a write too", run="flows.writing:undo"),
+        Action("redo", "U", "redo", "Redo what was undone", run="flows.writing:redo"),
         Action("use_model", "m", "model", "Let a model read the turns"),
         Action("widen", "W", "widen", "Read older logs too"),
-        Action("audit", "A", "audit", "Audit memory, and queue the remedies"),
-        Action("export", "E", "export", "Export the approved rules"),
-        Action("import", "", "import", "Import a colleague's JSON export"),
-        Action("theme", "", "theme", "Change the theme"),
-        Action("messages", "", "messages", "Show the messages of this run"),
-        Action("show_review", "1", "Review", "Go to Review"),
-        Action("show_memory", "2", "Memory", "Go to Memory"),
-        Action("show_live", "3", "Live", "Go to Live"),
-        Action("show_stats", "4", "Stats", "Go to Stats"),
-        Action("palette", ":,ctrl+p", "palette", "Open the palette of all actions"),
-        Action("help", "?,f1", "help", "Show the keys"),
+        Action("audit", "A", "audit", "Audit memory, and queue the remedies", run="flows.upkeep:audit"),
+        Action("export", "E", "export", "Export the approved rules", run="flows.upkeep:export"),
+        Action("import", "", "import", "Import a colleague's JSON export", run="flows.upkeep:import_rules"),
+        Action("theme", "", "theme", "Change the theme", run="flows.help:pick_theme"),
+        Action("messages", "", "messages", "Show the messages of this run", run="flows.help:show_messages"),
+        *(screen.action for screen in SCREENS.values()),
+        Action("palette", ":,ctrl+p", "palette", "Open the palette of all actions", run="flows.help:show_palette"),
+        Action("help", "?,f1", "help", "Show the keys", run="flows.help:show_help"),
         Action("quit", "q", "quit", "Quit, with an offer to write what is approved"),
     ),
     "Moving": (
@@ -100,7 +124,8 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     ),
 }
 ACTIONS = {action.name: action for group in GROUPS.values() for action in group}
-SCREENS = ("Review", "Memory", "Live", "Stats")
+SHARED = ("Every screen", "Moving", "Always")
+"""Each other group belongs to the screen or dialog whose `PLACE` is its name."""
 FIXED = frozenset(action.name for action in GROUPS["Always"])
 
 _NAMED_KEY = re.compile(
@@ -110,9 +135,16 @@ _NAMED_KEY = re.compile(
 _SHORT = {"escape": "esc", "down": "↓", "up": "↑", "left": "←", "right": "→", "pagedown": "pgdn", "pageup": "pgup"}
 
 
+def load(reference: str) -> Any:
+    """Import the `module:name` or the module that one of the tables refers to."""
+    return resolve_name(f"{__package__}.{reference}")
+
+
 def groups_of(place: str) -> tuple[str, ...]:
-    """The groups whose keys work on one of `SCREENS`, or in `Dialogs`."""
-    return (place, "Moving", "Always") if place == "Dialogs" else (place, "Every screen", "Moving", "Always")
+    """The groups whose keys work on a screen or in a dialog."""
+    if place in SCREENS:
+        return (place, *SHARED)
+    return tuple(dict.fromkeys((place, "Dialogs", "Moving", "Always")))
 
 
 def actions_of(place: str) -> list[Action]:
@@ -125,15 +157,19 @@ class Keymap:
     def __init__(self, remaps: Mapping[str, str]) -> None:
         self._keys = {name: _split(action.keys) for name, action in ACTIONS.items()}
         self._keys |= {name: _checked(name, keys) for name, keys in remaps.items()}
-        self._actions = {place: self._index(actions_of(place)) for place in (*SCREENS, "Dialogs")}
+        self._remapped = set(remaps)
+        self._actions = {place: self._index(place) for place in {*SCREENS, *GROUPS} - set(SHARED)}
 
-    def _index(self, actions: Iterable[Action]) -> dict[str, Action]:
+    def _index(self, place: str) -> dict[str, Action]:
+        """Actions by key. A place's own default key wins over a default for moving, or for dialogs in general."""
         index: dict[str, Action] = {}
-        for action in actions:
-            for key in self._keys[action.name]:
-                if index.setdefault(key, action) is not action:
+        for group in groups_of(place):
+            for action, key in ((each, key) for each in GROUPS[group] for key in self._keys[each.name]):
+                first = index.setdefault(key, action)
+                shadowed = group in ("Moving", "Dialogs") and not self._remapped & {first.name, action.name}
+                if first is not action and not shadowed:
                     raise ConfigError(
-                        f"`[keys]` in the config gives `{key}` to both `{index[key].name}` and `{action.name}`. "
+                        f"`[keys]` in the config gives `{key}` to both `{first.name}` and `{action.name}`. "
                         "Give one of them another key."
                     )
         return index

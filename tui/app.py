@@ -4,7 +4,6 @@ import asyncio
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,11 +15,9 @@ from saidonce.core.config import Config
 from saidonce.core.errors import EXPECTED, ConfigError, SaidonceError, sentence_for
 from saidonce.core.ids import count
 
-from .actions import GROUPS
-from .dialogs.base import Reader
-from .flows import help as guide
+from .actions import GROUPS, SCREENS, load
 from .flows import model_consent as model
-from .flows import upkeep, writing
+from .flows import writing
 from .screens.review import ReviewScreen
 from .shell.app import Shell
 from .shell.screen import MainScreen
@@ -36,7 +33,9 @@ WITHOUT_STORE = frozenset({"help", "quit", "palette", "theme", "messages", "show
 ON_THE_STORE = frozenset(action.name for action in GROUPS["Every screen"]) - WITHOUT_STORE
 
 
-class Heard(Message):
+class WatcherEvent(Message):
+    """Carries an event from the thread that listens to the watcher to the one that paints."""
+
     def __init__(self, event: "Event") -> None:
         super().__init__()
         self.event = event
@@ -58,7 +57,7 @@ class SaidonceApp(Shell):
             raise ConfigError(f"There is no theme `{config.theme}`. Use one of: {', '.join(themes.NAMES)}.")
         plain = "NO_COLOR" in os.environ
         super().__init__(config, ansi_color=plain or None)
-        self.wear("terminal" if plain else config.theme)
+        self.use_theme("terminal" if plain else config.theme)
         self._request = request
         self.demo = demo
         self.status.scanning = request is not None
@@ -141,7 +140,7 @@ class SaidonceApp(Shell):
         from saidonce.core.llm import available_routes
         from saidonce.core.watch import Background
 
-        self._background = Background(self.config, request, lambda event: self.post_message(Heard(event)))
+        self._background = Background(self.config, request, lambda event: self.post_message(WatcherEvent(event)))
         self._background.start()
         self.status.has_route = not self.demo and bool(available_routes(self.config))
 
@@ -168,10 +167,10 @@ class SaidonceApp(Shell):
             self.status.repairs += warnings
             self.tell(" ".join(warnings), "warning", hold=WARNING_HOLDS)
 
-    def on_heard(self, heard: Heard) -> None:
+    def on_watcher_event(self, message: WatcherEvent) -> None:
         from saidonce.core.watch import Notice, Progress, WatchState
 
-        event, status = heard.event, self.status
+        event, status = message.event, self.status
         if self.idle:
             self.messages.fade()
         if isinstance(event, Progress):
@@ -210,7 +209,7 @@ class SaidonceApp(Shell):
     def facts(self) -> Sequence[tuple[int, Content]]:
         return self.status.facts(self.config, demo=self.demo)
 
-    def standing_message(self) -> Row | None:
+    def status_message(self) -> Row | None:
         if self.status.progress:
             return self.status.progress_row()
         if self._main is not self.review_screen or self.config.distiller != "offline" or not self.status.opened:
@@ -240,7 +239,7 @@ class SaidonceApp(Shell):
     def _main(self) -> MainScreen:
         return next(screen for screen in reversed(self.screen_stack) if isinstance(screen, MainScreen))
 
-    async def _show(self, place: str) -> None:
+    async def show(self, place: str) -> None:
         """Review lies at the bottom of the stack, and at most one other screen on it.
 
         The others are imported late, to keep the first paint quick.
@@ -249,8 +248,8 @@ class SaidonceApp(Shell):
             return
         if place != "Review" and not self.is_screen_installed(place):
             with self.busy(f"Opening {place}"):
-                module = await self.work(import_module, f"{__package__}.screens.{place.lower()}")
-            self.install_screen(getattr(module, f"{place}Screen")(), place)
+                screen = await self.work(load, SCREENS[place].cls)
+            self.install_screen(screen(), place)
         with self.batch_update():
             if self._main is not self.review_screen:
                 await self.pop_screen()
@@ -261,30 +260,9 @@ class SaidonceApp(Shell):
 
     async def show_proposal(self, proposal: str) -> None:
         self.review_screen.wanted = proposal
-        await (self.changed() if self._main is self.review_screen else self._show("Review"))
+        await (self.changed() if self._main is self.review_screen else self.show("Review"))
 
-    async def do_show_review(self) -> None:
-        await self._show("Review")
-
-    async def do_show_memory(self) -> None:
-        await self._show("Memory")
-
-    async def do_show_live(self) -> None:
-        await self._show("Live")
-
-    async def do_show_stats(self) -> None:
-        await self._show("Stats")
-
-    # Actions of every screen
-
-    async def do_write(self) -> None:
-        await writing.write(self)
-
-    async def do_undo(self) -> None:
-        await writing.reverse(self, "undo")
-
-    async def do_redo(self) -> None:
-        await writing.reverse(self, "redo")
+    # Actions that need the watcher, or end the app
 
     async def do_use_model(self) -> None:
         if config := await model.offer_model(self, self._background.request if self._background else None):
@@ -297,28 +275,6 @@ class SaidonceApp(Shell):
             self.status.scanning = True
             self._background.widen()
             self.tell("Reading turns of any age.")
-
-    async def do_export(self) -> None:
-        await upkeep.export(self)
-
-    async def do_import(self) -> None:
-        await upkeep.import_rules(self)
-
-    async def do_audit(self) -> None:
-        await upkeep.audit(self)
-
-    async def do_theme(self) -> None:
-        await guide.pick_theme(self)
-
-    async def do_messages(self) -> None:
-        rows = self.messages.past[::-1] or [note("None yet.", "quiet")]
-        await self.ask(Reader("Messages, newest first", rows, wide=True))
-
-    async def do_help(self) -> None:
-        await guide.show_help(self, self._main.PLACE)
-
-    async def do_palette(self) -> None:
-        await self.perform_chosen(guide.pick_action(self, self._main.PLACE))
 
     async def do_quit(self) -> None:
         try:

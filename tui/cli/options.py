@@ -54,3 +54,9 @@ def placed(
     named = tuple(name.strip() for agent in agents or () for name in agent.split(","))
     given: dict[str, Any] = {"scope": scope, "kind": kind, "section": section, "agents": named or None}
     return replace(draft, **{name: value for name, value in given.items() if value is not None})
+
+
+def working_checkout() -> Path:
+    """The top of the working tree. For a worktree that is not the project, whose files are on another branch."""
+    here = current_folder()
+    return next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)

@@ -1,13 +1,13 @@
 """The frame of every dialog, and the two plainest: one that shows rows, and one that asks to confirm them."""
 
-import asyncio
 from collections.abc import Iterable, Sequence
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
+from ..shell.keys import Question
 from ..shell.screen import Hint, View
 from ..widgets.pane import Pane
 from ..widgets.rows import Row, ink
@@ -16,7 +16,7 @@ T = TypeVar("T")
 FAR = 1_000_000
 
 
-class Dialog(View, Generic[T]):
+class Dialog(View, Question[T]):
     """A box over the screen. Its `pane` takes the room that the rest leaves, and scrolls."""
 
     PLACE = "Dialogs"
@@ -24,7 +24,6 @@ class Dialog(View, Generic[T]):
     def __init__(self, title: str, rows: Iterable[Row] = (), *, wide: bool = False) -> None:
         super().__init__()
         self.set_class(wide, "wide")
-        self.answer: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
         self.box = Vertical(id="box")
         self.box.border_title = ink(title, one_line=True)
         self.pane = Pane(rows)
@@ -39,23 +38,12 @@ class Dialog(View, Generic[T]):
             yield self.message_bar
             yield self.key_bar
 
-    async def opened(self) -> None:
-        """Called once the dialog is mounted, before it gets a key."""
-
     def reserved(self) -> int:
         """The lines that the body needs beside the pane."""
         return 0
 
     def on_resize(self, event: events.Resize) -> None:
         self.pane.styles.max_height = max(event.size.height - self.reserved() - 7, 3)
-
-    def finish(self, answer: T | None) -> None:
-        if not self.answer.done():
-            self.answer.set_result(answer)
-
-    @property
-    def hands_back(self) -> bool:
-        return self.answer.done()
 
     def panes(self) -> Sequence[Pane]:
         return (self.pane,)

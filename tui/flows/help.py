@@ -23,8 +23,8 @@ MARKS = (
 )
 
 
-async def show_help(shell: Shell, place: str) -> None:
-    await shell.ask(Reader(f"Keys of {place}", _help_rows(shell, place)))
+async def show_help(shell: Shell) -> None:
+    await shell.ask(Reader(f"Keys of {shell.place}", _help_rows(shell, shell.place)))
 
 
 def _help_rows(shell: Shell, place: str) -> Iterator[Row]:
@@ -43,7 +43,16 @@ def _help_rows(shell: Shell, place: str) -> Iterator[Row]:
     yield note(f"Remap keys under [keys] in {shell.config.places.shorten(shell.config.places.config_file)}.", "quiet")
 
 
-async def pick_action(shell: Shell, place: str) -> str | None:
+async def show_messages(shell: Shell) -> None:
+    rows = shell.messages.past[::-1] or [note("None yet.", "quiet")]
+    await shell.ask(Reader("Messages, newest first", rows, wide=True))
+
+
+async def show_palette(shell: Shell) -> None:
+    await shell.perform_chosen(_pick_action(shell, shell.place))
+
+
+async def _pick_action(shell: Shell, place: str) -> str | None:
     """The actions that have no key come first, since this is their only home."""
     hidden = {"palette", *(action.name for group in ("Moving", "Always") for action in GROUPS[group])}
     actions = [action for action in actions_of(place) if action.name not in hidden]
@@ -56,11 +65,11 @@ async def pick_action(shell: Shell, place: str) -> str | None:
 
 
 async def pick_theme(shell: Shell) -> None:
-    worn = shell.theme
+    before = shell.theme
     name = await shell.ask(
-        Picker("Theme", [Option(name, name) for name in themes.NAMES], current=worn, highlighted=shell.wear)
+        Picker("Theme", [Option(name, name) for name in themes.NAMES], current=before, highlighted=shell.use_theme)
     )
-    shell.wear(name or worn)
+    shell.use_theme(name or before)
     if name:
         await shell.work(save_setting, shell.config.places, "theme", name)
         shell.tell(f"Saved the {name} theme.")

@@ -49,7 +49,15 @@ async def _nothing_to_write(shell: Shell, remarks: list[Row]) -> None:
         shell.tell("Nothing to write: no approved rule is waiting.", "quiet")
 
 
-async def reverse(shell: Shell, verb: Literal["undo", "redo"]) -> None:
+async def undo(shell: Shell) -> None:
+    await _reverse(shell, "undo")
+
+
+async def redo(shell: Shell) -> None:
+    await _reverse(shell, "redo")
+
+
+async def _reverse(shell: Shell, verb: Literal["undo", "redo"]) -> None:
     """Undo or redo the last action. A proposal whose verdict is undone opens again."""
     review, lead = shell.review, list[Row]()
     while reversal := await shell.work(review.plan_undo if verb == "undo" else review.plan_redo):

@@ -1,8 +1,11 @@
 """What every screen can count on: keys handled one at a time, dialogs that can be awaited, and messages."""
 
 import asyncio
+import contextvars
 import inspect
+import threading
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from time import monotonic
@@ -17,16 +20,13 @@ from saidonce import themes
 from saidonce.core.config import Config
 from saidonce.core.errors import EXPECTED, sentence_for
 
-from ..actions import Keymap
+from ..actions import ACTIONS, GROUPS, SCREENS, Keymap, load
 from ..widgets.rows import Row, note
-from .keys import Guard, Threads, why_too_small
-from .screen import View
+from .keys import Guard, KeyReceiver, Question, why_too_small
 from .status import Messages, Status
 
 if TYPE_CHECKING:
     from saidonce.core.review import Review
-
-    from ..dialogs.base import Dialog
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -49,9 +49,42 @@ WHILE_TYPING = {
 """These cannot be remapped: while the user types, every character is text."""
 
 
+class Threads:
+    """Runs calls to core in daemon threads, so that the app can end while one waits for a lock or for a model."""
+
+    def __init__(self) -> None:
+        self._started: list[threading.Thread] = []
+
+    async def call(self, function: Callable[[], T]) -> T:
+        result: Future[T] = Future()
+        context = contextvars.copy_context()
+
+        def run() -> None:
+            try:
+                result.set_result(context.run(function))
+            except BaseException as error:  # noqa: BLE001 - raised again where it is awaited
+                result.set_exception(error)
+
+        result.set_running_or_notify_cancel()
+        thread = threading.Thread(target=run, daemon=True)
+        thread.start()
+        self._started = [*(each for each in self._started if each.is_alive()), thread]
+        return await asyncio.wrap_future(result)
+
+    def finish(self, seconds: float) -> bool:
+        """Give the calls that are under way this long to end. False if one has not."""
+        deadline = monotonic() + seconds
+        for thread in self._started:
+            thread.join(max(deadline - monotonic(), 0))
+        return not any(thread.is_alive() for thread in self._started)
+
+
 class Shell(App[None], inherit_bindings=False):
-    """Textual passes a key through several queues, where a later key can overtake it. Here each key is finished,
-    up to the next dialog, before the next is looked at. So typing ahead does what typing slowly does."""
+    """The base of the app, and what screens and flows know it as.
+
+    Textual passes a key through several queues, where a later key can overtake it. Here each key is finished, up to
+    the next dialog, before the next is looked at. So typing ahead does what typing slowly does.
+    """
 
     ENABLE_COMMAND_PALETTE = False
     review: "Review"
@@ -65,6 +98,8 @@ class Shell(App[None], inherit_bindings=False):
         """The folder from which typed paths count."""
         self.nearby: tuple[str, ...] = ()
         """The project of the folder that saidonce was started in; none in the demo."""
+        self.project = ""
+        """The project in view; empty for all of them."""
         self.status = Status()
         self.messages = Messages()
         self.threads = Threads()
@@ -73,7 +108,7 @@ class Shell(App[None], inherit_bindings=False):
         self._flows: set[asyncio.Task[None]] = set()
         self._waiting = asyncio.Event()
 
-    def wear(self, theme: str) -> None:
+    def use_theme(self, theme: str) -> None:
         self.register_theme(themes.load(theme).theme)
         self.theme = theme
 
@@ -81,7 +116,7 @@ class Shell(App[None], inherit_bindings=False):
         """For the header, each with its importance."""
         raise NotImplementedError
 
-    def standing_message(self) -> Row | None:
+    def status_message(self) -> Row | None:
         """What the message line says when nothing has just happened."""
         raise NotImplementedError
 
@@ -91,6 +126,10 @@ class Shell(App[None], inherit_bindings=False):
 
     def look_soon(self) -> None:
         """Like `changed`, without waiting for it."""
+        raise NotImplementedError
+
+    async def show(self, place: str) -> None:
+        """Go to one of `SCREENS`."""
         raise NotImplementedError
 
     async def show_proposal(self, proposal: str) -> None:
@@ -103,12 +142,26 @@ class Shell(App[None], inherit_bindings=False):
         return not self._flows
 
     def why_not(self, action: str) -> str:
-        return self.view.why_not(action) if self.view else ""
+        """Why an action is disabled now, as a sentence; empty if it is not."""
+        reason = self.view.why_not(action) if self.view else ""
+        if not reason and action in ACTIONS and (module := ACTIONS[action].run.partition(":")[0]):
+            own = getattr(load(module), "why_not", None)
+            return own(self._owner_of(action), action) if own else ""
+        return reason
+
+    def _owner_of(self, action: str) -> object:
+        return self if ACTIONS[action] in GROUPS["Every screen"] else self.view
 
     @property
-    def view(self) -> View | None:
+    def place(self) -> str:
+        """The name of the screen in view, whatever dialogs lie over it."""
+        places = (screen.PLACE for screen in reversed(self.screen_stack) if isinstance(screen, KeyReceiver))
+        return next(place for place in places if place in SCREENS)
+
+    @property
+    def view(self) -> KeyReceiver | None:
         top = self.screen_stack[-1] if self.screen_stack else None
-        return top if isinstance(top, View) else None
+        return top if isinstance(top, KeyReceiver) else None
 
     def draw_bars(self) -> None:
         if self.view and self.view.is_mounted:
@@ -138,7 +191,7 @@ class Shell(App[None], inherit_bindings=False):
             if self.messages.current is row:
                 self.messages.current = None
 
-    async def ask(self, dialog: "Dialog[T]") -> T | None:
+    async def ask(self, dialog: Question[T]) -> T | None:
         """Show a dialog from within an action, and wait for its answer. None means that it was cancelled."""
         if self.view:
             self.view.clear_bars()
@@ -182,7 +235,7 @@ class Shell(App[None], inherit_bindings=False):
         self.messages.current = note(warning, "warning", "!")
         self.draw_bars()
 
-    async def _paste(self, view: View, text: str) -> None:
+    async def _paste(self, view: KeyReceiver, text: str) -> None:
         """Outside a field, pasted letters must not act as keys."""
         self.messages.dismiss()
         if not view.field:
@@ -193,7 +246,7 @@ class Shell(App[None], inherit_bindings=False):
             view.field.put(text)
             await self.perform("typed")
 
-    async def _press(self, view: View, event: events.Key) -> None:
+    async def _press(self, view: KeyReceiver, event: events.Key) -> None:
         self.messages.dismiss()
         if view.field and not self._handler(name := WHILE_TYPING.get(event.key, "")):
             await view.field.press(event)
@@ -214,6 +267,11 @@ class Shell(App[None], inherit_bindings=False):
         await self.perform(action)
 
     def _handler(self, name: str) -> Callable[[], Any] | None:
+        if name in ACTIONS and ACTIONS[name].run:
+            return partial(load(ACTIONS[name].run), self._owner_of(name))
+        for place, screen in SCREENS.items():
+            if screen.action.name == name:
+                return partial(self.show, place)
         return getattr(self.view, f"do_{name}", None) or getattr(self, f"do_{name}", None)
 
     async def perform(self, name: str) -> None:
@@ -257,9 +315,9 @@ class Shell(App[None], inherit_bindings=False):
                 await self._waiting.wait()
             self.draw_bars()
 
-    async def _flow(self, handler: Callable[[], Any], view: View | None) -> None:
+    async def _flow(self, handler: Callable[[], Any], view: KeyReceiver | None) -> None:
         await self.attempt(handler)
-        if view and view.hands_back:
+        if isinstance(view, Question) and view.answer.done():
             return  # the flow that asked goes on, and the next key waits for that
         self.draw_bars()
         self._waiting.set()

@@ -1,17 +1,19 @@
-"""Which keys may decide: none that came before its subject was painted, and none that is merely held down."""
+"""What takes the keys, and the guard that keeps a key from deciding something that the reviewer has not seen."""
 
 import asyncio
-import contextvars
 import math
-import threading
-from collections.abc import Callable
-from concurrent.futures import Future
 from time import monotonic
-from typing import TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from textual.geometry import Size
+from textual.screen import Screen
 
 from saidonce.core.ids import count
+
+from ..actions import ACTIONS
+from ..widgets.field import TextField
+
+T = TypeVar("T")
 
 REPEAT = 0.12
 """Seconds. A key that comes again sooner is being held down."""
@@ -27,7 +29,7 @@ def why_too_small(size: Size) -> str:
 
 
 class Guard:
-    """Follows the keyboard. The keys that were typed behind a refused one counted on it, so they go with it."""
+    """Notices a held key. After a key is refused, it refuses those typed ahead of the refusal, which relied on it."""
 
     def __init__(self) -> None:
         self.key = ""
@@ -59,34 +61,57 @@ class Guard:
 
 # Calls to core, off the thread that paints.
 
-T = TypeVar("T")
 
+class KeyReceiver(Screen[Any], inherit_bindings=False):
+    """A screen or dialog as the shell sees it. Subclass `View`, `MainScreen` or `Dialog`, which draw it."""
 
-class Threads:
-    """Unlike asyncio's own, these let the process end while one waits for the store's lock or for a model."""
+    PLACE: ClassVar[str]
+    """Its group in the table of actions."""
 
     def __init__(self) -> None:
-        self._started: list[threading.Thread] = []
+        super().__init__()
+        self.field: TextField | None = None
+        """While set, it takes the typing; Enter calls `do_submit`, and Esc `do_cancel`."""
+        self._shown = math.inf
+        self._showing = 0
 
-    async def call(self, function: Callable[[], T]) -> T:
-        result: Future[T] = Future()
-        context = contextvars.copy_context()
+    def draw_bars(self) -> None:
+        """Bring the header, footer and message line up to date. The shell calls it after every action."""
 
-        def run() -> None:
-            try:
-                result.set_result(context.run(function))
-            except BaseException as error:  # noqa: BLE001 - raised again where it is awaited
-                result.set_exception(error)
+    def clear_bars(self) -> None:
+        """Blank the footer and the message line, as a dialog is about to take the keys."""
 
-        result.set_running_or_notify_cancel()
-        thread = threading.Thread(target=run, daemon=True)
-        thread.start()
-        self._started = [*(each for each in self._started if each.is_alive()), thread]
-        return await asyncio.wrap_future(result)
+    def why_not(self, action: str) -> str:
+        """Why an action is disabled now, as a sentence; empty if it is not."""
+        return ""
 
-    def finish(self, seconds: float) -> bool:
-        """Give the calls that are under way this long to end. False if one has not."""
-        deadline = monotonic() + seconds
-        for thread in self._started:
-            thread.join(max(deadline - monotonic(), 0))
-        return not any(thread.is_alive() for thread in self._started)
+    def must_be_seen(self, glance: float = 0) -> None:
+        """Something new is up for a verdict. No key decides it before it has been painted for `glance` seconds."""
+        self._shown = math.inf
+        self._showing += 1
+        self.call_after_refresh(self._painted, self._showing, glance)
+
+    def _painted(self, showing: int, glance: float) -> None:
+        if showing == self._showing:
+            self._shown = monotonic() + glance
+
+    def was_seen(self, pressed: float) -> bool:
+        return pressed >= self._shown
+
+    def decides(self, action: str) -> bool:
+        return action in ACTIONS and ACTIONS[action].verdict
+
+
+class Question(KeyReceiver, Generic[T]):
+    """A dialog as the shell sees it: something with an answer to wait for. None means that it was cancelled."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.answer: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
+
+    async def opened(self) -> None:
+        """Called once the dialog is mounted, before it gets a key."""
+
+    def finish(self, answer: T | None) -> None:
+        if not self.answer.done():
+            self.answer.set_result(answer)

@@ -1,22 +1,17 @@
-"""What screens and dialogs have in common: keys from the action table, a key bar, and panes that scroll."""
+"""The base classes of screens and dialogs: a footer from the action table, a message line, and panes that scroll."""
 
-import math
 from collections.abc import Sequence
-from time import monotonic
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, cast
+from typing import NamedTuple, cast
 
 from textual.app import ComposeResult
 from textual.containers import Container
-from textual.screen import Screen
 
 from ..actions import ACTIONS, SCREENS
 from ..widgets.bars import Bar, Button, HeaderBar, KeyBar, MessageBar
-from ..widgets.field import TextField
 from ..widgets.pane import Pane
 from ..widgets.rows import Row, ink
-
-if TYPE_CHECKING:
-    from .app import Shell
+from .app import Shell
+from .keys import KeyReceiver
 
 NARROW = 110
 """Below this many columns, panes stack."""
@@ -31,10 +26,9 @@ class Hint(NamedTuple):
     key: str = ""
 
 
-class View(Screen[Any], inherit_bindings=False):
+class View(KeyReceiver):
     """A subclass has a method `do_<name>`, plain or async, for each action of its place that it answers."""
 
-    PLACE: ClassVar[str]
     AUTO_FOCUS = ""
     ALLOW_SELECT = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (NARROW, "-wide")]  # noqa: RUF012
@@ -43,46 +37,31 @@ class View(Screen[Any], inherit_bindings=False):
         super().__init__()
         self.key_bar = KeyBar()
         self.message_bar = MessageBar()
-        self.field: TextField | None = None
-        """While set, it takes the typing; Enter calls `do_submit`, and Esc `do_cancel`."""
         self._pane = 0
-        self._shown = math.inf
-        self._showing = 0
 
     @property
-    def shell(self) -> "Shell":
+    def shell(self) -> Shell:
         return cast("Shell", self.app)
-
-    @property
-    def hands_back(self) -> bool:
-        """Whether this is a dialog that has been answered."""
-        return False
 
     def hints(self) -> Sequence[str | Hint]:
         """The actions for the key bar."""
         return ()
-
-    def why_not(self, action: str) -> str:
-        """Why an action is disabled now, as a sentence; empty if it is not."""
-        return ""
 
     def panes(self) -> Sequence[Pane]:
         """The panes that the scrolling keys reach."""
         return ()
 
     def draw_bars(self) -> None:
-        """Bring the bars up to date. The shell calls it after every action."""
         self.key_bar.show([button for hint in self.hints() if (button := self._button(hint))])
-        self.message_bar.say(self.shell.messages.current or self._standing_message())
+        self.message_bar.say(self.shell.messages.current or self._status_message())
         panes = self.panes()
         for pane in panes:
             (pane.frame or pane).set_class(len(panes) > 1 and pane is panes[self._pane % len(panes)], "-active")
 
-    def _standing_message(self) -> Row | None:
+    def _status_message(self) -> Row | None:
         return None
 
     def clear_bars(self) -> None:
-        """Under a dialog, these keys do not work."""
         self.key_bar.show(())
         self.message_bar.say(None)
 
@@ -94,22 +73,6 @@ class View(Screen[Any], inherit_bindings=False):
         enabled = not self.shell.why_not(names[0])
         text = ink(f" {key}", "key" if enabled else "faint") + ink(f" {label} ", "quiet" if enabled else "faint")
         return Button(text, names[0]) if key else None
-
-    def must_be_seen(self, glance: float = 0) -> None:
-        """Something new is up for a verdict. No key decides it before it has been painted for `glance` seconds."""
-        self._shown = math.inf
-        self._showing += 1
-        self.call_after_refresh(self._painted, self._showing, glance)
-
-    def _painted(self, showing: int, glance: float) -> None:
-        if showing == self._showing:
-            self._shown = monotonic() + glance
-
-    def was_seen(self, pressed: float) -> bool:
-        return pressed >= self._shown
-
-    def decides(self, action: str) -> bool:
-        return action in ACTIONS and ACTIONS[action].verdict
 
     def do_next_pane(self) -> None:
         self._pane += 1
@@ -166,13 +129,14 @@ class MainScreen(View):
 
     def draw_bars(self) -> None:
         super().draw_bars()
-        self.header.show([self._tab(name) for name in SCREENS], [(4, ink(self.position())), *self.shell.facts()])
+        tabs = [self._tab(name) for name, screen in SCREENS.items() if screen.tab]
+        self.header.show(tabs, [(4, ink(self.position())), *self.shell.facts()])
 
-    def _standing_message(self) -> Row | None:
-        return self.shell.standing_message()
+    def _status_message(self) -> Row | None:
+        return self.shell.status_message()
 
     def _tab(self, name: str) -> Button:
-        action = f"show_{name.lower()}"
+        action = SCREENS[name].action.name
         key = next(iter(self.shell.keymap.keys(action)), "")
         if name == self.PLACE:
             return Button(ink(f"[{key} {name}]", "tab"), action)

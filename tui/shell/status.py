@@ -26,6 +26,8 @@ WATCHER = {"scanning": ("◐", "warning"), "watching": ("●", "good"), "polling
 
 @dataclass
 class Status:
+    """The state of the store and the watcher, as last reported."""
+
     opened: bool = False
     failure: str = ""
     """Why the store cannot be opened."""
@@ -85,6 +87,8 @@ LONGEST = 2_000
 
 
 class Messages:
+    """What the message line says, for how long, and what it said before."""
+
     def __init__(self) -> None:
         self.current: Row | None = None
         self.past: list[Row] = []

@@ -1,10 +1,8 @@
 import pytest
 
 from saidonce.core.errors import ConfigError
-from saidonce.tui.actions import GROUPS, Keymap
+from saidonce.tui.actions import ACTIONS, GROUPS, SCREENS, Action, Keymap, load
 from saidonce.tui.app import SaidonceApp
-from saidonce.tui.screens.live import LiveScreen
-from saidonce.tui.screens.review import ReviewScreen
 
 
 @pytest.mark.parametrize(
@@ -28,8 +26,20 @@ def test_keys_can_be_swapped_and_reused_on_another_screen():
     assert keymap.action("Live", "e").name == "follow"
 
 
-@pytest.mark.parametrize(
-    ("group", "owner"), [("Review", ReviewScreen), ("Live", LiveScreen), ("Every screen", SaidonceApp)]
-)
-def test_every_action_has_a_handler(group, owner):
-    assert [action.name for action in GROUPS[group] if not hasattr(owner, f"do_{action.name}")] == []
+@pytest.mark.parametrize("group", [*SCREENS, "Every screen"])
+def test_every_action_has_a_handler(group):
+    owner = load(SCREENS[group].cls) if group in SCREENS else SaidonceApp
+    for action in set(GROUPS[group]) - {screen.action for screen in SCREENS.values()}:
+        assert callable(load(action.run) if action.run else getattr(owner, f"do_{action.name}"))
+
+
+def test_a_dialogs_own_keys_win_over_those_for_moving(monkeypatch):
+    mark = Action("mark_it", "space", "mark", "Mark it")
+    monkeypatch.setitem(GROUPS, "Marking", (mark,))
+    monkeypatch.setitem(ACTIONS, mark.name, mark)
+    keymap = Keymap({})
+    assert [keymap.action("Marking", key).name for key in ("space", "pagedown", "q")] == [
+        "mark_it",
+        "page_down",
+        "leave",
+    ]

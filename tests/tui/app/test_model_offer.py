@@ -3,7 +3,7 @@ from dataclasses import replace
 from saidonce.core.config import ModelSettings, load_config
 from saidonce.core.errors import ModelError
 from saidonce.core.ingest import ScanReport
-from saidonce.tui.app import Heard
+from saidonce.tui.app import WatcherEvent
 from support.app import SMALL, running
 from support.models import stand_in
 
@@ -29,7 +29,7 @@ async def test_the_offer_states_turns_tokens_and_cost_and_saves_nothing_until_i_
 
 async def test_the_end_of_a_models_reading_is_told_even_if_it_found_nothing(world):
     async with running(world, SMALL, **COMMAND) as user:
-        user.app.post_message(Heard(ScanReport(distilled=9)))
+        user.app.post_message(WatcherEvent(ScanReport(distilled=9)))
         await user.until("The model read 9 turns: 0 new proposals.")
 
 

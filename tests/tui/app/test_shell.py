@@ -9,7 +9,7 @@ from saidonce.core.ingest import ScanReport, ScanRequest
 from saidonce.core.model import Evaluation
 from saidonce.core.review import Review
 from saidonce.core.watch import Notice, Progress, WatchState
-from saidonce.tui.app import Heard, SaidonceApp
+from saidonce.tui.app import SaidonceApp, WatcherEvent
 from support.app import LARGE, MEDIUM, SMALL, running
 
 HOSTILE = "[/bold] list[int] \x1b[31m \u202e [@click=app.quit]x"
@@ -84,7 +84,7 @@ async def test_the_watchers_state_progress_and_failures_are_shown(world):
             (ScanReport(problems=("Line 3 is damaged.",)), "1 problem"),
             (Notice("The watcher ended.", error=True), "✗ The watcher ended."),
         ):
-            user.app.post_message(Heard(event))
+            user.app.post_message(WatcherEvent(event))
             await user.until(words)
         await user.palette("messages")
         assert "Line 3 is damaged." in user.words
