@@ -1,17 +1,20 @@
-"""Codex CLI rollouts: bare records (2025), envelopes with `user_message`, and envelopes with completed items."""
+"""Codex CLI."""
 
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
 from ..ids import digest
-from ..logs.jsonl import UNDECODABLE, Record, at, records_at, text_at, texts_at, time_at
+from ..logs.jsonl import UNDECODABLE, Record, at, first_record, records_at, text_at, texts_at, time_at
 from ..logs.reader import Detail, Reader
-from ..logs.tags import inside, leading_tag, strip_elements
+from ..logs.tags import inside, leading_tag, strip_elements, without_command
+from .base import Agent
 
+_ROLLOUT_FOLDERS = ("sessions", "archived_sessions")
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
-_TELLING = frozenset({
+_WANTED = frozenset({
     "", "message", "user_message", "agent_message", "item_completed", "task_started", "turn_started", "turn_aborted",
     "entered_review_mode", "exited_review_mode", *_CALLS,
 })  # fmt: skip
@@ -53,6 +56,8 @@ def typed_words(text: str) -> str:
 
 
 class CodexReader(Reader):
+    """A rollout: bare records (2025), envelopes with `user_message`, or envelopes with completed items."""
+
     format = "codex"
     agent = "codex"
 
@@ -74,7 +79,7 @@ class CodexReader(Reader):
             return isinstance(record.get("payload"), dict)
         return _is_bare_header(record) or record.get("record_type") == "state"
 
-    def is_puzzled(self) -> bool:
+    def misses_the_human(self) -> bool:
         return bool(self.before()) and not (self.last or self._has_events or self._by_program)
 
     def skim(self, line: bytes) -> bool:
@@ -82,7 +87,7 @@ class CodexReader(Reader):
             outline = _outline(line)
         except UNDECODABLE:
             return False
-        return outline.type not in _ENVELOPES[:-1] or outline.payload.type not in _TELLING
+        return outline.type not in _ENVELOPES[:-1] or outline.payload.type not in _WANTED
 
     def take(self, record: Record) -> None:
         payload = record.get("payload")
@@ -171,3 +176,46 @@ class CodexReader(Reader):
 
 def _is_bare_header(record: Record) -> bool:
     return "instructions" in record and "id" in record and "timestamp" in record and "type" not in record
+
+
+class CodexHistoryReader(Reader):
+    """`history.jsonl`: prompts alone, which outlive the rollouts."""
+
+    format = "codex-history"
+    agent = "codex"
+
+    def __init__(self, path: Path, detail: Detail = "turns") -> None:
+        super().__init__(path, detail)
+        self._folders: dict[str, str] = {}
+
+    @classmethod
+    def recognises(cls, record: Record) -> bool:
+        return "session_id" in record and "ts" in record and "text" in record
+
+    def take(self, record: Record) -> None:
+        self.session = text_at(record, "session_id")
+        if self.session not in self._folders:
+            self._folders[self.session] = self._folder_of(self.session)
+        self.folder = self._folders[self.session]
+        words = typed_words(without_command(text_at(record, "text").strip()))
+        self.human(words, time=time_at(record, "ts"), channel="history")
+
+    def _folder_of(self, session: str) -> str:
+        """Only the rollout names the project, and without that an excluded project's words would get through."""
+        rollout = next((path for name, path in self._rollouts if name.endswith(f"-{session}")), None)
+        return text_at(first_record(rollout), "payload", "cwd") if rollout else ""
+
+    @cached_property
+    def _rollouts(self) -> list[tuple[str, Path]]:
+        files = (file for name in _ROLLOUT_FOLDERS for file in (self.path.parent / name).rglob("*.json*"))
+        return [(file.name.partition(".")[0], file) for file in files if file.is_file()]
+
+
+AGENT = Agent(
+    name="codex",
+    title="Codex",
+    home=lambda places: places.codex,
+    log_roots=lambda places: [places.codex / name for name in (*_ROLLOUT_FOLDERS, "history.jsonl")],
+    is_side_file=lambda path: path.endswith("session_index.jsonl"),
+    readers=(CodexReader, CodexHistoryReader),
+)

@@ -1,4 +1,4 @@
-"""Gemini CLI chats: one JSON document, or a header followed by messages and patches."""
+"""Gemini CLI."""
 
 import hashlib
 from contextlib import suppress
@@ -9,6 +9,7 @@ from ..logs.jsonl import LINE_LIMIT, Record, at, decode_document, records_at, te
 from ..logs.reader import Detail, Reader
 from ..logs.tags import inside, leading_tag, strip_elements
 from ..model import Turn
+from .base import Agent
 
 _INJECTED = frozenset({"session_context", "hook_context", "state_snapshot"})
 _MACHINE_OPENINGS = (
@@ -24,13 +25,15 @@ _STEERING = "User steering update:"
 
 
 class GeminiReader(Reader):
+    """A chat: one JSON document, or a header followed by messages and patches."""
+
     format = "gemini"
     agent = "gemini"
 
     def __init__(self, path: Path, detail: Detail = "turns") -> None:
         super().__init__(path, detail)
         self._by_agent = False
-        self._odd_messages = False
+        self._unknown_messages = False
         # A message is written again each time that it grows, and again in every patch that lists it.
         self._prompts: dict[str, tuple[str, Turn | None]] = {}
         self._noted: set[int] = set()
@@ -41,8 +44,8 @@ class GeminiReader(Reader):
             return True
         return record.get("type") in ("user", "gemini") and "id" in record and "content" in record
 
-    def is_puzzled(self) -> bool:
-        return self._odd_messages and self.last is None
+    def misses_the_human(self) -> bool:
+        return self._unknown_messages and self.last is None
 
     def take(self, record: Record) -> None:
         if not self.session:
@@ -56,11 +59,11 @@ class GeminiReader(Reader):
                 elif message.get("type") == "gemini":
                     self._model(message)
                 elif "type" not in message and message is not record:
-                    self._odd_messages = True
+                    self._unknown_messages = True
 
     def _user(self, message: Record) -> None:
         identity = text_at(message, "id")
-        self._odd_messages |= "content" not in message
+        self._unknown_messages |= "content" not in message
         parts = records_at(message, "content")
         for part in parts:
             self._plan_feedback(part, message)
@@ -138,3 +141,14 @@ def _small_file(path: Path) -> bytes:
     regular_status(path)
     with path.open("rb") as file:
         return file.read(LINE_LIMIT)
+
+
+AGENT = Agent(
+    name="gemini",
+    title="Gemini CLI",
+    aliases=("gemini-cli",),
+    home=lambda places: places.gemini,
+    log_roots=lambda places: [places.gemini / "tmp"],
+    is_side_file=lambda path: "/.gemini/" in path and "/chats/" not in path and not path.endswith("/"),
+    readers=(GeminiReader,),
+)

@@ -8,7 +8,7 @@ from pathlib import Path
 from .. import clock
 from ..config import Config
 from ..model import Turn
-from ..sources import STDIN, Cursor, Reading, Root, default_roots, find_logs, read_logs
+from ..sources import STDIN, Cursor, ReadResult, Root, default_roots, find_logs, read_logs
 from ..store import Store
 from ..store.sessions import sessions
 from .request import Place, Progress, ScanRequest, TurnFilter
@@ -129,7 +129,7 @@ def _untouched_since(file: Path, since: str, config: Config) -> bool:
     return max(status.st_mtime, status.st_ctime) + _CLOCK_SKEW < clock.parse(since).timestamp()
 
 
-def _placed(reading: Reading, store: Store, config: Config, projects: set[str], found: NewTurns) -> Sequence[Turn]:
+def _placed(reading: ReadResult, store: Store, config: Config, projects: set[str], found: NewTurns) -> Sequence[Turn]:
     """A critique file names projects as people do, so each name is looked up among those that are known."""
     if not any(turn.origin == "evaluator" and turn.project for turn in reading.turns):
         return reading.turns
@@ -141,7 +141,7 @@ def _placed(reading: Reading, store: Store, config: Config, projects: set[str], 
     return placed.turns
 
 
-def _advanced(old: Bookmark | None, reading: Reading, turns: Sequence[Turn], turn_filter: TurnFilter) -> Bookmark:
+def _advanced(old: Bookmark | None, reading: ReadResult, turns: Sequence[Turn], turn_filter: TurnFilter) -> Bookmark:
     old = old or Bookmark(id=reading.file, cursor=Cursor())
     session = old.session
     passed = {(each.agent, each.project): each for each in old.passed}

@@ -1,10 +1,10 @@
-"""Feeding a reader the lines of a log, and counting those that cannot be used."""
+"""Gives a reader the lines of a log, and counts those that cannot be used."""
 
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
 from ..ids import count
-from . import jsonl as streams
+from . import jsonl
 from .jsonl import decode_line
 from .reader import Problem, ProblemKind, Reader
 
@@ -13,7 +13,7 @@ _HEADER_LINES = 3
 
 
 @dataclass(slots=True)
-class Tally:
+class LineCounts:
     """How far the lines have been fed, and which were faulty."""
 
     offset: int = 0
@@ -34,29 +34,29 @@ class Tally:
             if kind == "damaged":
                 message = f"{count(number, 'damaged line')} ({where}). Every whole record was read."
             else:
-                limit = f"{streams.LINE_LIMIT >> 20} MB"
+                limit = f"{jsonl.LINE_LIMIT >> 20} MB"
                 message = f"skipped {count(number, 'line')} over the limit of {limit} ({where}). The rest was read."
             found.append(Problem(file=file, kind=kind, message=message, lines=number))
         return tuple(found)
 
 
-def feed(reader: Reader, stream: BinaryIO, tally: Tally, *, stop: float, finished: bool = False) -> None:
-    """Feed lines from where the stream stands, which is `tally.offset`, until `stop` or the end.
+def feed(reader: Reader, stream: BinaryIO, counts: LineCounts, *, stop: float, finished: bool = False) -> None:
+    """Feed lines from where the stream stands, which is `counts.offset`, until `stop` or the end.
 
     A last line that is half written is left for next time. If the writer has `finished`, it is damaged.
     """
-    skim, limit = reader.skim, streams.LINE_LIMIT
-    offset, lines = tally.offset, tally.lines
+    skim, limit = reader.skim, jsonl.LINE_LIMIT
+    offset, lines = counts.offset, counts.lines
     try:
-        for line in streams.lines_of(stream):
+        for line in jsonl.lines_of(stream):
             if offset >= stop:
                 break
             size, ended = len(line), line[-1] == 10
             if size == limit and not ended:
                 line = b""  # let go of it before reading on
-                rest, ended = streams.skip_line(stream)
+                rest, ended = jsonl.skip_line(stream)
                 size += rest
-                tally.note("too-long", lines + 1)
+                counts.note("too-long", lines + 1)
             elif not skim(line):
                 records, whole = decode_line(line)
                 if not (whole or ended or finished):
@@ -65,28 +65,28 @@ def feed(reader: Reader, stream: BinaryIO, tally: Tally, *, stop: float, finishe
                 for record in records:
                     reader.take(record)
                 if not whole:
-                    tally.note("damaged", lines + 1)
+                    counts.note("damaged", lines + 1)
                     if not ended:
                         break
             offset += size
             lines += ended
     finally:
-        tally.offset, tally.lines = offset, lines
+        counts.offset, counts.lines = offset, lines
 
 
-def lead_up(reader: Reader, file: BinaryIO, offset: int) -> None:
+def replay_before(reader: Reader, file: BinaryIO, offset: int) -> None:
     """Show a new reader the start of a log and what led up to `offset`, and leave the file there."""
     start = 0
     if offset > _LOOK_BACK:
         file.seek(0)
         for _ in range(_HEADER_LINES):
-            streams.skip_line(file)
+            jsonl.skip_line(file)
         header = min(file.tell(), offset)
         file.seek(0)
-        feed(reader, file, Tally(), stop=header)
+        feed(reader, file, LineCounts(), stop=header)
         start = min(max(header, line_after(file, offset - _LOOK_BACK)), offset)
     file.seek(start)
-    feed(reader, file, Tally(start), stop=offset)
+    feed(reader, file, LineCounts(start), stop=offset)
     reader.discard()
     file.seek(offset)
 
@@ -96,5 +96,5 @@ def line_after(file: BinaryIO, offset: int) -> int:
     if offset <= 0:
         return 0
     file.seek(offset - 1)
-    streams.skip_line(file)
+    jsonl.skip_line(file)
     return file.tell()

@@ -1,4 +1,4 @@
-"""Bytes to JSON records, and values out of records whose shape nobody promises."""
+"""Turns a file into lines and lines into JSON records, and takes values out of records of any shape."""
 
 import codecs
 import io
@@ -20,7 +20,11 @@ Record = dict[str, Any]
 UNDECODABLE = (msgspec.DecodeError, ValueError, RecursionError)
 TEXT_LIMIT = 100_000
 """Characters kept of one turn. Anything longer is a paste, with the human's own words at one end or the other."""
+LINE_LIMIT = 32 << 20
+"""Bytes. A longer line is skipped and reported."""
+BUFFER = 1 << 16
 
+_ZSTD = b"\x28\xb5\x2f\xfd"
 _MOST_FALSE_STARTS = 64
 _OPENING = re.compile(r'\{\s{0,64}"')
 _SPACE = re.compile(r"[\s\ufeff]*")
@@ -161,15 +165,6 @@ def shorten(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     return f"{text[: limit // 2]}\n[…]\n{text[-limit // 2 :]}"
-
-
-# A file as a stream of UTF-8 lines, whatever its compression, its encoding and the length of its lines.
-
-LINE_LIMIT = 32 << 20
-"""Bytes. A longer line is skipped and reported."""
-BUFFER = 1 << 16
-
-_ZSTD = b"\x28\xb5\x2f\xfd"
 
 
 class _Chunks(io.RawIOBase):

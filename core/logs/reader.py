@@ -1,4 +1,4 @@
-"""What the readers of all formats share: turns, the words before them, and events."""
+"""`Reader`, the base class of every log format, and the records that come of reading a log."""
 
 import os
 from abc import ABC, abstractmethod
@@ -12,9 +12,9 @@ from ..projects import project_of
 from ..text.redact import redact, redact_end
 from .jsonl import TEXT_LIMIT, Record, decode_line, shorten, text_at, texts_at
 
-# What comes of reading a log.
-
 ProblemKind = Literal["damaged", "too-long", "unknown-format", "unreadable", "critiques"]
+Detail = Literal["words", "turns", "events"]
+"""How much is wanted: the human's words alone, turns with their `before`, or the agent's side as events too."""
 Role = Literal["human", "agent", "tool"]
 
 
@@ -64,7 +64,7 @@ class Event:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Reading:
+class ReadResult:
     """What is new in one file."""
 
     file: str
@@ -75,7 +75,7 @@ class Reading:
     """Filled by `follow` only."""
     project: str = ""
     restarted: bool = False
-    """The cursor was of no use, so what was given before may be given again."""
+    """The file was read from its start again, so turns and events may repeat those of an earlier result."""
 
 
 _WORDS_BEFORE = 600
@@ -88,12 +88,8 @@ _MAIN_ARGUMENTS = (
 )  # fmt: skip
 
 
-Detail = Literal["words", "turns", "events"]
-"""How much is wanted: the human's words alone, turns with their `before`, or the agent's side as events too."""
-
-
 class Reader(ABC):
-    """Takes the records of one log in order. A new format is a subclass, listed in `formats.FORMATS`.
+    """Takes the records of one log in order. A new format is a subclass, listed in its agent's `readers`.
 
     Nothing of a reader is stored. To go on from a cursor, a new one is shown the first records and those just
     before the cursor, and what it makes of them is discarded.
@@ -135,7 +131,7 @@ class Reader(ABC):
         """Deal with a line without decoding all of it, if that can be done. True only for a sound line."""
         return False
 
-    def is_puzzled(self) -> bool:
+    def misses_the_human(self) -> bool:
         """Whether the human's side seems to be written in a way that this reader does not know."""
         return False
 

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Container
 
+PLACEHOLDER = re.compile(r"\[(?:Pasted text|Image) #\d+[^\]\n]{0,40}\]|\[Pasted Content \d+ chars\]")
+"""What a history file holds in place of something that was pasted."""
+
 _OPENING = re.compile(r"\s*<([A-Za-z][\w-]{0,63})(?:\s[^<>]{0,2000})?/?>")
 _CLOSING = re.compile(r"</([A-Za-z][\w-]{0,63})>\Z")
 

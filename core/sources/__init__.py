@@ -1,18 +1,19 @@
 """Logs and critique files become turns. Logs are only ever read, and secrets are redacted on the way in."""
 
-from ..logs.reader import Cursor, Event, Problem, Reading
+from ..logs.reader import Cursor, Event, Problem, ReadResult
 from .duplicates import Seen, distinct, layer_of
 from .find import Root, default_roots, find_logs, is_log
 from .parallel import read_logs
 from .read import STDIN, conversation, follow, read_content, read_log
-from .selection import Selection
+from .selection import SOURCES, Selection
 
 __all__ = [
+    "SOURCES",
     "STDIN",
     "Cursor",
     "Event",
     "Problem",
-    "Reading",
+    "ReadResult",
     "Root",
     "Seen",
     "Selection",

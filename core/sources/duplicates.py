@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from datetime import timedelta
 
 from .. import clock
-from ..agents.history import PLACEHOLDER
+from ..logs.tags import PLACEHOLDER
 from ..model import Turn
 
 _LAYERS = {"queue": 1, "history": 2}

@@ -1,4 +1,4 @@
-"""Where logs are."""
+"""Finds the files that may be logs, in the agents' folders or in those that the user names."""
 
 import os
 import stat
@@ -6,17 +6,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from ..agents.registry import AGENTS
+from ..config import Config
 from ..errors import InputError
 
-if TYPE_CHECKING:
-    from ..config import Config
-
 _SUFFIXES = (".jsonl", ".json", ".ndjson", ".zst", ".csv", ".tsv", ".xlsx", ".xls", ".ods")
-# Agents keep these beside their logs. They hold none of a human's words.
-_SIDE_FOLDERS = frozenset({"subagents", "tool-results", "node_modules", ".git"})
-_SIDE_FILES = (".meta.json", "sessions-index.json", "session_index.jsonl", "bridge-pointer.json")
+_SIDE_FILE_TESTS = tuple(agent.is_side_file for agent in AGENTS.values())
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,27 +24,26 @@ class Root:
     path: Path
 
 
-def default_roots(config: "Config") -> list[Root]:
+def default_roots(config: Config) -> list[Root]:
     """Where each agent keeps its logs, and the folders from the config."""
-    places = config.places
-    roots = [Root("claude-code", places.claude / name) for name in ("projects", "history.jsonl")]
-    former = places.home / ".config" / "claude" / "projects"
-    if os.access(former, os.F_OK):
-        roots.append(Root("claude-code", former))
-    roots += [Root("codex", places.codex / name) for name in ("sessions", "archived_sessions", "history.jsonl")]
-    roots.append(Root("gemini", places.gemini / "tmp"))
-    roots += [Root("", places.expand(folder)) for folder in config.folders]
+    roots = [Root(agent.name, path) for agent in AGENTS.values() for path in agent.log_roots(config.places)]
+    roots += [Root("", config.places.expand(folder)) for folder in config.folders]
     return list(dict.fromkeys(roots))
 
 
 def is_log(path: Path | str) -> bool:
     """Whether a file in a folder of logs is worth opening, by its name alone."""
-    *folders, name = str(path).split(os.sep)  # noqa: PTH206 (making a Path of every name slows a rescan)
-    if name.startswith((".", "~$")) or not name.lower().endswith(_SUFFIXES) or name.endswith(_SIDE_FILES):
-        return False
-    if not _SIDE_FOLDERS.isdisjoint(folders[-3:]):
-        return False
-    return ".gemini" not in folders or "chats" in folders
+    return _is_log_name(str(path)) and not any(_is_side_file(f"{folder}/") for folder in Path(path).parents[:3])
+
+
+def _is_log_name(path: str) -> bool:
+    name = path.rpartition(os.sep)[2]
+    return name.lower().endswith(_SUFFIXES) and not name.startswith((".", "~$")) and not _is_side_file(path)
+
+
+def _is_side_file(path: str) -> bool:
+    path = path.replace(os.sep, "/")
+    return path.endswith(("/node_modules/", "/.git/")) or any(test(path) for test in _SIDE_FILE_TESTS)
 
 
 def find_logs(paths: Iterable[Path], *, missing_ok: bool = False) -> list[Path]:
@@ -100,8 +95,8 @@ def _entries(folder: str) -> tuple[list[str], list[str]]:
     logs, folders = [], []
     for name, entry in sorted(entries.items()):
         with suppress(OSError):  # a loop of links
-            if entry.is_dir() and name not in _SIDE_FOLDERS:
+            if entry.is_dir() and not _is_side_file(f"{entry.path}/"):
                 folders.append(os.path.realpath(entry.path) if entry.is_symlink() else entry.path)
-            elif entry.is_file() and is_log(entry.path) and not (name.endswith(".zst") and name[:-4] in entries):
+            elif entry.is_file() and _is_log_name(entry.path) and not (name.endswith(".zst") and name[:-4] in entries):
                 logs.append(entry.path)
     return logs, folders

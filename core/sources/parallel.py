@@ -1,21 +1,13 @@
-"""Reading many files, on all cores when that is worth starting processes for."""
+"""Reads many files, on all cores when that is worth starting processes for."""
 
-import gc
-import multiprocessing
 import os
-import signal
-import sys
-import threading
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from contextlib import closing, suppress
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
-from ..logs.reader import Cursor, Reading
+from ..logs.reader import Cursor, ReadResult
 from .read import STDIN, read_log, unchanged
 
 PARALLEL_FROM = 48 << 20
@@ -32,10 +24,10 @@ def read_logs(
     progress: Callable[[int, int], None] | None = None,
     *,
     with_before: bool = True,
-) -> Iterator[Reading]:
+) -> Iterator[ReadResult]:
     """One reading for each file: first those that have not changed, then the others in order.
 
-    `cursors` are by `Reading.file`. `progress` is given the bytes read so far, and the bytes to read in all.
+    `cursors` are by `ReadResult.file`. `progress` is given the bytes read so far, and the bytes to read in all.
     """
     batches: list[list[_Job]] = []
     sizes: list[int] = []
@@ -71,85 +63,23 @@ def _unread(path: Path, cursor: Cursor | None) -> int | None:
     return status.st_size - cursor.offset if cursor and cursor.offset < status.st_size else status.st_size
 
 
-def _read_batches(batches: list[list[_Job]], total: int) -> Iterator[list[Reading]]:
+def _read_batches(batches: list[list[_Job]], total: int) -> Iterator[list[ReadResult]]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     workers = min(cores, len(batches), _MOST_WORKERS)
     done = 0
     if total >= PARALLEL_FROM and workers > 1:
+        from .process_pool import in_processes
+
         with closing(in_processes(_read_packed, batches, workers)) as results:
             for packed in results:
-                yield msgspec.msgpack.decode(packed, type=list[Reading])
+                yield msgspec.msgpack.decode(packed, type=list[ReadResult])
                 done += 1
     yield from map(_read_batch, batches[done:])
 
 
-def _read_batch(batch: list[_Job]) -> list[Reading]:
+def _read_batch(batch: list[_Job]) -> list[ReadResult]:
     return [read_log(path, cursor, with_before=with_before) for path, cursor, with_before in batch]
 
 
 def _read_packed(batch: list[_Job]) -> bytes:
     return msgspec.msgpack.encode(_read_batch(batch))  # far quicker than pickling frozen dataclasses
-
-
-# Processes that read beside this one, and end with it.
-
-T = TypeVar("T")
-
-# In a worker: whether it is at a job, and whether the rest are no longer wanted.
-_busy = _abandoned = False
-
-
-def in_processes(work: Callable[[T], bytes], jobs: Sequence[T], workers: int) -> Generator[bytes, None, None]:
-    """The results, in order. Stops early if processes cannot be had or a job fails; the caller does the rest itself."""
-    if multiprocessing.current_process().daemon:
-        return  # it may have no children
-    # Forking spares the imports, but is safe only where no other thread may hold a lock.
-    method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
-    others = set(multiprocessing.active_children())
-    try:
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context(method), _start)
-    except (OSError, NotImplementedError):
-        return
-    try:
-        yield from pool.map(partial(_do, work), jobs)
-    except (OSError, UnicodeError, BrokenExecutor):
-        return
-    except BaseException:
-        # One job may be gigabytes long. To kill a worker while it sends its result would hang the pool.
-        for worker in set(multiprocessing.active_children()) - others:
-            assert worker.pid
-            with suppress(OSError):
-                os.kill(worker.pid, signal.SIGINT)
-        raise
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _start() -> None:
-    gc.freeze()  # or each collection would copy the pages shared with the parent
-    signal.signal(signal.SIGINT, _abandon)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _abandon(*_: object) -> None:
-    global _abandoned
-    _abandoned = True
-    if _busy:
-        raise KeyboardInterrupt
-
-
-def _do(work: Callable[[T], bytes], job: T) -> bytes:
-    global _busy
-    try:
-        _busy = True
-        if _abandoned:
-            raise KeyboardInterrupt
-        return work(job)
-    finally:
-        _busy = False

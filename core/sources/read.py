@@ -1,4 +1,4 @@
-"""Reading one file, from where the last reading stopped."""
+"""Reads one log or critique file: the turns that are new in it, or both sides of its conversation."""
 
 import hashlib
 import io
@@ -10,13 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from ..agents.formats import FORMATS, identify
-from ..logs import jsonl as streams
-from ..logs.feed import Tally, feed, lead_up, line_after
+from ..logs import jsonl
+from ..logs.feed import LineCounts, feed, line_after, replay_before
 from ..logs.jsonl import decode_line, text_at
-from ..logs.reader import Cursor, Detail, Event, Problem, ProblemKind, Reader, Reading
+from ..logs.reader import Cursor, Detail, Event, Problem, ProblemKind, Reader, ReadResult
 from ..model import Turn
 from .duplicates import Seen
+from .formats import FORMATS, identify
 
 STDIN = Path("-")
 PIPE_LIMIT = 128 << 20
@@ -25,6 +25,8 @@ _OUR_JOURNAL = b'{"saidonce":'
 _HEAD = 1 << 16
 _FINISHED_AFTER = 60
 """Seconds without a write, after which a half-written line is not expected to be completed."""
+_REACH = 2 << 20
+"""Bytes of a log that are shown on either side of a place."""
 _UNKNOWN = (
     "no record in it was understood. It is not a log of Claude Code, Codex or Gemini CLI in a format that this "
     "version knows, nor a critique file with a `critique` field."
@@ -32,7 +34,7 @@ _UNKNOWN = (
 _NEWER = "the agent's side was understood, but none of the human's. The format may have changed: update saidonce."
 
 
-def read_log(path: Path, cursor: Cursor | None = None, *, with_before: bool = True) -> Reading:
+def read_log(path: Path, cursor: Cursor | None = None, *, with_before: bool = True) -> ReadResult:
     """The turns that a log or a critique file has gained since `cursor`. `-` stands for standard input.
 
     The format is known by the content. Whatever is wrong with the file comes back in `problems`.
@@ -41,14 +43,14 @@ def read_log(path: Path, cursor: Cursor | None = None, *, with_before: bool = Tr
     return scan_file(path, cursor, "turns" if with_before else "words")[0]
 
 
-def read_content(content: bytes, name: str) -> Reading:
+def read_content(content: bytes, name: str) -> ReadResult:
     """Read a whole log or critique file that is already in memory."""
     return _read(io.BytesIO(content), Path(name), None, Cursor(size=len(content)), "turns", None)[0]
 
 
 def scan_file(
     path: Path, cursor: Cursor | None, detail: Detail, window: range | None = None
-) -> tuple[Reading, dict[str, int]]:
+) -> tuple[ReadResult, dict[str, int]]:
     """A reading, and the offset of each turn. With no usable cursor, `window` is the bytes to read."""
     try:
         if path == STDIN:
@@ -59,20 +61,20 @@ def scan_file(
                 return _read_pipe(pipe, str(path)), {}
         if cursor and cursor.is_current(status):
             return unchanged(path, cursor), {}
-        with path.open("rb", buffering=streams.BUFFER) as file:
+        with path.open("rb", buffering=jsonl.BUFFER) as file:
             return _read(file, path, cursor, Cursor(size=status.st_size, modified=status.st_mtime_ns), detail, window)
     except OSError as error:
         return _failed(path, cursor or Cursor(), "unreadable", _cannot_read(error)), {}
 
 
-def unchanged(path: Path, cursor: Cursor) -> Reading:
-    return Reading(file=text_at(str(path)), cursor=cursor)
+def unchanged(path: Path, cursor: Cursor) -> ReadResult:
+    return ReadResult(file=text_at(str(path)), cursor=cursor)
 
 
-def _read_pipe(pipe: BinaryIO, name: str) -> Reading:
+def _read_pipe(pipe: BinaryIO, name: str) -> ReadResult:
     """A pipe cannot be read twice, so it is held in memory."""
     content = io.BytesIO()
-    while content.tell() <= PIPE_LIMIT and (piece := pipe.read(streams.BUFFER)):
+    while content.tell() <= PIPE_LIMIT and (piece := pipe.read(jsonl.BUFFER)):
         content.write(piece)
     if content.tell() > PIPE_LIMIT:
         return _failed(Path(name), Cursor(), "too-long", f"a pipe may bring {PIPE_LIMIT >> 20} MB. Save it as a file.")
@@ -81,24 +83,26 @@ def _read_pipe(pipe: BinaryIO, name: str) -> Reading:
 
 def _read(
     file: BinaryIO, path: Path, old: Cursor | None, now: Cursor, detail: Detail, window: range | None
-) -> tuple[Reading, dict[str, int]]:
+) -> tuple[ReadResult, dict[str, int]]:
     start = old if old and _has_grown(file, old, now) else Cursor()
     restarted = old is not None and start is not old
-    tally = Tally(start.offset, start.lines)
-    kind, document = (FORMATS[start.format], None) if start.format else identify(file, tally)
+    counts = LineCounts(start.offset, start.lines)
+    kind, document = (FORMATS[start.format], None) if start.format else identify(file, counts)
     if kind is None:
         return replace(_read_other(file, path, now), restarted=restarted), {}
     reader = kind(path, detail)
     if document is None:
-        _feed_lines(reader, file, tally, now, None if start.offset else window)
+        _feed_lines(reader, file, counts, now, None if start.offset else window)
     for record in document or ():
         reader.take(record)
-    if not start.offset and window is None and reader.is_puzzled():
-        tally.failures.append(("unknown-format", _NEWER))
-    return _reading_of(reader, file, tally, start, now, restarted), reader.positions
+    if not start.offset and window is None and reader.misses_the_human():
+        counts.failures.append(("unknown-format", _NEWER))
+    return _reading_of(reader, file, counts, start, now, restarted), reader.positions
 
 
-def _reading_of(reader: Reader, file: BinaryIO, tally: Tally, start: Cursor, now: Cursor, restarted: bool) -> Reading:
+def _reading_of(
+    reader: Reader, file: BinaryIO, counts: LineCounts, start: Cursor, now: Cursor, restarted: bool
+) -> ReadResult:
     turns = tuple(reader.turns.values())
     for number, turn in enumerate(turns, start.turns + 1):
         object.__setattr__(turn, "number", number)  # nobody else has seen it yet, and `replace` is slow
@@ -106,36 +110,36 @@ def _reading_of(reader: Reader, file: BinaryIO, tally: Tally, start: Cursor, now
         format=reader.format,
         size=now.size,
         modified=now.modified,
-        offset=tally.offset,
-        fingerprint=_fingerprint(file, tally.offset),
-        lines=tally.lines,
+        offset=counts.offset,
+        fingerprint=_fingerprint(file, counts.offset),
+        lines=counts.lines,
         turns=start.turns + len(turns),
     )
-    return Reading(
+    return ReadResult(
         file=reader.file,
         cursor=cursor,
         turns=turns,
-        problems=tally.problems(reader.file),
+        problems=counts.problems(reader.file),
         events=tuple(reader.events),
         project=reader.project,
         restarted=restarted,
     )
 
 
-def _feed_lines(reader: Reader, file: BinaryIO, tally: Tally, now: Cursor, window: range | None) -> None:
-    """Feed from `tally.offset` on, or else the bytes in `window`, whose start may count from the end."""
-    stream, stop = streams.unpacked(file), math.inf
+def _feed_lines(reader: Reader, file: BinaryIO, counts: LineCounts, now: Cursor, window: range | None) -> None:
+    """Feed from `counts.offset` on, or else the bytes in `window`, whose start may count from the end."""
+    stream, stop = jsonl.unpacked(file), math.inf
     try:
         if stream is file and window is not None:
-            tally.offset = line_after(file, window.start if window.start >= 0 else now.size + window.start)
+            counts.offset = line_after(file, window.start if window.start >= 0 else now.size + window.start)
             stop = window.stop
-        if tally.offset:
-            lead_up(reader, file, tally.offset)
-        feed(reader, stream, tally, stop=stop, finished=_is_finished(now))
+        if counts.offset:
+            replay_before(reader, file, counts.offset)
+        feed(reader, stream, counts, stop=stop, finished=_is_finished(now))
     except OSError as error:
-        tally.failures.append(("unreadable", _cannot_read(error)))
+        counts.failures.append(("unreadable", _cannot_read(error)))
     if stream is not file:
-        tally.offset = 0  # it is no place in the file, which must be read whole again
+        counts.offset = 0  # it is no place in the file, which must be read whole again
 
 
 def _is_finished(now: Cursor) -> bool:
@@ -157,7 +161,7 @@ def _fingerprint(file: BinaryIO, offset: int) -> str:
     return digest.hexdigest()[:16]
 
 
-def _read_other(file: BinaryIO, path: Path, now: Cursor) -> Reading:
+def _read_other(file: BinaryIO, path: Path, now: Cursor) -> ReadResult:
     """A critique file, or else a file of which nothing can be made."""
     from . import critiques  # slow to import, and most runs meet none
 
@@ -169,13 +173,13 @@ def _read_other(file: BinaryIO, path: Path, now: Cursor) -> Reading:
         or head.startswith(_OUR_JOURNAL)
         or (begun and not critiques.looks_like_critiques(head, path.name))
     ):
-        return Reading(file=name, cursor=now)
+        return ReadResult(file=name, cursor=now)
     if not critiques.looks_like_critiques(head, path.name):
         return _failed(path, now, "unknown-format", _UNKNOWN)
-    if now.size > streams.LINE_LIMIT:
-        return _failed(path, now, "too-long", f"a critique file may have {streams.LINE_LIMIT >> 20} MB. Split it.")
+    if now.size > jsonl.LINE_LIMIT:
+        return _failed(path, now, "too-long", f"a critique file may have {jsonl.LINE_LIMIT >> 20} MB. Split it.")
     found = critiques.read_critiques(head + file.read(), name)
-    return Reading(
+    return ReadResult(
         file=name,
         cursor=replace(now, format=critiques.AGENT, turns=len(found.turns)),
         turns=tuple(found.turns),
@@ -183,19 +187,13 @@ def _read_other(file: BinaryIO, path: Path, now: Cursor) -> Reading:
     )
 
 
-def _failed(path: Path, cursor: Cursor, kind: ProblemKind, message: str) -> Reading:
+def _failed(path: Path, cursor: Cursor, kind: ProblemKind, message: str) -> ReadResult:
     name = text_at(str(path))
-    return Reading(file=name, cursor=cursor, problems=(Problem(file=name, kind=kind, message=message),))
+    return ReadResult(file=name, cursor=cursor, problems=(Problem(file=name, kind=kind, message=message),))
 
 
 def _cannot_read(error: OSError) -> str:
     return f"cannot be read: {error.strerror or error}. Mend that, or move the file away."
-
-
-# Both sides of a conversation: around a turn, or as it goes on.
-
-_REACH = 2 << 20
-"""Bytes of a log that are shown on either side of a place."""
 
 
 def conversation(turn: Turn, around: int = 30) -> list[Event]:
@@ -216,7 +214,7 @@ def conversation(turn: Turn, around: int = 30) -> list[Event]:
     return [*events[max(0, place - around) : place], own, *events[place + 1 : place + 1 + around]]
 
 
-def follow(path: Path, cursor: Cursor | None = None) -> Reading:
+def follow(path: Path, cursor: Cursor | None = None) -> ReadResult:
     """The events and turns since `cursor`; without one, those near the end of the log.
 
     If the reading has `restarted`, its events replace those given before. Keep its cursor apart from `read_log`'s.

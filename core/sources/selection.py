@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from .. import clock
-from ..agents.formats import AGENTS
+from ..agents.registry import AGENTS
 from ..errors import ConfigError
 from ..model import Turn
+from .formats import FORMATS
 
-_CRITIQUES = "critiques"
-_ALIASES = {"claude": "claude-code", "gemini-cli": "gemini"}
+SOURCES = (*dict.fromkeys(reader.agent for reader in FORMATS.values()), "critiques")
+"""What `--source` may name."""
+_ALIASES = {alias: agent.name for agent in AGENTS.values() for alias in agent.aliases}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -27,8 +29,8 @@ class Selection:
         """From the values of `--since`, `--project` and `--source`."""
         name = (source or "").lower()
         name = _ALIASES.get(name, name)
-        if name not in ("", *AGENTS, _CRITIQUES):
-            raise ConfigError(f"There is no source called `{source}`. Use {', '.join(AGENTS)} or {_CRITIQUES}.")
+        if name not in ("", *SOURCES):
+            raise ConfigError(f"There is no source called `{source}`. Use {', '.join(SOURCES[:-1])} or {SOURCES[-1]}.")
         return cls(since=_parse_since(since or "all"), project=project or "", source=name)
 
     def admits(self, turn: Turn) -> bool:

@@ -1,4 +1,4 @@
-"""Claude Code transcripts, of all versions."""
+"""Reads Claude Code's transcripts, of all versions, and its list of past prompts."""
 
 import re
 from collections import deque
@@ -13,66 +13,10 @@ import msgspec
 from ... import clock
 from ...logs.jsonl import UNDECODABLE, Record, at, decode_line, records_at, text_at, texts_at, time_at
 from ...logs.reader import Detail, Reader
-from ...logs.tags import inside, leading_tag, strip_elements, without_command
+from ...logs.tags import PLACEHOLDER, inside, leading_tag, strip_elements, without_command
 from ...model import Turn
 
-# Messages typed while Claude Code is busy. A later record may repeat one, or the queue may be its only trace.
-
-_PROMPTLY = timedelta(minutes=1)
-
-
-@dataclass(slots=True)
-class _Message_claude_queue:
-    words: str
-    time: str
-    turn: Turn | None = None
-    removed: str = ""
-    """When it may have been handed to the agent. A `remove` seldom says which message it means."""
-
-    def is_over(self, time: str) -> bool:
-        """Whether the same words at this time are said anew."""
-        return bool(self.removed and time) and clock.parse(time) - clock.parse(self.removed) > _PROMPTLY
-
-
-class Queue:
-    """A message becomes a turn at once, and is withdrawn if a fuller record of it comes in the same reading."""
-
-    def __init__(self, reader: Reader) -> None:
-        self.messages: deque[_Message_claude_queue] = deque(maxlen=64)
-        self._reader = reader
-
-    def note(self, operation: str, words: str, time: str) -> None:
-        if operation == "enqueue" and words:
-            self.messages.append(_Message_claude_queue(words, time))
-        elif operation == "popAll":  # they went back to the editor, unsent
-            for message in [each for each in self.messages if (each.words == words if words else not each.removed)]:
-                self._drop(message)
-        elif operation in ("remove", "dequeue"):
-            for message in self.messages:
-                message.removed = time if operation == "remove" else ""
-
-    def tell(self) -> None:
-        for message in self.messages:
-            message.turn = message.turn or self._reader.human(message.words, time=message.time, channel="queue")
-
-    def claim(self, words: str, time: str) -> bool:
-        """Let a record stand for the messages that it repeats. False if an earlier reading gave all its words."""
-        lines = f"\n{words}\n"
-        repeated = {
-            message.words: message
-            for message in self.messages
-            if f"\n{message.words}\n" in lines and not message.is_over(time)
-        }
-        return sum(len(message.words) + 1 for message in repeated.values() if not self._drop(message)) < len(words)
-
-    def _drop(self, message: _Message_claude_queue) -> bool:
-        """False if it is too late."""
-        self.messages.remove(message)
-        return message.turn is None or self._reader.withdraw(message.turn)
-
-
-# Which part of a text in a Claude Code log a human wrote. Much of what the program writes has no flag.
-
+# Much of what the program writes in the user's name has no flag, so it is known by its wording.
 INTERRUPT = "[Request interrupted by user"
 
 _CONTEXT = frozenset({
@@ -176,7 +120,7 @@ def _without_labels(answer: str, labels: list[str]) -> str:
     return answer.strip() if rest else ""
 
 
-_TELLING = frozenset({"user", "assistant", "attachment", "queue-operation", "system"})
+_WANTED = frozenset({"user", "assistant", "attachment", "queue-operation", "system"})
 _KEY_OF_TYPE = {
     "summary": "leafUuid",
     "file-history-snapshot": "messageId",
@@ -223,6 +167,62 @@ class _Outline(msgspec.Struct, gc=False, rename="camel"):
 _outline = msgspec.json.Decoder(_Outline).decode
 
 
+_PROMPTLY = timedelta(minutes=1)
+
+
+@dataclass(slots=True)
+class _Queued:
+    words: str
+    time: str
+    turn: Turn | None = None
+    removed: str = ""
+    """When it may have been handed to the agent. A `remove` seldom says which message it means."""
+
+    def is_stale(self, time: str) -> bool:
+        """Whether the same words at this time are said anew."""
+        return bool(self.removed and time) and clock.parse(time) - clock.parse(self.removed) > _PROMPTLY
+
+
+class Queue:
+    """Messages typed while Claude Code is busy. A later record may repeat one, or the queue may be its only trace.
+
+    So a message becomes a turn at once, and is withdrawn if a fuller record of it comes in the same reading.
+    """
+
+    def __init__(self, reader: Reader) -> None:
+        self.messages: deque[_Queued] = deque(maxlen=64)
+        self._reader = reader
+
+    def note(self, operation: str, words: str, time: str) -> None:
+        if operation == "enqueue" and words:
+            self.messages.append(_Queued(words, time))
+        elif operation == "popAll":  # they went back to the editor, unsent
+            for message in [each for each in self.messages if (each.words == words if words else not each.removed)]:
+                self._drop(message)
+        elif operation in ("remove", "dequeue"):
+            for message in self.messages:
+                message.removed = time if operation == "remove" else ""
+
+    def make_turns(self) -> None:
+        for message in self.messages:
+            message.turn = message.turn or self._reader.human(message.words, time=message.time, channel="queue")
+
+    def claim(self, words: str, time: str) -> bool:
+        """Let a record stand for the messages that it repeats. False if an earlier reading gave all its words."""
+        lines = f"\n{words}\n"
+        repeated = {
+            message.words: message
+            for message in self.messages
+            if f"\n{message.words}\n" in lines and not message.is_stale(time)
+        }
+        return sum(len(message.words) + 1 for message in repeated.values() if not self._drop(message)) < len(words)
+
+    def _drop(self, message: _Queued) -> bool:
+        """Forget a message. False if an earlier reading has already returned it as a turn."""
+        self.messages.remove(message)
+        return message.turn is None or self._reader.withdraw(message.turn)
+
+
 class ClaudeReader(Reader):
     format = "claude-code"
     agent = "claude-code"
@@ -234,7 +234,7 @@ class ClaudeReader(Reader):
         self._queue = Queue(self)
         self._scheduled: set[str] = set()
         self._headless = False
-        self._odd_users = False
+        self._unknown_users = False
         self._last_parent = ""
 
     @classmethod
@@ -244,8 +244,8 @@ class ClaudeReader(Reader):
             return isinstance(at(record, "message", "content"), str | list)
         return kind in _KEY_OF_TYPE and _KEY_OF_TYPE[kind] in record
 
-    def is_puzzled(self) -> bool:
-        return self._odd_users and self.last is None
+    def misses_the_human(self) -> bool:
+        return self._unknown_users and self.last is None
 
     def skim(self, line: bytes) -> bool:
         try:
@@ -255,8 +255,8 @@ class ClaudeReader(Reader):
         kind = outline.type
         if outline.is_sidechain:
             return True
-        if kind not in _TELLING:
-            self._odd_users |= outline.message is not None
+        if kind not in _WANTED:
+            self._unknown_users |= outline.message is not None
             return True
         if outline.message is None:
             if outline.attachment:
@@ -301,7 +301,7 @@ class ClaudeReader(Reader):
 
     def take(self, record: Record) -> None:
         kind = text_at(record, "type")
-        if record.get("isSidechain") is True or kind not in _TELLING:
+        if record.get("isSidechain") is True or kind not in _WANTED:
             return
         self.folder = text_at(record, "cwd") or self.folder
         self.session = text_at(record, "sessionId") or self.session or text_at(self.path.stem)
@@ -315,7 +315,7 @@ class ClaudeReader(Reader):
             if isinstance(content, list):
                 self._results(record)
             elif not isinstance(content, str):
-                self._odd_users = True
+                self._unknown_users = True
             self._prompt(record, list(texts_at(content)))
         elif kind == "queue-operation":
             self._queue_operation(record)
@@ -347,9 +347,9 @@ class ClaudeReader(Reader):
             call = text_at(block, "tool_use_id")
             channel = "plan-refusal" if self.tool_of(call) == "ExitPlanMode" else "tool-refusal"
             if reason and not (self.last and self.last.channel == channel and self._is_sibling(reason, call)):
-                self._tell(record, reason, channel, call=call)
+                self._add_turn(record, reason, channel, call=call)
         for question, answer in typed_answers(record.get("toolUseResult")):
-            self._tell(record, answer, "answer", question=question)
+            self._add_turn(record, answer, "answer", question=question)
 
     def _is_sibling(self, reason: str, call: str) -> bool:
         """Refusing one of several parallel calls may write the reason into the result of each."""
@@ -374,11 +374,11 @@ class ClaudeReader(Reader):
         if resent:
             self.interrupted = False
         elif "attachment" in record:
-            self._tell(record, words, "mid-turn")
+            self._add_turn(record, words, "mid-turn")
         elif any(block.get("type") == "tool_result" for block in records_at(record, "message", "content")):
-            self._tell(record, words, "tool-note")
+            self._add_turn(record, words, "tool-note")
         else:
-            self._tell(record, words, parts[0][1])
+            self._add_turn(record, words, parts[0][1])
 
     def _is_human(self, record: Record) -> bool:
         attachment = record.get("attachment")
@@ -395,7 +395,7 @@ class ClaudeReader(Reader):
                     return origin == "human"
         return not self._headless and not (record.get("teamName") and record.get("agentName"))
 
-    def _tell(self, record: Record, words: str, channel: str, *, question: str = "", call: str = "") -> None:
+    def _add_turn(self, record: Record, words: str, channel: str, *, question: str = "", call: str = "") -> None:
         self._catch_up()
         identity = text_at(record, "forkedFrom", "messageUuid") or text_at(record, "uuid")
         time = time_at(record, "timestamp")
@@ -408,4 +408,23 @@ class ClaudeReader(Reader):
         # A program's first prompt passes through the queue too, before any record says that it is a program's.
         if self._queue.messages and not self._headless and (self.last or operation == "remove"):
             self._catch_up()
-            self._queue.tell()
+            self._queue.make_turns()
+
+
+class ClaudeHistoryReader(Reader):
+    """`history.jsonl`: prompts alone, which outlive the transcripts."""
+
+    format = "claude-code-history"
+    agent = "claude-code"
+
+    @classmethod
+    def recognises(cls, record: Record) -> bool:
+        return "display" in record and ("pastedContents" in record or "project" in record)
+
+    def take(self, record: Record) -> None:
+        self.folder, self.session = text_at(record, "project"), text_at(record, "sessionId")
+        text = text_at(record, "display").strip()
+        if not text.startswith("!"):
+            words = typed_words(without_command(text))[0]
+            if PLACEHOLDER.sub("", words).strip():
+                self.human(words, time=time_at(record, "timestamp"), channel="history")

@@ -4,16 +4,14 @@ import threading
 
 import pytest
 
-from saidonce.core.sources import parallel as pool
-from saidonce.core.sources import parallel as workers
-from saidonce.core.sources import read_log, read_logs
+from saidonce.core.sources import parallel, process_pool, read_log, read_logs
 from support.logs import agent, append, jsonl, user
 
 
 @pytest.fixture
 def logs(home, monkeypatch):
-    monkeypatch.setattr(pool, "PARALLEL_FROM", 0)
-    monkeypatch.setattr(pool, "_BATCH", 1)
+    monkeypatch.setattr(parallel, "PARALLEL_FROM", 0)
+    monkeypatch.setattr(parallel, "_BATCH", 1)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
     return [append(home / f"{n}.jsonl", jsonl(agent(n, "Done."), user(n, f"turn {n}")) + b"oops\n") for n in range(4)]
 
@@ -21,7 +19,7 @@ def logs(home, monkeypatch):
 def test_processes_give_the_same_readings_and_report_progress_even_beside_a_thread(logs, monkeypatch):
     expected, steps = list(map(read_log, logs)), []
     monkeypatch.setattr(threading, "active_count", lambda: 2)
-    monkeypatch.setattr(pool, "read_log", None)  # so that only fresh processes can do the work
+    monkeypatch.setattr(parallel, "read_log", None)  # so that only fresh processes can do the work
     assert list(read_logs(logs, progress=lambda *step: steps.append(step))) == expected
     total = sum(path.stat().st_size for path in logs)
     assert (len(steps), steps[-1]) == (4, (total, total))
@@ -34,8 +32,8 @@ def test_a_process_that_may_have_no_children_reads_by_itself(logs, monkeypatch):
 
 def test_nothing_is_lost_when_a_worker_dies(logs, monkeypatch):
     monkeypatch.setattr(threading, "active_count", lambda: 1)
-    monkeypatch.setattr(workers, "_start", lambda: os._exit(1))
-    monkeypatch.setattr(workers.sys, "platform", "linux")
+    monkeypatch.setattr(process_pool, "_start", lambda: os._exit(1))
+    monkeypatch.setattr(process_pool.sys, "platform", "linux")
     assert list(read_logs(logs)) == list(map(read_log, logs))
 
 

@@ -1,7 +1,7 @@
 import threading
 import time
 
-from saidonce.core.sources.parallel import in_processes
+from saidonce.core.sources.process_pool import in_processes
 from support.scanning import until
 
 

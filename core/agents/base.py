@@ -1,0 +1,26 @@
+"""The record in which a coding agent's module says all that saidonce knows of that agent."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..config import Places
+from ..logs.reader import Reader
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agent:
+    name: str
+    """As it is stored in turns and rules, and typed after `--source` and `--agent`."""
+    title: str
+    """As it is written in a sentence."""
+    aliases: tuple[str, ...] = ()
+    """Other names that `--source` accepts."""
+    home: Callable[[Places], Path]
+    """The folder of its settings."""
+    log_roots: Callable[[Places], Sequence[Path]] = lambda places: ()
+    """The folders and files in which it keeps logs. They need not exist."""
+    is_side_file: Callable[[str], bool] = lambda path: False
+    """Whether a path, written with `/`, is something that it keeps beside its logs. A folder's path ends with `/`."""
+    readers: tuple[type[Reader], ...] = ()
+    """One for each format of its logs."""
