@@ -117,6 +117,10 @@ class Config:
     """Keys by action, such as `accept = "y,enter"`."""
     model: ModelSettings = field(default_factory=ModelSettings)
 
+    def may_send(self, project: str) -> bool:
+        """Whether anything of this project may be shown to a model."""
+        return not self.excludes(project)
+
     def excludes(self, project: str) -> bool:
         """Whether the user has ruled out this project, a part of it, or a folder that holds it."""
         if not project or not self.exclude:

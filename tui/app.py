@@ -130,7 +130,7 @@ class SaidonceApp(Shell):
         from saidonce.core.review import Review
 
         self.review = Review.open(self.config)
-        self.earlier_decisions = len(self.review.store.decisions)
+        self.earlier_decisions = len(self.review.decisions())
         if not self.demo:
             with suppress(OSError):  # the working folder may have been deleted
                 self.working = Path.cwd()
@@ -163,7 +163,7 @@ class SaidonceApp(Shell):
         self.draw_bars()
 
     def _pass_on_warnings(self) -> None:
-        if warnings := self.review.store.take_warnings():
+        if warnings := self.review.take_warnings():
             self.status.repairs += warnings
             self.tell(" ".join(warnings), "warning", hold=WARNING_HOLDS)
 

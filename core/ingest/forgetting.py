@@ -186,8 +186,9 @@ def expire(store: Store, days: float) -> int:
     return len(dropped)
 
 
-def find_forgettable(config: Config, store: Store, project: str = "", session: str = "") -> tuple[str, str]:
+def find_forgettable(review: Review, project: str = "", session: str = "") -> tuple[str, str]:
     """The full name of a project, given by its path or its folder's name, or of a session, given by its start."""
+    config, store = review.config, review.store
     if bool(project) == bool(session):
         raise InputError("Name one thing to forget: a project with --project, or a session with --session.")
     if session:
@@ -208,8 +209,8 @@ def forget(review: Review, project: str = "", session: str = "", progress: Progr
 
     What was said there up to now is never stored again. To keep later words out too, exclude the project.
     """
-    config, store = review.config, review.store
-    project, session = find_forgettable(config, store, project, session)
+    store = review.store
+    project, session = find_forgettable(review, project, session)
     name = tombstone_id("project", project) if project else tombstone_id("session", session)
     # A distiller that is under way would put its quotes back.
     with one_at_a_time(store, OFFLINE, progress), one_at_a_time(store, MODEL, progress):

@@ -39,17 +39,15 @@ def scan(review: Review, request: ScanRequest = EVERYWHERE, progress: Progress =
     return run.finish(run.distil(run.read_all(), client))
 
 
-def unread(config: Config, store: Store, request: ScanRequest = EVERYWHERE, distiller: str = "anthropic") -> list[Turn]:
+def unread(review: Review, request: ScanRequest = EVERYWHERE, distiller: str = "anthropic") -> list[Turn]:
     """The stored turns that a scan would hand to this distiller, oldest first. Nothing is sent."""
-    return unread_by(store, receipt_name(distiller), Scan(config, store, request).wants)
+    return unread_by(review.store, receipt_name(distiller), Scan(review.config, review.store, request).wants)
 
 
-def rehearse(
-    config: Config, store: Store, request: ScanRequest, progress: Progress = quietly
-) -> tuple[ScanReport, list[Turn]]:
+def rehearse(review: Review, request: ScanRequest, progress: Progress = quietly) -> tuple[ScanReport, list[Turn]]:
     """Read what is new without distilling it, and give the turns that a model would be sent."""
-    run = Scan(config, store, request, progress)
-    return run.read_all(), unread_by(store, MODEL, run.wants)
+    run = Scan(review.config, review.store, request, progress)
+    return run.read_all(), unread_by(review.store, MODEL, run.wants)
 
 
 class Scan:

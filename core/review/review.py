@@ -1,18 +1,21 @@
 """`Review`, the one object that a front end holds. Code below it takes the config and the store."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ..config import Config, load_config
 from ..errors import InputError, NotFoundError, StaleError
 from ..memory.known import known_memory, known_projects
 from ..memory.plan import Plan, is_settled, plan_rules
 from ..memory.write import reconcile
-from ..model import Choice, Decision, MemoryLine, Proposal, Rule, RuleChange, Verb, Verdict
+from ..model import Choice, Decision, MemoryLine, Proposal, Relapse, Rule, RuleChange, Turn, Verb, Verdict
 from ..proposals import queue
 from ..proposals.actions import unwritten_reverts, wanted_change
 from ..proposals.history import History, Rate, history_of, new_decision, overall, record
 from ..store import Store
+from ..store.sessions import Session, sessions
 from ..text.redact import redact
 from . import amendments
 from .amendments import Amendment, adopt, changes_to, restored
@@ -20,6 +23,9 @@ from .drafts import Draft, draft_of_rule
 from .ranking import Entry, Ranker
 from .undo import Reversal, decision_for, next_reversal
 from .writing import apply_plan, plan_all, require_same, write_decision
+
+if TYPE_CHECKING:
+    from ..llm import Client
 
 
 class Review:
@@ -36,6 +42,20 @@ class Review:
         review = cls(config or load_config())
         reconcile(review.store)
         return review
+
+    def take_warnings(self) -> list[str]:
+        """What the store has had to repair since the last call, in sentences."""
+        return self.store.take_warnings()
+
+    def locked(self) -> AbstractContextManager[object]:
+        """Keep other processes from writing to the store, or to memory files through it."""
+        return self.store.locked()
+
+    def open_client(self, config: Config | None = None) -> "Client":
+        """A client for the model that the config names. What it spends is recorded in this store."""
+        from ..llm import open_client
+
+        return open_client(config or self.config, self.store)
 
     # Looking
 
@@ -62,6 +82,24 @@ class Review:
         """The start of an id is enough."""
         found = resolve_id(proposal_id, self.store.proposals.ids(), "proposal", "list")
         return self._ranker.entries(self.store.proposals.many([found]), self.history())[0]
+
+    def proposals(self, ids: Iterable[str]) -> list[Proposal]:
+        """Those of these proposals that are still stored."""
+        return self.store.proposals.many(ids)
+
+    def turn(self, turn_id: str) -> Turn | None:
+        """None once it has expired or been forgotten."""
+        return self.store.turns.get(turn_id)
+
+    def sessions(self) -> list[Session]:
+        return sessions(self.store)
+
+    def decisions(self) -> list[Decision]:
+        """The whole log, oldest first, with what was undone. `history` says which decisions hold."""
+        return self.store.decisions.all()
+
+    def relapses(self) -> list[Relapse]:
+        return self.store.relapses.all()
 
     def rules(self) -> list[Rule]:
         return self.store.rules.all()

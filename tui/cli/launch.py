@@ -166,7 +166,7 @@ def _run(app: "SaidonceApp") -> None:
 
 def _summary(app: "SaidonceApp") -> str:
     """What was decided while the app was open, and still holds."""
-    recent = set(app.review.store.decisions.ids()[app.earlier_decisions :])
+    recent = {decision.id for decision in app.review.decisions()[app.earlier_decisions :]}
     decisions = [decision for decision in app.review.history().standing if decision.id in recent]
     tally = {word: sum(len(each.verdicts) for each in decisions if each.verb == verb) for verb, word in PAST.items()}
     written = sum(len(each.changes) + len(each.reverts) for each in decisions if each.verb == "apply")

@@ -53,7 +53,6 @@ def learn(
 ) -> None:
     """Have an agent answer a task, be judged, and propose a lesson."""
     from saidonce.core import learn as loop
-    from saidonce.core.llm import open_client
 
     from .learn_report import print_outcome
 
@@ -61,7 +60,7 @@ def learn(
         raise InputError("Give either --rubric FILE, for a judge, or --self, for the agent to critique its own answer.")
     ends = loop.Scale.parse(scale)
     with opened(configure(distiller, command, model, max_cost, max_tokens)) as review:
-        client = open_client(review.config, review.store)
+        client = review.open_client()
         outcome = loop.learn(
             review,
             client,
@@ -119,7 +118,7 @@ def bench(
     """Compare memory with rewriting, and with no feedback. Run it again to resume."""
     from saidonce.core.learn import Scale
     from saidonce.core.learn import bench as experiment
-    from saidonce.core.llm import open_client, open_route
+    from saidonce.core.llm import open_route
 
     from . import learn_report
 
@@ -151,7 +150,7 @@ def bench(
         if cost.requests and sys.stdin and sys.stdin.isatty() and not confirm("Run it?", yes):
             warn("Nothing was sent.")
             return
-        report = run.run(open_client(config, review.store), config.model.concurrency, learn_report.print_attempt)
+        report = run.run(review.open_client(config), config.model.concurrency, learn_report.print_attempt)
     if as_json:
         print_json(report)
     else:

@@ -33,7 +33,7 @@ def print_outcome(review: Review, outcome: Outcome, ungated: Path | None) -> Non
     tried = outcome.changed or outcome.refusals
     if outcome.proposals:
         say("\nIn the review queue" + ("" if tried else ", though the agent wrote no note"), bold=True)
-        for proposal in review.store.proposals.many(outcome.proposals):
+        for proposal in review.proposals(outcome.proposals):
             say(f"{proposal.id}  {proposal.action}: {proposal.wordings[proposal.suggested]}")
         say("Later runs read what you accept. Review it with `saidonce`, or `saidonce show ID`.")
     elif ungated and outcome.changed:

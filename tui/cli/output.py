@@ -91,5 +91,5 @@ def opened(config: "Config | None" = None) -> Iterator["Review"]:
     try:
         yield review
     finally:
-        for warning in review.store.take_warnings():
+        for warning in review.take_warnings():
             warn(warning)

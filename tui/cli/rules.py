@@ -53,7 +53,7 @@ def list_rules(
 ) -> None:
     """List the rules, with their status and relapses."""
     with opened() as review:
-        relapses = Counter(relapse.line for relapse in review.store.relapses.all())
+        relapses = Counter(relapse.line for relapse in review.relapses())
         lines = review.memory([working_project()])
         holders: defaultdict[str, list[str]] = defaultdict(list)
         for line in (line for line in lines if line.file):

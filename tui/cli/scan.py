@@ -120,7 +120,7 @@ def scan(
     with opened(configure(distiller, command, model, max_cost, max_tokens)) as review:
         if estimate or show_sent:
             with scan_report.progress_line() as progress:
-                report, turns = ingest.rehearse(review.config, review.store, request, progress)
+                report, turns = ingest.rehearse(review, request, progress)
             scan_report.print_rehearsal(review.config, report, turns, show_sent=show_sent, as_json=as_json)
             return
         with scan_report.progress_line() as progress:
@@ -180,7 +180,7 @@ def forget(
                 raise InputError("--list shows everything and forgets nothing. Give it alone.")
             print_sessions(review, as_json=as_json)
             return
-        project, session = find_forgettable(review.config, review.store, project, session)
+        project, session = find_forgettable(review, project, session)
         name = review.config.places.shorten(project) if project else f"session {session}"
         if not confirm(f"Forget all that was said in {name}? This cannot be undone.", yes):
             warn("Nothing was forgotten.")

@@ -13,7 +13,6 @@ from saidonce.core.ids import count
 from saidonce.core.ingest import ScanReport
 from saidonce.core.model import Turn
 from saidonce.core.review import Review
-from saidonce.core.store.sessions import sessions
 
 from .output import print_json, say, warn
 
@@ -120,13 +119,13 @@ def print_event(review: Review, event: object) -> None:
         if event.places:
             _print_search(review.config, event)
         say(f"{now} {_funnel(event)}")
-        for proposal in review.store.proposals.many((*event.proposals, *event.grown)[:10]):
+        for proposal in review.proposals((*event.proposals, *event.grown)[:10]):
             say(f"  {proposal.id} x{proposal.occurrences} {proposal.wordings[proposal.suggested]}")
     sys.stdout.flush()
 
 
 def print_sessions(review: Review, *, as_json: bool) -> None:
-    known = sorted(sessions(review.store), key=lambda session: (session.project, session.last))
+    known = sorted(review.sessions(), key=lambda session: (session.project, session.last))
     if as_json:
         print_json([{key: getattr(each, key) for key in ("id", "agent", "project", "last", "turns")} for each in known])
         return

@@ -45,7 +45,7 @@ def _until_fresh(review: "Review", yes: bool, step: Callable[[], None]) -> None:
     for attempt in range(1, _TRIES + 1):
         try:
             # With nobody to wait for, a second try may keep other writers out from its diff to its write.
-            with review.store.locked() if yes and attempt > 1 else nullcontext():
+            with review.locked() if yes and attempt > 1 else nullcontext():
                 step()
             return
         except StaleError as error:

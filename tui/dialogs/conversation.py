@@ -33,7 +33,7 @@ class Conversation(Reader):
         """The rows, and the number of the quote's."""
         from saidonce.core import sources
 
-        turn = self.shell.review.store.turns.get(critique.turn)
+        turn = self.shell.review.turn(critique.turn)
         events = sources.conversation(turn) if turn and turn.origin == "human" else []
         rows: list[Row] = []
         quoted = 0

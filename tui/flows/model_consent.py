@@ -107,7 +107,7 @@ async def offer_model(shell: Shell, request: "ScanRequest | None") -> Config | N
         from saidonce.core.distill.model import estimate
 
         offers = llm.available_routes(config)
-        turns = ingest.unread(config, shell.review.store, request or ingest.ScanRequest(), "model") if offers else []
+        turns = ingest.unread(shell.review, request or ingest.ScanRequest(), "model") if offers else []
         return turns, [(offer, estimate(turns, offer.applied_to(config))) for offer in offers]
 
     with shell.busy("Counting the turns"):
@@ -133,18 +133,17 @@ def why_no_wording(shell: Shell, proposal: Proposal) -> str:
     if shell.config.distiller == "offline":
         return f"Another wording needs a model. {shell.keymap.press(use_model='choose one')}"
     projects = {proposal.project, *(critique.project for critique in proposal.evidence)}
-    return "This project is excluded, so its words are not sent." if any(map(shell.config.excludes, projects)) else ""
+    return "" if all(map(shell.config.may_send, projects)) else "This project is excluded, so its words are not sent."
 
 
 async def ask_for_wording(shell: Shell, proposal: Proposal, current: str) -> str | None:
     from saidonce.core.distill.model import reword
-    from saidonce.core.llm import open_client
 
     placeholder = "How should it change? Such as: shorter, or name the command"
     wish = await shell.ask(Prompt("Another wording", [note(current)], verb="ask the model", placeholder=placeholder))
     if not wish:
         return None
-    client = await shell.work(open_client, shell.config, shell.review.store)
+    client = await shell.work(shell.review.open_client)
     waiting = Waiting("Another wording", [note(f"Asking the model: {wish}", "quiet", "…")])
     reply = asyncio.ensure_future(shell.work(reword, proposal, wish, client, current))
     reply.add_done_callback(lambda _: waiting.finish(True))

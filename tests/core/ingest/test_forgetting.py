@@ -65,7 +65,7 @@ def test_a_proposal_loses_the_wordings_that_were_cut_from_a_forgotten_session(co
     review = Review(config)
     tell(config, "one", project, "Run the Zanzibar tests.", 2)
     tell(config, "two", project, "Run the tests.", 1)
-    evidence = tuple(Critique.of(turn, turn.text) for turn in rehearse(review.config, review.store, ScanRequest())[1])
+    evidence = tuple(Critique.of(turn, turn.text) for turn in rehearse(review, ScanRequest())[1])
     wordings = Wordings("Run the Zanzibar tests.", "Run the tests.", "Always run tests.")
     proposal = Proposal(id="p1", wordings=wordings, evidence=evidence, why="Zanzibar broke.")
     Keeper(review.store, "offline", []).keep(Findings(proposals=(proposal,)))

@@ -15,7 +15,7 @@ from support.scanning import log_of, on_disk, stored_texts, tell
 
 
 def read(config, *paths, **filters):
-    return rehearse(config, Review(config).store, ScanRequest(paths, **filters))[0]
+    return rehearse(Review(config), ScanRequest(paths, **filters))[0]
 
 
 def test_only_what_a_log_has_gained_is_read(config, store, project):

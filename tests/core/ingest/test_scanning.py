@@ -58,7 +58,7 @@ def test_each_distiller_reads_each_turn_once_and_the_id_survives_the_change(conf
     review, route = with_model(config, monkeypatch)
     tell_often(config, project, lesson(UV), 3)
     (name,) = scan(Review(config)).proposals
-    assert (route.requests, len(unread(review.config, review.store))) == ([], 3)
+    assert (route.requests, len(unread(review))) == ([], 3)
     assert scan(review).tokens
     assert [(each.id, each.distiller) for each in store.proposals.all()] == [(name, "model")]
     route.requests.clear()
@@ -81,7 +81,7 @@ def test_a_cap_stops_a_scan_before_anything_is_sent(config, project, monkeypatch
     review, route = with_model(config, monkeypatch, max_tokens=10)
     tell_often(config, project, lesson(UV))
     assert "cap" in scan(review).failure
-    assert (route.requests, len(unread(review.config, review.store))) == ([], 2)
+    assert (route.requests, len(unread(review))) == ([], 2)
 
 
 def test_a_model_gets_only_what_the_filters_ask_for_however_much_is_stored(config, project, home, monkeypatch):
@@ -146,7 +146,7 @@ def test_turns_that_came_to_nothing_expire_and_are_not_read_again(config, store,
 def test_any_turn_can_be_made_a_proposal_once_and_scans_leave_it_be(config, store, project):
     review = Review(config)
     tell(config, "s1", project, "hmm, the refund page again")
-    (turn,) = rehearse(review.config, review.store, ScanRequest())[1]
+    (turn,) = rehearse(review, ScanRequest())[1]
     proposal = propose_turn(review.config, review.store, turn)
     assert propose_turn(review.config, review.store, turn) == proposal
     scan(review)
@@ -160,7 +160,7 @@ def test_any_turn_can_be_made_a_proposal_once_and_scans_leave_it_be(config, stor
 def test_submitted_turns_alone_are_distilled_with_secrets_redacted(config, store, project, monkeypatch):
     review, route = with_model(config, monkeypatch)
     tell(config, "s1", project, "A turn that waits.")
-    rehearse(review.config, review.store, ScanRequest())
+    rehearse(review, ScanRequest())
     secret = "ghp_" + "a1B2c3D4e5" * 4
     turn = make_turn(lesson(UV, f"I pasted {secret[:40]}."), origin="evaluator")
     assert submit(review.config, review.store, [turn]).distilled == 1
