@@ -1,4 +1,4 @@
-"""Rates, the funnel, relapses and spending. Every rate comes with its counts, from the decisions that stand."""
+"""Rates, the funnel, relapses and spending. Every rate comes with its counts, from the decisions not undone."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -6,10 +6,14 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from . import clock
+from .config import Config
 from .ids import count
+from .memory.known import known_memory
 from .model import Choice, Decision, Spending, Verdict
-from .proposals.history import Rate, overall, rates_by
+from .proposals.history import Rate, history_of, overall, rates_by
 from .review import Review
+from .review.ranking import pending_entries
+from .store import Store
 from .store.sessions import count_funnel
 
 Verdicts = Sequence[tuple[Decision, Verdict]]
@@ -131,8 +135,8 @@ class Stats:
 
 
 def gather(review: Review) -> Stats:
-    store = review.store
-    verdicts = review.history().verdicts()
+    config, store = review.config, review.store
+    verdicts = history_of(store).verdicts()
     verbs = Counter(decision.verb for decision, _ in verdicts)
     declined = verbs["skip"] + verbs["reject"]
     # To keep, revert or retire something is to pick an action, not a wording.
@@ -151,11 +155,11 @@ def gather(review: Review) -> Stats:
         rewritten=Share.of(rewritten, len(worded)),
         skipped=Share.of(verbs["skip"], declined),
         rejected=Share.of(verbs["reject"], declined),
-        pending=len(review.queue()),
-        funnel=_funnel(review, verbs["accept"]),
+        pending=len(pending_entries(store)),
+        funnel=_funnel(store, verbs["accept"]),
         step=step,
         over_time=points,
-        relapses=_relapses(review),
+        relapses=_relapses(config, store),
         spending=_spent(spending),
         spending_by_model={
             model: _spent([each for each in spending if (each.model or each.route) == model])
@@ -173,9 +177,9 @@ def _by(verdicts: Verdicts, facet: Callable[[Verdict], str]) -> dict[str, Share]
     return {name: _share(rates[name]) for name in sorted(rates, key=lambda name: (-rates[name].decided, name))}
 
 
-def _funnel(review: Review, accepted: int) -> dict[str, int]:
-    read = count_funnel(review.store)
-    statuses = Counter(rule.status for rule in review.rules())
+def _funnel(store: Store, accepted: int) -> dict[str, int]:
+    read = count_funnel(store)
+    statuses = Counter(rule.status for rule in store.rules.all())
     return {
         "sessions": read.sessions,
         "turns": read.turns,
@@ -222,13 +226,13 @@ def _start(time: str, days: int) -> date:
     return day - timedelta(day.weekday() % days)
 
 
-def _relapses(review: Review) -> RelapseStats:
-    relapses = review.store.relapses.all()
+def _relapses(config: Config, store: Store) -> RelapseStats:
+    relapses = store.relapses.all()
     counts = Counter(relapse.line for relapse in relapses)
-    rules = {rule.id: rule for rule in review.rules()}
+    rules = {rule.id: rule for rule in store.rules.all()}
     applied = [rule.id for rule in rules.values() if rule.status == "applied"]
     by_hand = counts.keys() - rules.keys()
-    texts = {line.id: line.text for line in review.memory()} if by_hand else {}
+    texts = {line.id: line.text for line in known_memory(config, store)} if by_hand else {}
     texts |= {rule.id: rule.text for rule in rules.values() if rule.status != "retired"}
     worst = [Relapsed(name, texts[name], times) for name, times in counts.most_common() if name in texts]
     return RelapseStats(

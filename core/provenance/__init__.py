@@ -1,1 +1,1 @@
-"""Keeping memory in health: where a line came from, whether it works, what to prune, and sharing it."""
+"""Where a line of memory came from, and whether it has worked since."""

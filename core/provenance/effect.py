@@ -9,7 +9,8 @@ from typing import Literal
 
 from ..ids import count
 from ..model import Critique, MemoryLine, Rule
-from ..review import Review
+from ..proposals.history import history_of
+from ..store import Store
 from ..store.sessions import sessions
 
 Outcome = Literal["unwritten", "too-few", "working", "quiet", "ignored"]
@@ -56,10 +57,9 @@ _MEANING = {
 
 
 class Effects:
-    """Reads the store once, and then answers for any number of lines."""
+    """Tells for any line of memory whether it worked. Making one reads the store, so keep it for many lines."""
 
-    def __init__(self, review: Review) -> None:
-        store = review.store
+    def __init__(self, store: Store) -> None:
         self._rules = {rule.id: rule for rule in store.rules.all()}
         self._evidence = {proposal.id: proposal.evidence for proposal in store.proposals.all()}
         self._relapses: defaultdict[str, list[Critique]] = defaultdict(list)
@@ -67,7 +67,7 @@ class Effects:
             self._relapses[relapse.line].append(relapse.critique)
         self._written: dict[str, str] = {}
         self._removed: dict[str, str] = {}
-        for decision in review.history().standing:
+        for decision in history_of(store).active:
             for rule in (change.after for change in decision.changes if change.after):
                 # A move makes a new placement, so the first time has to come from the log.
                 if rule.placements:

@@ -6,11 +6,14 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
+from ..config import Config
 from ..markdown.text import read_text
+from ..memory.known import known_memory
 from ..memory.loading import budget_of
 from ..memory.plan import is_settled
 from ..model import MemoryLine, Rule
 from ..review import Review
+from ..store import Store
 from ..text import terms
 from .effect import Effect, Effects
 
@@ -22,7 +25,7 @@ _WITHOUT_FILE = {"approved": "Not written yet", "missing": "Missing from their f
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Row:
-    """A rule that stands in three files has three rows, with one `line.id`."""
+    """One line of memory, as listed. A rule that is in three files has three rows, with one `line.id`."""
 
     line: MemoryLine
     """What `Review.editing`, `merging`, `retiring` and `restoring` take."""
@@ -61,13 +64,17 @@ class Group:
 
 def memory_rows(review: Review, also: Iterable[str] = ()) -> list[Row]:
     """The lines of every file in order, then the rules that no file holds. `also` names further projects."""
-    lines = review.memory(also)
-    rules = {rule.id: rule for rule in review.rules()}
+    return rows_in_store(review.config, review.store, also)
+
+
+def rows_in_store(config: Config, store: Store, also: Iterable[str] = ()) -> list[Row]:
+    lines = known_memory(config, store, also)
+    rules = {rule.id: rule for rule in store.rules.all()}
     present = {line.rule for line in lines}
     lines += [_absent(rule) for rule in rules.values() if rule.id not in present]
-    effects = Effects(review)
-    recalls = {each.id: each.times for each in review.store.recalls.all()}
-    places = {file: review.config.places.shorten(file) for file in {line.file for line in lines} if file}
+    effects = Effects(store)
+    recalls = {each.id: each.times for each in store.recalls.all()}
+    places = {file: config.places.shorten(file) for file in {line.file for line in lines} if file}
     rows = []
     for line in lines:
         rule = rules.get(line.rule)

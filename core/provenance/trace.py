@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from .. import clock
-from ..config import Places
+from ..config import Config, Places
 from ..errors import NotFoundError
 from ..ids import count
 from ..markdown.outline import parse
@@ -18,10 +18,12 @@ from ..memory.links import exists, identity
 from ..memory.single_rule_files import linked_entries
 from ..model import Choice, Critique, Decision, MemoryLine, Proposal, Rule, Verb, Version
 from ..projects import project_of
+from ..proposals.history import history_of
 from ..review import Review
 from ..review.review import resolve_id
+from ..store import Store
 from .effect import Effect, Effects
-from .listing import Row, RowStatus, memory_rows
+from .listing import Row, RowStatus, rows_in_store
 
 _PLACE = re.compile(r"(.+?):(\d{1,9})(?::\d+)?")
 
@@ -69,12 +71,12 @@ class Provenance:
 
 
 class Tracer:
-    """Reads the store once, and then answers for any number of rows."""
+    """Finds the provenance of rows. Making one reads the store, so keep it for many rows."""
 
-    def __init__(self, review: Review, rows: Iterable[Row]) -> None:
-        self._store = review.store
-        self._effects = Effects(review)
-        self._standing = {decision.id for decision in review.history().standing}
+    def __init__(self, store: Store, rows: Iterable[Row]) -> None:
+        self._store = store
+        self._effects = Effects(store)
+        self._active = {decision.id for decision in history_of(store).active}
         self._rows: defaultdict[str, list[Row]] = defaultdict(list)
         for row in rows:
             self._rows[row.line.id].append(row)
@@ -84,6 +86,10 @@ class Tracer:
             names = [change.after.id for change in decision.changes if change.after]
             for name in (*names, *(f"proposal {verdict.proposal}" for verdict in decision.verdicts)):
                 self._mentions[name].add(number)
+
+    @classmethod
+    def of(cls, review: Review, rows: Iterable[Row]) -> "Tracer":
+        return cls(review.store, rows)
 
     def trace(self, row: Row) -> Provenance:
         line, rule = row.line, row.rule
@@ -115,38 +121,38 @@ class Tracer:
             choice=verdict.choice if verdict else None,
             rewritten=bool(verdict and verdict.rewritten),
             reason=verdict.reason if verdict else "",
-            undone=decision.id not in self._standing,
+            undone=decision.id not in self._active,
         )
 
 
 def why(review: Review, name: str, also: Iterable[str] = ()) -> Provenance:
     """Trace `FILE:LINE`, or the start of the id of a rule, a hand-written line or an accepted proposal."""
-    rows = _rows_for(review, name, also)
-    return Tracer(review, rows).trace(_named_row(review, rows, name))
+    rows, row = _find(review.config, review.store, name, also)
+    return Tracer.of(review, rows).trace(row)
 
 
 def line_named(review: Review, name: str, also: Iterable[str] = ()) -> MemoryLine:
-    """The line that `why` would trace."""
-    return _named_row(review, _rows_for(review, name, also), name).line
+    """The line of memory that `name` stands for, as in `why`."""
+    return _find(review.config, review.store, name, also)[1].line
 
 
-def _rows_for(review: Review, name: str, also: Iterable[str]) -> list[Row]:
-    place = _file_and_line(review, name)
-    return memory_rows(review, [*also, project_of(place[0].parent)] if place else also)
+def _find(config: Config, store: Store, name: str, also: Iterable[str]) -> tuple[list[Row], Row]:
+    place = file_and_line(config.places, name)
+    rows = rows_in_store(config, store, [*also, project_of(place[0].parent)] if place else also)
+    return rows, _row_at(rows, *place) if place else _row_with_id(rows, name)
 
 
-def _file_and_line(review: Review, name: str) -> tuple[Path, int] | None:
+def file_and_line(places: Places, name: str) -> tuple[Path, int] | None:
+    """Read `FILE:LINE`. None if `name` has another shape."""
     if not (place := _PLACE.fullmatch(name)):
         return None
-    file = review.config.places.expand(place[1]).absolute()
+    file = places.expand(place[1]).absolute()
     if not exists(file):
         raise NotFoundError(f"There is no file {place[1]}. Give a memory file and a line, such as CLAUDE.md:12.")
     return file, int(place[2])
 
 
-def _named_row(review: Review, rows: Sequence[Row], name: str) -> Row:
-    if place := _file_and_line(review, name):
-        return _row_at(rows, *place)
+def _row_with_id(rows: Sequence[Row], name: str) -> Row:
     if not re.fullmatch(r"\w*", name):
         raise NotFoundError(f"`{name}` is no id. To name a line of a file, add its number, such as CLAUDE.md:12.")
     named = {row.line.id: row for row in reversed(rows)}
@@ -189,8 +195,6 @@ def _place(line: MemoryLine, rule: Rule | None) -> Place:
     return Place(file=line.file, line=line.line, section=line.section, text=line.text, edited=line.text not in ours)
 
 
-# Provenance in sentences, for the command line and the app alike. The lines are plain, unescaped text.
-
 _DONE = {
     "accept": "accepted", "reject": "rejected", "skip": "skipped", "add": "added", "edit": "reworded", "move": "moved",
     "merge": "merged", "retire": "retired", "restore": "restored", "apply": "written",
@@ -211,7 +215,7 @@ class Chapter:
 
 
 def story(provenance: Provenance, places: Places) -> list[Chapter]:
-    """The chapters that have something to say."""
+    """Provenance as titled groups of plain, unescaped sentences, for commands and the app alike."""
     relapsed = {critique.turn for critique in provenance.relapses}
     quotes = {each.turn: each for proposal in provenance.proposals for each in proposal.evidence}
     versions = enumerate(provenance.versions if len(provenance.versions) > 1 else (), 1)

@@ -1,32 +1,24 @@
-"""Reading a colleague's JSON export. Nothing in it is trusted: it is bounded, redacted, and can name no file."""
+"""What an export says of each rule, with or without the quotes behind it.
 
-import json
+`Item` and `Offer` are the JSON format, so a field is never renamed or removed.
+"""
+
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
-from typing import Any, get_args
 
-import msgspec
-
-from ..config import Places
-from ..errors import InputError, WriteError
+from ..config import Config, Places
 from ..ids import slugify
-from ..markdown.escaping import one_line
-from ..markdown.text import decode, printable
-from ..memory.formats import globs_of, shorten
-from ..model import Action, Critique, Kind, Origin, Proposal, Rule, Signal, Version, Wordings
+from ..model import Action, Critique, Kind, Origin, Proposal, Rule, Version, Wordings
 from ..provenance.effect import Effect
-from ..provenance.listing import memory_rows
+from ..provenance.listing import rows_in_store
 from ..provenance.trace import Step, Tracer
-from ..review import Review
-from ..review.amendments import added
-from ..review.drafts import LONGEST_RULE
+from ..review.amendments import added, draft_for
+from ..review.ranking import pending_entries
+from ..store import Store
 from ..text.redact import redact
 from ..text.words import UNSPACED
-
-# What is exported of each rule. These records are the JSON format, so a field is never renamed or removed.
 
 FORMAT = "saidonce-export"
 VERSION = 1
@@ -73,12 +65,12 @@ class Item:
     effect: Effect | None = None
 
 
-def approved_items(review: Review) -> list[Item]:
+def approved_items(config: Config, store: Store) -> list[Item]:
     """Every rule that is not retired, oldest first."""
-    rows = {row.line.rule: row for row in memory_rows(review)}
-    tracer = Tracer(review, rows.values())
+    rows = {row.line.rule: row for row in rows_in_store(config, store)}
+    tracer = Tracer(store, rows.values())
     items = []
-    for rule in review.rules():
+    for rule in store.rules.all():
         if rule.status != "retired":
             past = tracer.trace(rows[rule.id])
             item = _item(rule, past.proposals)
@@ -90,12 +82,12 @@ def approved_items(review: Review) -> list[Item]:
     return items
 
 
-def draft_rules(review: Review) -> list[tuple[Proposal, Rule]]:
+def draft_rules(config: Config, store: Store) -> list[tuple[Proposal, Rule]]:
     """The ready proposals, each with the new rule that accepting it as suggested would make."""
-    ready = [entry.proposal for entry in review.queue() if entry.ready and entry.proposal.action == "add"]
+    ready = [entry.proposal for entry in pending_entries(store) if entry.ready and entry.proposal.action == "add"]
     ready.sort(key=lambda each: (each.created, each.id))
-    pairs = ((each, added(review.config, review.store, review.draft(each), each)) for each in ready)
-    return [(proposal, rule) for proposal, rule in pairs if rule.id not in review.store.rules]
+    pairs = ((each, added(config, store, draft_for(config, store, each), each)) for each in ready)
+    return [(proposal, rule) for proposal, rule in pairs if rule.id not in store.rules]
 
 
 def draft_items(drafts: Iterable[tuple[Proposal, Rule]]) -> list[Item]:
@@ -143,111 +135,6 @@ def _offer(proposal: Proposal) -> Offer:
     )
 
 
-LARGEST = 32 << 20
-MOST_RULES = 1000
-
-_MOST_QUOTES = 5
-_ESCAPING_GLOB = re.compile(r"^[/\\~]|^\w:|\.\.")
-_FENCE = re.compile(r"^```\w*", re.MULTILINE)
-"""Left by a paste from a chat. No line of JSON starts so."""
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_AGAIN = "Ask for a fresh `saidonce export --format json`."
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class SharedQuote:
-    quote: str
-    signal: str = ""
-
-    @property
-    def known_signal(self) -> Signal:
-        """A tag that we do not know is no reason to lose the rule."""
-        known: tuple[Signal, ...] = get_args(Signal)
-        return next((each for each in known if each == self.signal.strip().lower()), "correction")
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class SharedRule:
-    """The fields that an import uses. All others are passed over."""
-
-    text: str
-    status: str = "approved"
-    kind: Kind = "claude-md"
-    scope: str = "project"
-    project: str = ""
-    section: str = ""
-    why: str = ""
-    how: str = ""
-    quotes: tuple[SharedQuote, ...] = ()
-
-
-def read_export(content: bytes, name: str) -> tuple[list[SharedRule], list[str]]:
-    """The usable rules, and a sentence for each that is not. Raises `InputError` if the whole is no export."""
-    rules, problems = [], []
-    for number, entry in enumerate(_entries(content, name), 1):
-        try:
-            fields = (
-                {key: value for key, value in entry.items() if value is not None} if isinstance(entry, dict) else entry
-            )
-            rules.append(_tamed(msgspec.convert(fields, SharedRule)))
-        except (msgspec.ValidationError, ValueError) as error:
-            problems.append(f"Rule {number} of {name} is left out: {shorten(str(error), 200)}.")
-    return [rule for rule in rules if rule.status != "retired"], problems
-
-
-def _entries(content: bytes, name: str) -> list[Any]:
-    if len(content) > LARGEST:
-        raise InputError(f"{name} is over {LARGEST >> 20} MB. Ask for an export with --project or --no-quotes.")
-    try:
-        document = json.loads(_FENCE.sub("", decode(content).text.rstrip("\x1a")))
-    except json.JSONDecodeError as error:
-        raise InputError(f"{name} is not JSON: {error.msg} (line {error.lineno}). {_AGAIN}") from error
-    except (WriteError, ValueError, RecursionError) as error:
-        raise InputError(f"{name} is not JSON text. {_AGAIN}") from error
-    if (
-        not isinstance(document, dict)
-        or document.get("format") != FORMAT
-        or not isinstance(document.get("rules"), list)
-    ):
-        raise InputError(f"{name} is not a saidonce export. {_AGAIN} For a file of critiques, use `saidonce scan`.")
-    if (version := document.get("version")) not in (VERSION, str(VERSION)):
-        found = shorten(json.dumps(version), 20)
-        raise InputError(f"{name} has format version {found}, and this saidonce reads {VERSION}. Upgrade saidonce.")
-    if len(document["rules"]) > MOST_RULES:
-        raise InputError(f"{name} holds over {MOST_RULES:,} rules. Ask for an export with --project.")
-    return list(document["rules"])
-
-
-def _tamed(rule: SharedRule) -> SharedRule:
-    if len(rule.text) > LONGEST_RULE:
-        raise ValueError(f"its text has {len(rule.text):,} characters, and the limit is {LONGEST_RULE:,}")
-    if not (text := _clean(rule.text, LONGEST_RULE)):
-        raise ValueError("it has no text")
-    scope = _clean(rule.scope, 200)
-    globs = globs_of(scope)
-    if scope not in ("user", "project") and (not globs or any(map(_ESCAPING_GLOB.search, globs))):
-        raise ValueError("its scope is not `user`, `project` or a `path:` inside the project")
-    steps = (_clean(step, 1000) for step in rule.how[:LONGEST_RULE].splitlines())
-    return replace(
-        rule,
-        text=text,
-        scope=scope,
-        project=re.split(r"[/\\]", _clean(rule.project, 200).rstrip("/\\"))[-1],
-        section=_clean(rule.section, 60),
-        why=_clean(rule.why, 1000),
-        how="\n".join(filter(None, steps)),
-        quotes=tuple(replace(each, quote=_clean(each.quote, 500)) for each in rule.quotes[:_MOST_QUOTES]),
-    )
-
-
-def _clean(text: str, limit: int) -> str:
-    """Redacted before it is cut, so that a cut cannot disguise a secret."""
-    text = unicodedata.normalize("NFC", _COLOUR.sub("", printable(text[: 2 * LONGEST_RULE])))
-    return shorten(redact(one_line(text)), limit)
-
-
-# Taking out of an export all that was said in a session, and all that tells of this machine or its user.
-
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 _QUOTATION = re.compile(r'["“„«「]([^"”»」]+)')
 _RUN = 4
@@ -255,7 +142,10 @@ _RUN = 4
 
 
 def without_quotes(item: Item, places: Places) -> Item:
-    """The rule and its counts. Wordings that were not taken go too, since a narrow one often repeats its quote."""
+    """The item less all that was said in a session, and all that tells of this machine or its user.
+
+    Wordings that were not taken go too, since a narrow one often repeats its quote.
+    """
     said = [_words(text) for each in (*item.quotes, *item.relapses) for text in (each.quote, each.before) if text]
 
     def shared(text: str) -> str:

@@ -1,4 +1,4 @@
-"""One export, from request to report."""
+"""Exporting approved rules: as a staging folder, one Markdown or JSON file, or a patch."""
 
 import json
 from collections.abc import Sequence
@@ -8,41 +8,44 @@ from typing import Literal
 
 import msgspec
 
+from ..config import Config
 from ..errors import InputError
 from ..ids import count
 from ..markdown.diff import unified
 from ..markdown.escaping import one_line
+from ..memory.known import known_projects
 from ..memory.links import resolved
 from ..memory.plan import plan_rules
 from ..model import Proposal, Rule
 from ..review import Review
+from ..store import Store
 from .document import FORMAT, VERSION, Item, approved_items, draft_items, draft_rules, without_paths, without_quotes
 from .markdown import document
 from .staging import IGNORE, Page, is_free, save, stage
 
-# What `apply` would write, as a patch for `git apply`.
-
 
 @dataclass(frozen=True, slots=True)
 class Patch:
+    """What `apply` would write, for `git apply`."""
+
     content: bytes
     rules: int
     notes: tuple[str, ...]
 
 
-def make_patch(review: Review, drafts: Sequence[Rule], root: Path) -> Patch:
+def make_patch(config: Config, store: Store, drafts: Sequence[Rule], root: Path) -> Patch:
     """The unwritten changes to files under `root`, named from there."""
     root = resolved(root)
-    plan = plan_rules(review.config, [*review.rules(), *drafts])
+    plan = plan_rules(config, [*store.rules.all(), *drafts])
     inside = [edit for edit in plan.edits if Path(edit.path).is_relative_to(root)]
     changed = {Path(edit.path) for edit in inside}
-    past = {rule.id: rule.placements for rule in review.rules()}
+    past = {rule.id: rule.placements for rule in store.rules.all()}
     carried = [
         rule
         for rule in plan.rules
         if any(resolved(each.file) in changed for each in (*rule.placements, *past.get(rule.id, ())))
     ]
-    shorten = review.config.places.shorten
+    shorten = config.places.shorten
     notes = [blocked.reason for blocked in plan.blocked]
     notes += [
         f"{shorten(edit.path)} lies outside {shorten(root)}, so the patch leaves it out."
@@ -92,35 +95,38 @@ class ExportReport:
 
 
 def export(review: Review, request: ExportRequest) -> ExportReport:
-    """Never replaces or removes a file that it did not write, or that was edited since."""
-    to = review.config.places.expand(str(request.to)) if request.to else None
+    """Export as asked. It never replaces or removes a file that it did not write, or that was edited since."""
+    config, store = review.config, review.store
+    to = config.places.expand(str(request.to)) if request.to else None
     form = request.format or (_BY_SUFFIX.get(to.suffix.lower(), "folder") if to and not to.is_dir() else "folder")
-    drafts = draft_rules(review) if request.ready else []
+    drafts = draft_rules(config, store) if request.ready else []
     if form == "patch":
-        return _export_patch(review, request, [rule for _, rule in drafts], to)
-    items = _items(review, request, drafts)
+        return _export_patch(config, store, request, [rule for _, rule in drafts], to)
+    items = _items(config, store, request, drafts)
     if form == "folder":
-        return _export_folder(review, request, items, resolved(to or "distilled"))
+        return _export_folder(config, store, request, items, resolved(to or "distilled"))
     if form == "json":
         body = {"format": FORMAT, "version": VERSION, "quotes": request.quotes, "rules": msgspec.to_builtins(items)}
         text = json.dumps(body, indent=2) + "\n"
     else:
-        text = document(items, review.config.places)
-    return _deliver(review, form, to, text.encode(), len(items))
+        text = document(items, config.places)
+    return _deliver(config, store, form, to, text.encode(), len(items))
 
 
-def _items(review: Review, request: ExportRequest, drafts: Sequence[tuple[Proposal, Rule]]) -> list[Item]:
-    items = [*approved_items(review), *draft_items(drafts)]
-    items = [item for item in items if not review.config.excludes(item.project_path)]
+def _items(config: Config, store: Store, request: ExportRequest, drafts: Sequence[tuple[Proposal, Rule]]) -> list[Item]:
+    items = [*approved_items(config, store), *draft_items(drafts)]
+    items = [item for item in items if not config.excludes(item.project_path)]
     if wanted := request.project:
-        path = str(resolved(review.config.places.expand(wanted)))
+        path = str(resolved(config.places.expand(wanted)))
         items = [item for item in items if item.project == wanted or item.project_path == path]
-    return items if request.quotes else [without_quotes(item, review.config.places) for item in items]
+    return items if request.quotes else [without_quotes(item, config.places) for item in items]
 
 
-def _export_folder(review: Review, request: ExportRequest, items: Sequence[Item], folder: Path) -> ExportReport:
-    places = review.config.places
-    staged = stage(review.store, places, items, folder)
+def _export_folder(
+    config: Config, store: Store, request: ExportRequest, items: Sequence[Item], folder: Path
+) -> ExportReport:
+    places = config.places
+    staged = stage(store, places, items, folder)
     caution = "" if request.quotes else " It may hold quotes: look before you share it."
     notes = [
         f"{IGNORE} is not ours, so it is left as it is. See that it keeps the quotes out of git."
@@ -143,13 +149,15 @@ def _export_folder(review: Review, request: ExportRequest, items: Sequence[Item]
     )
 
 
-def _export_patch(review: Review, request: ExportRequest, drafts: Sequence[Rule], to: Path | None) -> ExportReport:
-    places = review.config.places
+def _export_patch(
+    config: Config, store: Store, request: ExportRequest, drafts: Sequence[Rule], to: Path | None
+) -> ExportReport:
+    places = config.places
     root = request.root
     if request.project:
-        named = [project for project in review.projects() if Path(project).name == request.project]
+        named = [project for project in known_projects(config, store) if Path(project).name == request.project]
         root = Path(named[0]) if named else places.expand(request.project)
-    patch = make_patch(review, drafts, root)
+    patch = make_patch(config, store, drafts, root)
     notes = patch.notes
     if not patch.content:
         summary = f"No approved change waits to be written in {places.shorten(resolved(root))}, so there is no patch."
@@ -157,19 +165,19 @@ def _export_patch(review: Review, request: ExportRequest, drafts: Sequence[Rule]
     text = patch.content.decode(errors="replace")
     if not request.quotes and without_paths(text, str(resolved(root)), places) != text:
         notes += ("The patch names a path on this machine, and would not apply without it. Look before you share it.",)
-    return replace(_deliver(review, "patch", to, patch.content, patch.rules), notes=notes)
+    return replace(_deliver(config, store, "patch", to, patch.content, patch.rules), notes=notes)
 
 
-def _deliver(review: Review, form: Format, to: Path | None, content: bytes, rules: int) -> ExportReport:
+def _deliver(config: Config, store: Store, form: Format, to: Path | None, content: bytes, rules: int) -> ExportReport:
     what = count(rules, "rule")
     if to is None:
         return ExportReport(format=form, to="", rules=rules, summary=f"Exported {what}.", content=content)
     path = resolved(to)
     if path.is_dir():
         raise InputError(f"{to} is a folder, and this format is one file. Name a file.")
-    with review.store.locked():
-        if not is_free(review.store, path, content):
+    with store.locked():
+        if not is_free(store, path, content):
             raise InputError(f"{to} exists, and is not as saidonce left it. Remove it, or name another file.")
-        written = tuple(each.name for each in save(review.store, [Page(path, content)]))
-    summary = f"Exported {what} to {review.config.places.shorten(path)}."
+        written = tuple(each.name for each in save(store, [Page(path, content)]))
+    summary = f"Exported {what} to {config.places.shorten(path)}."
     return ExportReport(format=form, to=str(path), rules=rules, summary=summary, written=written)

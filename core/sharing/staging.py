@@ -1,4 +1,7 @@
-"""The staging folder: an index, and one file a rule."""
+"""Saving exported files, and the staging folder: an index, and one file a rule.
+
+The store keeps a digest of each exported file, so that only one that nobody has edited is replaced or removed.
+"""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -13,8 +16,6 @@ from ..model import Kind
 from ..store import Store, TableSpec
 from .document import Item
 from .markdown import index_page, staged_page
-
-# Writing exported files such that only a file which is still as we left it is ever replaced or removed.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

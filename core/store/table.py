@@ -1,4 +1,8 @@
-"""A table seen as typed records."""
+"""Tables of typed records, with TinyDB as the query layer over a journal.
+
+Stock TinyDB copies a whole table and rewrites the whole file for each change. `JournalTable` hands the journal only
+the documents that changed. It overrides two private methods, so a test compares it with the stock table.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from contextlib import AbstractContextManager, contextmanager
@@ -14,11 +18,6 @@ from tinydb.table import Table
 from ..errors import StoreError
 from .journal import Journal
 from .lines import Document, Tables
-
-# TinyDB over a journal.
-#
-# Stock TinyDB copies a whole table and rewrites the whole file for each change. This table hands the journal only
-# the documents that changed. It overrides two private methods, so a test compares it with the stock table.
 
 
 class JournalStorage(Storage):
