@@ -53,7 +53,7 @@ def find_returned(found: Sequence[Statement], review: Review) -> Iterator[Findin
 
 def find_unused(found: Sequence[Statement], review: Review) -> Iterator[Finding]:
     """Rules that many sessions have had no use for. Silence alone proves nothing: it may be the rule at work."""
-    store, effects, limit = review.store, Effects(review), clock.days_ago(STALE_DAYS)
+    store, effects, limit = review.store, Effects(review.store), clock.days_ago(STALE_DAYS)
     rules = {rule.id: rule for rule in review.rules()}
 
     @cache

@@ -48,7 +48,7 @@ class MemoryScreen(MainScreen):
         self._rules = await self.shell.work(memory_rows, review, self.shell.nearby)
         now = await self.shell.work(states_of, [row.line.file for row in self._rules if row.line.file])
         self._files = now | before  # as they were before the read, so that an edit during it is noticed
-        self._tracer = await self.shell.work(Tracer, review, self._rules)
+        self._tracer = await self.shell.work(Tracer.of, review, self._rules)
         await self._narrow()
 
     def is_stale(self) -> bool:
