@@ -1,1 +1,4 @@
-"""One module for each coding agent. `base.py` says what such a module holds, and `registry.py` lists them."""
+"""One module for each coding agent. `base.py` says what such a module holds, and `registry.py` loads them."""
+
+NAMES = ("claude-code", "codex", "gemini", "cursor", "copilot")
+"""Every agent, by the name of its module. Help texts and settings use this list, which costs nothing to import."""

@@ -1,14 +1,8 @@
-"""The list of agents. Finding and reading logs, settings, help texts and docs all go by it."""
+"""The `Agent` record of each agent in `NAMES`."""
 
-from . import claude_code, codex, copilot, cursor, gemini
+from importlib import import_module
+
+from . import NAMES
 from .base import Agent
 
-_ALL = (
-    claude_code.AGENT,
-    codex.AGENT,
-    gemini.AGENT,
-    cursor.AGENT,
-    copilot.AGENT,
-)
-
-AGENTS: dict[str, Agent] = {agent.name: agent for agent in _ALL}
+AGENTS: dict[str, Agent] = {name: import_module(f".{name.replace('-', '_')}", __package__).AGENT for name in NAMES}

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
 
-from ..config import AgentName, Config
+from ..agents import NAMES
+from ..config import Config
 from ..errors import InputError
 from ..model import Choice, Kind, Proposal, Rule
 from ..projects import project_of
@@ -70,8 +71,8 @@ def checked(config: Config, draft: Draft) -> Draft:
         raise InputError("The rule holds bytes that are not text. Type it again in a UTF-8 terminal.")
     if draft.kind not in get_args(Kind):
         raise InputError(f"`{draft.kind}` is no kind. Use one of: {', '.join(get_args(Kind))}.")
-    if unknown := [agent for agent in draft.agents if agent not in get_args(AgentName)]:
-        raise InputError(f"`{unknown[0]}` is no agent. Use one of: {', '.join(get_args(AgentName))}.")
+    if unknown := [agent for agent in draft.agents if agent not in NAMES]:
+        raise InputError(f"`{unknown[0]}` is no agent. Use one of: {', '.join(NAMES)}.")
     glob = draft.scope.removeprefix("path:").strip()
     if draft.scope not in ("user", "project") and not (draft.scope.startswith("path:") and glob and glob.isprintable()):
         raise InputError(f"`{draft.scope}` is no scope. Use `user`, `project` or `path:GLOB`, such as `path:src/**`.")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from saidonce.core.agents import NAMES
 from saidonce.core.errors import InputError
 from saidonce.core.model import Kind
 
@@ -19,7 +20,7 @@ FileFlag = Annotated[Path | None, typer.Option("--file", help="Write to this fil
 SectionFlag = Annotated[str | None, typer.Option("--section", help="Write under this heading.")]
 AgentFlag = Annotated[
     list[str] | None,
-    typer.Option("--agent", help="Write for claude-code, codex, gemini, cursor or copilot. Repeat it for several."),
+    typer.Option("--agent", help=f"Write for {', '.join(NAMES[:-1])} or {NAMES[-1]}. Repeat it for several."),
 ]
 
 

@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.content import Content
 
-from saidonce.core.config import AgentName, Config
+from saidonce.core.agents import NAMES as AGENTS
+from saidonce.core.config import Config
 from saidonce.core.errors import EXPECTED, sentence_for
 from saidonce.core.model import Kind
 
@@ -95,7 +96,6 @@ class FieldValues:
 
 
 FIELDS = ("Scope", "Kind", "Agents", "File", "Section")
-AGENTS: tuple[str, ...] = get_args(AgentName)
 
 
 class ScopeDialog(Dialog["Draft"]):
