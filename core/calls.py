@@ -61,7 +61,7 @@ def calls_of_tool(name: str, arguments: object, folder: str = "") -> list[ToolCa
         return [ToolCall("delegate", folder=folder)]
     if name in _EDITS:
         path = _first_text(given, "file_path", "notebook_path", "absolute_path", "path")
-        edits = given["edits"] if isinstance(given.get("edits"), list) else [given]
+        edits = listed if isinstance(listed := given.get("edits"), list) else [given]
         added = "\n".join(
             added_text(_first_text(edit, "old_string"), _first_text(edit, "new_string", "content", "new_source"))
             for edit in edits

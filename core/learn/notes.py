@@ -13,7 +13,7 @@ from filelock import FileLock
 from ..errors import InputError
 from ..files import replace_file
 from ..recall.virtual_files import LARGEST_FILE, ROOT, memory_path
-from ..sources.rows import wide_encoding
+from ..sources.rows import encoding_of
 
 MOST_NOTES = 500
 MOST_ENTRIES = 2_000
@@ -53,7 +53,7 @@ class FolderNotebook:
     def text_of(self, path: str) -> str:
         with _explained(path):
             content = _content(self._file(path))
-        return content.decode(wide_encoding(content) or "utf-8-sig", "replace")
+        return content.decode(encoding_of(content) or "utf-8", "replace").removeprefix("\ufeff")
 
     def write(self, path: str, text: str) -> str:
         content = text.encode(errors="replace")

@@ -1,14 +1,17 @@
-"""Critique files: what evaluators and people hand in as JSONL, JSON or CSV."""
+"""Critique files: feedback that evaluators and people hand in as CSV or JSON, read as turns.
+
+A score or a time that could mean two things is reported and left out, never guessed.
+"""
 
 import math
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path, PurePath, PureWindowsPath
 
 from .. import clock
@@ -18,136 +21,6 @@ from ..logs.jsonl import TEXT_LIMIT, shorten
 from ..model import Evaluation, Turn
 from ..projects import project_of
 from .rows import Fault, Fields, Row, Unusable, holds_rows, quoted, read_rows, tidied
-
-# Scores and scales as people write them: `7`, `7,5`, `7/10`, `70 %`, `1 to 5`.
-
-_NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)?|[.,]\d+)(?:e[-+]?\d{1,3})?"
-_SCORE = re.compile(rf"({_NUMBER}) ?(?:(%)|(?:/|out of|of) ?({_NUMBER}))? ?(?:points?|pts|stars?)?")
-_SCALE = re.compile(rf"(?:({_NUMBER}) ?(?:-|to|\.\.+) ?|/ ?|out of )?({_NUMBER})")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-
-
-def read_scale(text: str) -> str:
-    """`10` or `1-5`. A scale in words, such as `pass/fail`, is kept as it is."""
-    plain = _plain(text)
-    if plain == "%":
-        return "100"
-    found = _SCALE.fullmatch(plain)
-    return "-".join(f"{_number(end):g}" for end in found.groups() if end) if found else text
-
-
-def read_score(text: str, scale: str) -> tuple[float, str]:
-    """The score, and its scale: the given one (from `read_scale`), or the one that the score itself names."""
-    found = _SCORE.fullmatch(_plain(text))
-    if not found or not math.isfinite(score := _number(found[1])):
-        raise Unusable(f"has the score {quoted(text)}, which is not a number. Write it as 7, 7.5, 7/10 or 70%.")
-    if _THOUSANDS.fullmatch(found[1]):
-        raise Unusable(
-            f"has the score {quoted(text)}, whose comma may mark decimals or thousands. Use a point or none."
-        )
-    ends = _SCALE.fullmatch(scale)
-    top = _number(ends[2]) if ends else None
-    named = 100.0 if found[2] else _number(found[3]) if found[3] else None
-    if found[2] and top == 1:  # a spreadsheet showing 0.7 as a percentage
-        return round(score / 100, 10), scale
-    if named is not None and top is not None and named != top:
-        raise Unusable(f"has the score {quoted(text)}, but the scale {quoted(scale)}. Make the two agree.")
-    if named is not None and top is None:
-        top, scale = named, f"{named:g}"
-    bottom = _number(ends[1]) if ends and ends[1] else -math.inf
-    if top is not None and not min(bottom, top) <= score <= max(bottom, top):
-        raise Unusable(f"has the score {quoted(text)}, which is off its scale, {quoted(scale)}. Correct one of them.")
-    return score, scale
-
-
-def _plain(text: str) -> str:
-    """Without the typographic signs, wide digits and `'` or `="…"` guards that spreadsheets add."""
-    plain = " ".join(unicodedata.normalize("NFKC", text[:80]).lower().split())
-    return re.sub("[−–—]", "-", plain).strip("'=\"")
-
-
-def _number(text: str) -> float:
-    return float(text.replace(",", "."))
-
-
-# Times as people and programs write them. One that could mean two days is refused, not guessed.
-
-YEARS = range(1990, 2100)
-_SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
-_SHORT_DATE = re.compile(r"(?<![\d:./-])(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?![\d:])")
-_YEAR_FIRST = re.compile(r"(\d{4}) ?[年/.] ?(\d{1,2}) ?[月/.] ?(\d{1,2})日?")
-# Only abbreviations with one meaning: CST, IST and BST each stand for several zones.
-_ZONES = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2, "JST": 9}
-
-
-def day_comes_first(times: Iterable[str]) -> bool | None:
-    """What a file's dates, such as 25/03/2026, show about their order; None if they show nothing, or both."""
-    dates = [(int(found[1]), int(found[3])) for time in times if (found := _SHORT_DATE.search(time[:80]))]
-    orders = {first > 12 for first, second in dates if (first > 12) != (second > 12)}
-    return orders.pop() if len(orders) == 1 else None
-
-
-def read_time(text: str, day_first: bool | None) -> datetime:
-    """The moment, with no zone if none was written."""
-    plain = " ".join(unicodedata.normalize("NFKC", text[:80]).split()).strip("'=\"")
-    with suppress(ValueError, ArithmeticError, OSError):
-        moment = _from_number(plain) or _from_words(plain, day_first)
-        if moment.year in YEARS and abs(moment.utcoffset() or timedelta()) < timedelta(days=1):
-            return moment
-    raise Unusable(f"has the time {quoted(text)}, which is not a whole date. Write it as 2026-03-25 14:30.")
-
-
-def _from_number(text: str) -> datetime | None:
-    """A spreadsheet's count of days, or Unix time in seconds, milli-, micro- or nanoseconds."""
-    found = re.fullmatch(r"(\d{5}|\d{10}(?:\d{3}){0,3})(?:[.,]\d+)?", text)
-    if not found:
-        return None
-    number, digits = float(text.replace(",", ".")), len(found[1])
-    if digits == 5:
-        return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86400))
-    return datetime.fromtimestamp(number / 10 ** (digits - 10), UTC)
-
-
-def _from_words(text: str, day_first: bool | None) -> datetime:
-    with suppress(ValueError):
-        return datetime.fromisoformat(text)
-    from dateutil import parser  # slow to import, and most files need none of it
-
-    text = _YEAR_FIRST.sub(r"\1-\2-\3 ", text, count=1)
-    text = _SHORT_DATE.sub(lambda found: _iso_date(found, day_first), text, count=1)
-    # dateutil reads GMT+2 the POSIX way, as two hours west. People and JavaScript mean east.
-    text = re.sub(r"(?:GMT|UTC) ?([+-]\d[\d:]*)(?: \(.*)?", r" \1", text)
-    zones = {name: hours * 3600 for name, hours in _ZONES.items()}
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", parser.UnknownTimezoneWarning)
-        # dateutil fills in whatever is missing, so two different defaults show whether anything was.
-        one, other = (
-            parser.parse(text, default=datetime.fromisoformat(day), tzinfos=zones)
-            for day in ("2000-01-01", "2004-03-03")
-        )
-    if one != other:
-        raise ValueError(text)
-    if one.tzinfo is None and (zone := re.search(r"\b[A-Z]{1,3}T$", text)):
-        raise Unusable(f"has a time in the zone {zone[0]}, which is unknown or ambiguous. Write an offset, as +01:00.")
-    return one
-
-
-def _iso_date(found: re.Match[str], day_first: bool | None) -> str:
-    first, second, year = int(found[1]), int(found[3]), int(found[4])
-    if first > 12 or second > 12 or first == second:
-        day_first = first > 12
-    elif day_first is None and found[2] == ".":  # the countries that write dots put the day first
-        day_first = True
-    elif day_first is None:
-        raise Unusable(
-            f"has the date {quoted(found[0])}, and the file does not show whether the day or the month comes first. "
-            "Write it as year-month-day."
-        )
-    day, month = (first, second) if day_first else (second, first)
-    return f"{year if year > 99 else 2000 + year}-{month:02}-{day:02}"
-
-
-# A critique file's rows as turns.
 
 AGENT = "critiques"
 """What stands in `Turn.agent`, and so what `--source` calls these files."""
@@ -172,10 +45,21 @@ _FIELDS = Fields(
 )
 _STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 _NOTHING = frozenset({"", "-", "--", "–", "—", "?", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "\\n"})
+_NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)?|[.,]\d+)(?:e[-+]?\d{1,3})?"
+_SCORE = re.compile(rf"({_NUMBER}) ?(?:(%)|(?:/|out of|of) ?({_NUMBER}))? ?(?:points?|pts|stars?)?")
+_SCALE = re.compile(rf"(?:({_NUMBER}) ?(?:-|to|\.\.+) ?|/ ?|out of )?({_NUMBER})")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_YEARS = range(1990, 2100)
+_SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
+_SHORT_DATE = re.compile(r"(?<![\d:./-])(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?![\d:])")
+# Only abbreviations with one meaning: CST, IST and BST each stand for several zones.
+_ZONES = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2, "JST": 9}
 
 
 @dataclass(frozen=True, slots=True)
 class CritiqueFile:
+    """What was read from one file."""
+
     turns: tuple[Turn, ...] = ()
     problems: tuple[str, ...] = ()
     """Whole sentences. Each names the file, the row, the cause and the cure."""
@@ -199,7 +83,7 @@ def read_critiques(content: bytes, name: str) -> CritiqueFile:
         found = read_rows(content, _FIELDS)
     except Unusable as error:
         return CritiqueFile(problems=(f"{name} {error}",))
-    day_first = day_comes_first(_written_time(row) for row in found if isinstance(row, Row))
+    day_first = _day_comes_first(_written_time(row) for row in found if isinstance(row, Row))
     turns: dict[str, Turn] = {}
     faults: list[Fault] = []
     for row in found:
@@ -228,7 +112,7 @@ def _read_row(row: Row, name: str, number: int, day_first: bool | None) -> Itera
         yield Fault(row.where, f"{error} The critique was kept without a score.")
     try:
         if written := _written_time(row):
-            moment = read_time(written, day_first)
+            moment = _read_time(written, day_first)
             moment = moment.replace(tzinfo=moment.tzinfo or UTC) if "zone" in row.cells else moment
     except Unusable as error:
         yield Fault(row.where, f"{error} The critique was kept without a time.")
@@ -281,9 +165,6 @@ def _sentences(faults: list[Fault], name: str) -> tuple[str, ...]:
     return tuple(sentence.encode(errors="replace").decode() for sentence in sentences)
 
 
-# From the project that a row names to a repository on this machine.
-
-
 def place_in_projects(turns: Sequence[Turn], known: Iterable[str], config: Config) -> CritiqueFile:
     """Give each critique the root of its project, and leave out those of excluded projects.
 
@@ -329,3 +210,102 @@ def _named_in_exclude(written: str, config: Config) -> bool:
 
 def _last_part(path: str) -> str:
     return PureWindowsPath(path).name.casefold()  # which splits at either kind of slash
+
+
+def read_scale(text: str) -> str:
+    """`10` or `1-5`. A scale in words, such as `pass/fail`, is kept as it is."""
+    plain = _plain(text)
+    if plain == "%":
+        return "100"
+    found = _SCALE.fullmatch(plain)
+    return "-".join(f"{_number(end):g}" for end in found.groups() if end) if found else text
+
+
+def read_score(text: str, scale: str) -> tuple[float, str]:
+    """The score, and its scale: the given one (from `read_scale`), or the one that the score itself names."""
+    found = _SCORE.fullmatch(_plain(text))
+    if not found or not math.isfinite(score := _number(found[1])):
+        raise Unusable(f"has the score {quoted(text)}, which is not a number. Write it as 7, 7.5, 7/10 or 70%.")
+    if _THOUSANDS.fullmatch(found[1]):
+        raise Unusable(
+            f"has the score {quoted(text)}, whose comma may mark decimals or thousands. Use a point or none."
+        )
+    ends = _SCALE.fullmatch(scale)
+    top = _number(ends[2]) if ends else None
+    named = 100.0 if found[2] else _number(found[3]) if found[3] else None
+    if found[2] and top == 1:  # a spreadsheet showing 0.7 as a percentage
+        return round(score / 100, 10), scale
+    if named is not None and top is not None and named != top:
+        raise Unusable(f"has the score {quoted(text)}, but the scale {quoted(scale)}. Make the two agree.")
+    if named is not None and top is None:
+        top, scale = named, f"{named:g}"
+    bottom = _number(ends[1]) if ends and ends[1] else -math.inf
+    if top is not None and not min(bottom, top) <= score <= max(bottom, top):
+        raise Unusable(f"has the score {quoted(text)}, which is off its scale, {quoted(scale)}. Correct one of them.")
+    return score, scale
+
+
+def _plain(text: str) -> str:
+    """Without the typographic signs, wide digits and `'` or `="…"` guards that spreadsheets add."""
+    plain = " ".join(unicodedata.normalize("NFKC", text[:80]).lower().split())
+    return re.sub("[−–—]", "-", plain).strip("'=\"")
+
+
+def _number(text: str) -> float:
+    return float(text.replace(",", "."))
+
+
+def _day_comes_first(times: Iterable[str]) -> bool | None:
+    """What a file's dates, such as 25/03/2026, show about their order; None if they show nothing, or both."""
+    dates = [(int(found[1]), int(found[3])) for time in times if (found := _SHORT_DATE.search(time[:80]))]
+    orders = {first > 12 for first, second in dates if (first > 12) != (second > 12)}
+    return orders.pop() if len(orders) == 1 else None
+
+
+def _read_time(text: str, day_first: bool | None) -> datetime:
+    """The moment, with no zone if none was written."""
+    plain = _plain(text).upper()
+    with suppress(ValueError, ArithmeticError, OSError):
+        moment = _from_number(plain) or _from_words(plain, day_first)
+        if moment.year in _YEARS and abs(moment.utcoffset() or timedelta()) < timedelta(days=1):
+            return moment
+    raise Unusable(f"has the time {quoted(text)}, which is not a whole date. Write it as 2026-03-25 14:30.")
+
+
+def _from_number(text: str) -> datetime | None:
+    """A spreadsheet's count of days, or Unix time in seconds, milli-, micro- or nanoseconds."""
+    found = re.fullmatch(r"(\d{5}|\d{10}(?:\d{3}){0,3})(?:[.,]\d+)?", text)
+    if not found:
+        return None
+    number, digits = float(text.replace(",", ".")), len(found[1])
+    if digits == 5:
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86400))
+    return datetime.fromtimestamp(number / 10 ** (digits - 10), UTC)
+
+
+def _from_words(text: str, day_first: bool | None) -> datetime:
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    from dateutil import parser  # slow to import, and most files need none of it
+
+    if short := _SHORT_DATE.search(text):
+        first, second = int(short[1]), int(short[3])
+        if day_first is None and short[2] != "." and first != second and max(first, second) <= 12:
+            raise Unusable(
+                f"has the date {quoted(short[0])}, and the file does not show whether the day or the month comes "
+                "first. Write it as year-month-day."
+            )
+    # dateutil reads GMT+2 the POSIX way, as two hours west. People and JavaScript mean east.
+    text = re.sub(r"(?:GMT|UTC) ?([+-]\d[\d:]*)(?: \(.*)?", r" \1", re.sub("[年月]", "/", text).replace("日", " "))
+    parse = partial(parser.parse, text, dayfirst=bool(short) and day_first is not False, tzinfos=_zone_offset)
+    # dateutil fills in whatever is missing, so two different defaults show whether anything was.
+    one, other = (parse(default=datetime.fromisoformat(day)) for day in ("2000-01-01", "2004-03-03"))
+    if one != other:
+        raise ValueError(text)
+    return one
+
+
+def _zone_offset(name: str | None, offset: int | None) -> int | None:
+    if name and offset is None and name not in _ZONES:
+        raise Unusable(f"has a time in the zone {name}, which is unknown or ambiguous. Write an offset, as +01:00.")
+    return _ZONES[name] * 3600 if name and offset is None else offset

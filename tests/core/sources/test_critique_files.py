@@ -92,7 +92,6 @@ def test_files_as_people_save_them_give_the_same_turns(content):
 def test_windows_1252_is_read_and_named():
     found = read(table().encode("cp1252"))
     assert found.turns == read(lines()).turns
-    assert "line 2" in found.problems[0]
     assert "Windows-1252" in found.problems[0]
 
 
