@@ -68,12 +68,11 @@ def import_rules(
     as_json: Json = False,
 ) -> None:
     """Put a colleague's exported rules in the review queue."""
-    from saidonce.core.sharing import document as exchange
     from saidonce.core.sharing import importing
 
     piped = str(file) == "-"
     with sys.stdin.buffer if piped else file.open("rb") as stream:
-        content = stream.read(exchange.LARGEST + 1)
+        content = stream.read(importing.LARGEST + 1)
     with opened() as review:
         name = "standard input" if piped else str(file)
         report = importing.import_rules(review, content, name, working_project(), project)

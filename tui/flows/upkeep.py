@@ -41,11 +41,10 @@ async def import_rules(shell: Shell) -> None:
         return
 
     def take_in() -> tuple[str, Sequence[str]]:
-        from saidonce.core.sharing import document as exchange
         from saidonce.core.sharing import importing
 
         with _path(shell, name).open("rb") as file:
-            content = file.read(exchange.LARGEST + 1)
+            content = file.read(importing.LARGEST + 1)
         report = importing.import_rules(shell.review, content, name, next(iter(shell.nearby), str(shell.working)))
         return report.summary, report.notes
 
