@@ -114,7 +114,7 @@ def holds_rows(head: bytes, fields: Fields) -> bool:
 def encoding_of(content: bytes) -> str:
     """UTF-8, -16 or -32, however odd the text looks; else Windows-1252, if it looks Western; else ""."""
     unicode = from_bytes(content, cp_isolation=_WIDE if b"\0" in content else ["utf_8", "utf_16"], threshold=math.inf)
-    found = (unicode or from_bytes(content, cp_isolation=["cp1252"], threshold=0.5)).best()
+    found = (unicode or from_bytes(content, cp_isolation=["cp1252"])).best()
     return found.encoding if found is not None else ""
 
 
