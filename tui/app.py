@@ -16,8 +16,7 @@ from saidonce.core.errors import EXPECTED, ConfigError, SaidonceError, sentence_
 from saidonce.core.ids import count
 
 from .actions import GROUPS, SCREENS, load
-from .flows import model_consent as model
-from .flows import writing
+from .flows import model_consent, writing
 from .screens.review import ReviewScreen
 from .shell.app import Shell
 from .shell.screen import MainScreen
@@ -42,9 +41,9 @@ class WatcherEvent(Message):
 
 
 class SaidonceApp(Shell):
-    """With a `request`, it scans and watches in a child process. The `demo` offers no model.
+    """With a `request`, the app scans and watches in a child process. With `demo`, it offers no model.
 
-    The request is made only after the first paint, since that imports most of core.
+    `request` is called only after the first paint, since that imports most of core.
     """
 
     TITLE = "saidonce"
@@ -265,7 +264,7 @@ class SaidonceApp(Shell):
     # Actions that need the watcher, or end the app
 
     async def do_use_model(self) -> None:
-        if config := await model.offer_model(self, self._background.request if self._background else None):
+        if config := await model_consent.offer_model(self, self._background.request if self._background else None):
             self.config = self.review.config = config
             if self._background:
                 self._background.use(config)

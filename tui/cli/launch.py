@@ -1,4 +1,4 @@
-"""Open the app, on the user's history or on the samples."""
+"""The commands that open the app, on the user's history or on the samples."""
 
 import gc
 import os

@@ -1,4 +1,4 @@
-"""The flags that say where a rule goes."""
+"""The flags that say where a rule goes, and the project that a command is run in."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Look at proposals and decide on them."""
+"""The commands that show proposals and decide on them."""
 
 from dataclasses import replace
 from pathlib import PurePath

@@ -1,4 +1,4 @@
-"""Add, list and change rules."""
+"""The commands that add, list and change rules."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable

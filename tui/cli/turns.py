@@ -1,4 +1,4 @@
-"""Print the human turns in logs."""
+"""The command `turns`, which prints what humans typed in logs."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Write approved rules, and take actions back."""
+"""The commands `apply`, `undo` and `redo`."""
 
 from collections.abc import Callable
 from contextlib import nullcontext

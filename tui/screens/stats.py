@@ -1,4 +1,4 @@
-"""A plot over time, the totals, and acceptance broken down."""
+"""The Stats screen: a plot over time, the totals, and acceptance broken down."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The queue, the case for the open proposal, its diff, and the gate."""
+"""The Review screen: the queue, the open proposal's quotes and diff, and the gate, where a wording is chosen."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,17 +15,16 @@ from saidonce.core.proposals.actions import ACTIONS
 from ...dialogs.conversation import Conversation
 from ...dialogs.prompt import Prompt
 from ...dialogs.scope import ScopeDialog
-from ...flows import editor
-from ...flows import model_consent as model
+from ...flows import editor, model_consent
 from ...flows.ready import accept_ready
-from ...shell import keys as guard
+from ...shell import keys
 from ...shell.app import Shell
 from ...shell.screen import NARROW, Hint, MainScreen
 from ...widgets.filter import FilterBar
 from ...widgets.gate import Gate
 from ...widgets.pane import ListPane, Pane, entitle
 from ...widgets.rows import note
-from . import render as drawing
+from . import render
 from .cursor import QueueCursor
 from .preview import Preview
 from .render import CHOICES, choices_of, empty_rows
@@ -34,8 +33,6 @@ if TYPE_CHECKING:
     from saidonce.core.review import Draft, Entry
 
 
-# Why an action cannot be taken on the open proposal.
-
 CHOOSING = {f"choose_{name}": choice for choice, name in CHOICES.items()}
 ON_A_PROPOSAL = frozenset(
     {*CHOOSING, "accept", "write_own", "skip", "reject", "rewrite", "open_editor", "reword", "scope", "conversation"}
@@ -43,6 +40,7 @@ ON_A_PROPOSAL = frozenset(
 
 
 def why_not_on(shell: Shell, entry: "Entry | None", action: str) -> str:
+    """Why an action cannot be taken on the open proposal; empty if it can."""
     if entry is None:
         return "No proposal is open."
     proposal, rewrite = entry.proposal, shell.keymap.press(rewrite="rewrite it here")
@@ -53,7 +51,7 @@ def why_not_on(shell: Shell, entry: "Entry | None", action: str) -> str:
     if action in ("scope", "reword") and not ACTIONS[proposal.action].writes_rule:
         return "This proposal adds no rule to place or to word."
     if action == "reword":
-        return model.why_no_wording(shell, proposal)
+        return model_consent.why_no_wording(shell, proposal)
     if action == "open_editor" and not editor.editor_command():
         return f"Set $VISUAL or $EDITOR to use your editor. {rewrite}"
     return ""
@@ -110,7 +108,7 @@ class ReviewScreen(MainScreen):
             self._filter.close(clear=True)
         self._draw()
         if taken and self.shell.idle:
-            self.must_be_seen(guard.GLANCE)
+            self.must_be_seen(keys.GLANCE)
             self.shell.tell("The proposal that was open has been decided elsewhere.", "warning")
 
     def _draw(self) -> None:
@@ -128,18 +126,18 @@ class ReviewScreen(MainScreen):
     def _draw_case(self) -> None:
         if entry := self.cursor.open:
             compact = self.app.size.width < NARROW and self.app.size.height < 40
-            rows = drawing.case_rows(entry, self.shell.config.places, compact=compact)
-            self._case.show(rows, title=drawing.case_title(entry), caption=drawing.case_caption(entry))
+            rows = render.case_rows(entry, self.shell.config.places, compact=compact)
+            self._case.show(rows, title=render.case_title(entry), caption=render.case_caption(entry))
 
     def _draw_draft(self) -> None:
         assert self.cursor.open
         draft = self.draft
-        rows, chosen = drawing.gate_rows(self.cursor.open, draft, self.shell.keymap, typing=self._typing)
-        self._gate.pane.show(rows, title="Gate", caption=drawing.gate_caption(draft, self.proposal), reveal=chosen)
+        rows, chosen = render.gate_rows(self.cursor.open, draft, self.shell.keymap, typing=self._typing)
+        self._gate.pane.show(rows, title="Gate", caption=render.gate_caption(draft, self.proposal), reveal=chosen)
         self._diff.follow(partial(self.shell.review.preview, self.proposal, draft) if draft.text else None)
 
     def _queue_lines(self, entry: "Entry", width: int) -> Sequence[Content]:
-        return drawing.queue_lines(entry, width, arrived=entry.proposal.id in self.cursor.arrivals)
+        return render.queue_lines(entry, width, arrived=entry.proposal.id in self.cursor.arrivals)
 
     def draw_bars(self) -> None:
         super().draw_bars()
@@ -251,7 +249,7 @@ class ReviewScreen(MainScreen):
 
     async def _type(self, text: str, choice: Choice | None) -> None:
         self._before_typing = self.draft
-        margin = drawing.gate_margin(self.shell.keymap.key("write_own"), "my own", chosen=True)
+        margin = render.gate_margin(self.shell.keymap.key("write_own"), "my own", chosen=True)
         lines = self.proposal.change is not None or self.draft.kind == "skill"
         self.field = await self._gate.open(margin, text, multiline=lines)
         self._revise(replace(self.draft, text=self.field.value, choice=choice))
@@ -280,7 +278,7 @@ class ReviewScreen(MainScreen):
             self.shell.tell("The wording is as it was.", "quiet")
 
     async def do_reword(self) -> None:
-        if text := await model.ask_for_wording(self.shell, self.proposal, self.draft.text):
+        if text := await model_consent.ask_for_wording(self.shell, self.proposal, self.draft.text):
             self._revise(replace(self.draft, text=text))
 
     async def do_scope(self) -> None:

@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 import pytest
 
+from support.app import empty_world, steady, world  # noqa: F401
 from support.cli import attempt, run
 from support.programs import SAIDONCE
 
@@ -66,7 +67,7 @@ def test_a_terminal_that_is_not_utf_8_is_told_so():
         assert process.wait(30) == 1
 
 
-def test_leaving_prints_a_summary_and_names_what_is_not_written(world):
+def test_leaving_prints_a_summary_and_names_what_is_not_written(world):  # noqa: F811
     world.review.accept(world.review.entry("uv").proposal)
     with terminal() as (process, expect, keyboard):
         expect("Critique")

@@ -1,0 +1,1 @@
+from support.app import empty_world, steady, world  # noqa: F401
