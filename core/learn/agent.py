@@ -1,11 +1,11 @@
-"""The agent: one conversation about one task. Nothing here is ever given a rubric."""
+"""The model that answers a task, with tools to read and write notes. It is never shown the judge's rubric."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..errors import InputError, NotFoundError
 from ..llm import Client, Conversation, Message, RequestError, Tool, ToolCall, ToolResult
-from ..recall import virtual_files as notebook
+from ..recall import virtual_files
 from ..recall.virtual_files import ROOT, Notebook, memory_path
 from ..text.redact import redact
 from .costs import ANSWERING, NOTING
@@ -89,9 +89,9 @@ class Agent:
         assert self._notes is not None
         path = memory_path(_argument(call, "path", ROOT if call.name == "ls" else None))
         if call.name == "ls":
-            result = notebook.listing(self._notes, path)
+            result = virtual_files.listing(self._notes, path)
         elif call.name == "read_file":
-            result = redact(notebook.read(self._notes, path)) or "The note is empty."
+            result = redact(virtual_files.read(self._notes, path)) or "The note is empty."
             self._seen.add(path)
             if not self._has_feedback and path not in self.read:
                 self.read.append(path)
@@ -110,10 +110,10 @@ class Agent:
 
 def _change(notes: Notebook, call: ToolCall, path: str) -> str:
     if call.name == "write_file":
-        return notebook.create(notes, path, _argument(call, "text"))
+        return virtual_files.create(notes, path, _argument(call, "text"))
     if call.name == "edit_file":
-        return notebook.replace_text(notes, path, _argument(call, "old_text"), _argument(call, "new_text"))
-    return notebook.delete(notes, path)
+        return virtual_files.replace_text(notes, path, _argument(call, "old_text"), _argument(call, "new_text"))
+    return virtual_files.delete(notes, path)
 
 
 def _argument(call: ToolCall, name: str, default: str | None = None) -> str:

@@ -25,8 +25,8 @@ def total(costs: Iterable[Cost]) -> Cost:
     return Cost(sum(cost.requests for cost in each), sum(cost.tokens for cost in each), sum(priced) if priced else None)
 
 
-class Tab(Client):
-    """Sends through a shared client, under its caps, and keeps its own account. Failed requests count too."""
+class CostTracker(Client):
+    """Sends through a shared client, under its caps, and adds up what one task costs. Failed requests count too."""
 
     def __init__(self, client: Client, command: str) -> None:
         super().__init__(client.route, client.meter)

@@ -1,4 +1,4 @@
-"""The judge: the only one who is shown a rubric."""
+"""The model that scores and criticises an answer. Only it sees the rubric, which is cut out of its critique."""
 
 import math
 import re

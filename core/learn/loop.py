@@ -14,7 +14,7 @@ from ..sources.learn_runs import RunReader
 from ..sources.rows import Unusable, decode
 from ..text.redact import redact
 from .agent import Agent
-from .costs import Cost, Tab
+from .costs import Cost, CostTracker
 from .judge import Scale, judge
 from .notes import FolderNotebook
 from .record import RunRecord
@@ -61,14 +61,18 @@ def learn(
         raise InputError(f"{project} is excluded, so nothing from it is stored or sent. Run this in another folder.")
     task, criteria = _usable(task, "The task"), _read_rubric(rubric) if rubric else ""
     notes: Notebook = _folder(ungated, rubric) if ungated else Recall(review, project, RunReader.agent)
-    record, tab, scale = RunRecord(review, project), Tab(client, "learn"), scale or Scale()
+    record, tracker, scale = (
+        RunRecord(review.config, review.store, project),
+        CostTracker(client, "learn"),
+        scale or Scale(),
+    )
 
     def used(tool: str) -> None:
         record.log("tool", tool)
         observe(tool)
 
     record.log("task", task)
-    agent = Agent(tab, notes, used)
+    agent = Agent(tracker, notes, used)
     answer = agent.answer(task)
     record.log("answer", answer)
     evaluator = f"{'judge' if rubric else 'self'} ({client.route.model('writer')})"
@@ -77,7 +81,7 @@ def learn(
     )
     turn, proposals = None, []
     try:
-        judgement = judge(tab, task, answer, criteria, scale)
+        judgement = judge(tracker, task, answer, criteria, scale)
         outcome = replace(outcome, critique=judgement.critique, score=judgement.score)
         if not judgement.critique:
             raise ModelError(judgement.problem)
@@ -96,7 +100,7 @@ def learn(
         changed=tuple(agent.changed),
         refusals=tuple(f"{path}: {reason}" for path, reason in agent.refusals.items()),
         proposals=tuple(proposal.id for proposal in proposals),
-        costs=tab.costs,
+        costs=tracker.costs,
     )
 
 

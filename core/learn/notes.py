@@ -1,4 +1,4 @@
-"""Notes as real files, for the ungated loop and the benchmark."""
+"""An agent's notes as real files, for `learn --ungated` and the benchmark, where nobody reviews them."""
 
 import hashlib
 import os

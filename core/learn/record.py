@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from .. import clock
+from ..config import Config
 from ..ids import digest, fresh_id
 from ..ingest.store_turns import store_turns
 from ..ingest.tables import BOOKMARKS, RECEIPTS, Bookmark, Receipt
@@ -14,10 +15,10 @@ from ..proposals.against_memory import sift
 from ..proposals.queue import MODEL, OFFLINE, save
 from ..recall.served_rules import served_memory
 from ..recall.submissions import is_praise
-from ..review import Review
 from ..sources import Cursor
 from ..sources.critiques import CONTEXT_LIMIT
 from ..sources.learn_runs import RunReader, critique_in, run_log
+from ..store import Store
 from ..store.sessions import SESSIONS, Session
 from ..text.redact import redact
 from .judge import Judgement, Scale
@@ -29,15 +30,14 @@ BELIEF = 0.4
 class RunRecord:
     """No scan looks in the folder of runs, so the record lists itself among the sessions."""
 
-    def __init__(self, review: Review, project: str) -> None:
-        self._review = review
+    def __init__(self, config: Config, store: Store, project: str) -> None:
+        self._config = config
+        self._store = store
         self._project = project
         self.session = fresh_id()
-        self.file = run_log(review.store.folder, self.session)
+        self.file = run_log(store.folder, self.session)
         now = clock.now()
-        review.store.table(SESSIONS).put(
-            Session(id=self.session, agent=RunReader.agent, project=project, first=now, last=now)
-        )
+        store.table(SESSIONS).put(Session(id=self.session, agent=RunReader.agent, project=project, first=now, last=now))
         self.file.parent.mkdir(mode=0o700, exist_ok=True)
         self._drop_old_logs()
 
@@ -48,11 +48,11 @@ class RunRecord:
         with open(self.file, "a", encoding="ascii", opener=lambda name, flags: os.open(name, flags, 0o600)) as log:
             log.write(json.dumps(record) + "\n")
         cursor = Cursor(modified=self.file.stat().st_mtime_ns)
-        self._review.store.table(BOOKMARKS).put(Bookmark(id=str(self.file), cursor=cursor, session=self.session))
+        self._store.table(BOOKMARKS).put(Bookmark(id=str(self.file), cursor=cursor, session=self.session))
         return record
 
     def critique(self, task: str, answer: str, judgement: Judgement, scale: Scale, evaluator: str, own: bool) -> Turn:
-        """Log it and store it, as read by every distiller: the agent draws its lesson, and a second would double it."""
+        """Log and store the critique. It is marked as distilled, since the agent itself proposes its lesson."""
         score = "" if judgement.score is None else f", {judgement.score:g} on a scale from {scale}"
         record = self.log(
             "critique",
@@ -65,7 +65,7 @@ class RunRecord:
             score=judgement.score,
             scale=scale.label,
         )
-        turn, store = critique_in(record, str(self.file)), self._review.store
+        turn, store = critique_in(record, str(self.file)), self._store
         with store.transaction():
             store_turns(store, [turn])
             receipts = (Receipt(id=fresh_id(), distiller=name, turns=(turn.id,)) for name in (OFFLINE, MODEL))
@@ -74,14 +74,14 @@ class RunRecord:
 
     def queued(self, turn: Turn, *, top_score: bool) -> list[Proposal]:
         """The proposals that quote the critique. If the agent made none, a fault that is news becomes one."""
-        store = self._review.store
+        store = self._store
         found = [each for each in store.proposals.all() if any(cause.turn == turn.id for cause in each.evidence)]
         if not found and is_praise(turn.text, top_score=top_score):
             return []
         lessons = found or [_worded(turn)]
         with store.transaction():
             if not found:
-                memory = served_memory(self._review.config, store, self._project)
+                memory = served_memory(self._config, store, self._project)
                 found = sift(store, self._project, lessons, memory).new
                 save(store, *found)
             if session := store.table(SESSIONS).get(self.session):
@@ -89,7 +89,7 @@ class RunRecord:
         return found
 
     def _drop_old_logs(self) -> None:
-        oldest = clock.parse(clock.days_ago(self._review.config.retention_days)).timestamp()
+        oldest = clock.parse(clock.days_ago(self._config.retention_days)).timestamp()
         for log in self.file.parent.glob("*.jsonl"):
             with suppress(OSError):
                 if log.stat().st_mtime < oldest:

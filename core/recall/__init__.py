@@ -1,7 +1,6 @@
 """Approved memory as tools for agents. What an agent writes back becomes a proposal, never a rule.
 
-`sdk_tool.MemoryTool` and `mcp_server.build_server` are the doors for the Anthropic SDK and for MCP. They are imported
-by their own names, because their SDKs are slow to load.
+`sdk_tool` serves it to the Anthropic SDK and `mcp_server` over MCP. Neither is imported here, as both load slowly.
 """
 
 from .recall import Recall

@@ -15,10 +15,9 @@ from ..llm import count_tokens
 from ..model import Critique, Recalled, Rule
 from ..projects import project_of
 from ..review import Review
-from . import submissions as gate
-from . import virtual_files as notebook
-from .served_rules import belonging, files_behind, standing
-from .submissions import Suggestion, is_praise, suggestions_in
+from . import submissions, virtual_files
+from .edits import Suggestion, suggestions_in
+from .served_rules import files_behind, rules_in_scope, served_rules
 from .virtual_files import ROOT, Hit, Page, build_tree, served, topic_for, topic_in
 
 if TYPE_CHECKING:
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
 LONGEST_QUERY = 8_000
 
 
-class _Served:
+class _Snapshot:
     """The rules in scope at one moment, and what is worked out from them on first use."""
 
     def __init__(self, rules: list[Rule]) -> None:
@@ -46,17 +45,18 @@ class _Served:
 
 
 class Recall:
-    """Serves the user's approved rules and this project's, written to files or not, and follows decisions and files.
+    """Serves the approved rules of the user and of one project. It follows new decisions, and edits to memory files.
 
     It is also a `Notebook` whose every change becomes a proposal.
     """
 
     def __init__(self, review: Review, project: str = "", agent: str = "agent") -> None:
         self.review = review
+        self._config, self._store = review.config, review.store
         self.cause: Critique | None = None
         """If set, the evidence of what is proposed from now on: the critique that the agent is answering."""
-        self._sender = gate.Sender(agent=agent, project=project, session=fresh_id())
-        self._served = _Served([])
+        self._sender = submissions.Sender(agent=agent, project=project, session=fresh_id())
+        self._served = _Snapshot([])
         self._revision = -1
         self._states: dict[str, Signature] = {}
         self._shown: dict[str, Page] = {}
@@ -84,26 +84,26 @@ class Recall:
 
     def listing(self, path: str = ROOT) -> str:
         """The topic files, with their sizes."""
-        return notebook.listing(self, path)
+        return virtual_files.listing(self, path)
 
     def read(self, path: str) -> str:
-        return notebook.read(self, path)
+        return virtual_files.read(self, path)
 
     def propose(self, text: str) -> str:
         """Put a rule before the reviewer. Returns what to tell the agent."""
-        return self._suggest([Suggestion("add", " ".join(gate.cleaned(text, gate.LONGEST_RULE).split()))])
+        return self._suggest([Suggestion("add", " ".join(submissions.cleaned(text, submissions.LONGEST_RULE).split()))])
 
     def report(self, critique: str) -> str:
         """Hand in feedback that the agent was given, to be distilled. Returns what to tell the agent."""
-        turn = self._sender.turn(gate.cleaned(critique, gate.LONGEST_CRITIQUE))
-        if turn.id in self.review.store.turns:
+        turn = self._sender.turn(submissions.cleaned(critique, submissions.LONGEST_CRITIQUE))
+        if turn.id in self._store.turns:
             return "That critique was reported before. Memory is unchanged."
-        gate.admit(self.review, self._sender, 1)
-        report = ingest.submit(self.review.config, self.review.store, [turn])
+        submissions.admit(self._config, self._store, self._sender, 1)
+        report = ingest.submit(self._config, self._store, [turn])
         if not (report.proposals or report.grown or report.relapses):
-            if is_praise(turn.text):
+            if submissions.is_praise(turn.text):
                 return "That reads as praise, so nothing was proposed. If it holds a lesson, propose that as a rule."
-            ingest.propose_turn(self.review.config, self.review.store, turn)
+            ingest.propose_turn(self._config, self._store, turn)
         return "The critique is in the user's review queue, as a proposal. Memory is unchanged until the user approves."
 
     # The Notebook protocol
@@ -120,7 +120,7 @@ class Recall:
         """Compared with the file as it was read, so that no rule is changed or retired unseen."""
         page = self._now().tree.get(path) or Page(topic_in(path), ())
         seen = self._shown.get(path, Page(page.topic, ()))
-        return self._suggest(self._still_apt(suggestions_in(text, seen.rules, seen.topic, page.rules), seen.topic))
+        return self._suggest(self._without_stale(suggestions_in(text, seen.rules, seen.topic, page.rules), seen.topic))
 
     def edit(self, path: str, change: Callable[[str], str]) -> str:
         page = self._now().tree[path]
@@ -129,42 +129,42 @@ class Recall:
     def remove(self, paths: Sequence[str]) -> str:
         tree = self._now().tree
         rules = (rule for path in paths for rule in self._shown.get(path, tree[path]).rules)
-        return self._suggest(self._still_apt(Suggestion("retire", rule.text, rule=rule) for rule in rules))
+        return self._suggest(self._without_stale(Suggestion("retire", rule.text, rule=rule) for rule in rules))
 
     def move(self, paths: Mapping[str, str]) -> str:
         tree = self._now().tree
         moves = [(rule, topic_in(new)) for old, new in paths.items() for rule in tree[old].rules]
         return self._suggest([Suggestion("replace", rule.text, topic, rule) for rule, topic in moves])
 
-    def _still_apt(self, suggestions: Iterable[Suggestion], topic: str = "") -> list[Suggestion]:
+    def _without_stale(self, suggestions: Iterable[Suggestion], topic: str = "") -> list[Suggestion]:
         """A rule that has changed since it was read is left alone, and new words for it are offered as a new rule."""
         now = {rule.id: served(rule) for rule in self._now().rules}
-        apt = []
+        kept = []
         for each in suggestions:
             if each.rule is None or now.get(each.rule.id) == served(each.rule):
-                apt.append(each)
+                kept.append(each)
             elif each.action == "replace":
-                apt.append(Suggestion("add", each.text, topic))
-        return apt
+                kept.append(Suggestion("add", each.text, topic))
+        return kept
 
     def _suggest(self, suggestions: Sequence[Suggestion]) -> str:
-        return gate.queue_suggestions(self.review, self._sender, suggestions, self.cause)
+        return submissions.queue_suggestions(self._config, self._store, self._sender, suggestions, self.cause)
 
-    def _now(self) -> _Served:
-        config, project = self.review.config, self._sender.project
-        revision = self.review.store.rules.revision
+    def _now(self) -> _Snapshot:
+        config, project = self._config, self._sender.project
+        revision = self._store.rules.revision
         if revision != self._revision or states_of(self._states) != self._states:
-            rules = belonging(self.review.rules(), project)
+            rules = rules_in_scope(self._store.rules.all(), project)
             states = states_of(files_behind(config, rules, project))  # first, so that no edit slips in unnoticed
-            if (now := standing(config, rules, project)) != self._served.rules:
-                self._served = _Served(now)
+            if (now := served_rules(config, rules, project)) != self._served.rules:
+                self._served = _Snapshot(now)
             self._revision, self._states = revision, states
         return self._served
 
     def _count(self, rule_ids: Sequence[str]) -> None:
         if not rule_ids:
             return
-        store = self.review.store
+        store = self._store
         with suppress(StoreError), store.transaction():  # a store that cannot be written can still be recalled from
             times = {each.id: each.times for each in store.recalls.many(rule_ids)}
             store.recalls.put(*(Recalled(id=key, times=times.get(key, 0) + 1, last=clock.now()) for key in rule_ids))

@@ -9,7 +9,7 @@ from anthropic.tools.memory import BetaAbstractMemoryTool
 from anthropic.types import beta
 
 from ..errors import SaidonceError
-from . import virtual_files as notebook
+from . import virtual_files
 from .recall import Recall
 from .virtual_files import Notebook
 
@@ -28,24 +28,24 @@ class MemoryTool(BetaAbstractMemoryTool):
 
     def view(self, command: beta.BetaMemoryTool20250818ViewCommand) -> str:
         lines = _checked(command.view_range or [], list[int], "view_range")
-        return self._run(notebook.view, command.path, lines)
+        return self._run(virtual_files.view, command.path, lines)
 
     def create(self, command: beta.BetaMemoryTool20250818CreateCommand) -> str:
-        return self._run(notebook.create, command.path, _checked(command.file_text, str, "file_text"))
+        return self._run(virtual_files.create, command.path, _checked(command.file_text, str, "file_text"))
 
     def str_replace(self, command: beta.BetaMemoryTool20250818StrReplaceCommand) -> str:
         old, new = _checked(command.old_str, str, "old_str"), _checked(command.new_str or "", str, "new_str")
-        return self._run(notebook.replace_text, command.path, old, new)
+        return self._run(virtual_files.replace_text, command.path, old, new)
 
     def insert(self, command: beta.BetaMemoryTool20250818InsertCommand) -> str:
         line = _checked(command.insert_line, int, "insert_line")
-        return self._run(notebook.insert, command.path, line, _checked(command.insert_text, str, "insert_text"))
+        return self._run(virtual_files.insert, command.path, line, _checked(command.insert_text, str, "insert_text"))
 
     def delete(self, command: beta.BetaMemoryTool20250818DeleteCommand) -> str:
-        return self._run(notebook.delete, command.path)
+        return self._run(virtual_files.delete, command.path)
 
     def rename(self, command: beta.BetaMemoryTool20250818RenameCommand) -> str:
-        return self._run(notebook.rename, command.old_path, _checked(command.new_path, str, "new_path"))
+        return self._run(virtual_files.rename, command.old_path, _checked(command.new_path, str, "new_path"))
 
     def _run(self, action: Callable[..., str], path: str, *arguments: Any) -> str:
         try:

@@ -1,4 +1,4 @@
-"""Search by words and by meaning at once."""
+"""Searching short texts by shared words and by embeddings at once."""
 
 import math
 import re

@@ -15,18 +15,18 @@ from ..proposals.relapses import line_of
 from ..store import Store
 
 
-def belonging(rules: Iterable[Rule], project: str) -> list[Rule]:
+def rules_in_scope(rules: Iterable[Rule], project: str) -> list[Rule]:
     """The user's and this project's, retired ones too: their lines must not be taken for those of others."""
     return [rule for rule in rules if rule.scope == "user" or rule.project == project]
 
 
-def standing(config: Config, rules: Sequence[Rule], project: str) -> list[Rule]:
-    """In the words that their files now hold, and without those that are retired or whose every line is gone."""
-    return standing_in(read_memory(config, [project], rules) if any(map(_is_written, rules)) else (), rules)
+def served_rules(config: Config, rules: Sequence[Rule], project: str) -> list[Rule]:
+    """The rules as their files now word them, less those that are retired or were deleted from every file."""
+    return _served_from(read_memory(config, [project], rules) if any(map(_is_written, rules)) else (), rules)
 
 
-def standing_in(memory: Iterable[MemoryLine], rules: Sequence[Rule]) -> list[Rule]:
-    """The same, for memory that has been read already."""
+def _served_from(memory: Iterable[MemoryLine], rules: Sequence[Rule]) -> list[Rule]:
+    """`served_rules`, for memory that has been read already."""
     lines: defaultdict[str, list[MemoryLine]] = defaultdict(list)
     for line in memory:
         lines[line.rule].append(line)
@@ -36,13 +36,13 @@ def standing_in(memory: Iterable[MemoryLine], rules: Sequence[Rule]) -> list[Rul
 
 def served_memory(config: Config, store: Store, project: str) -> list[MemoryLine]:
     """The served rules and the hand-written lines, which an agent's suggestion must not repeat."""
-    rules = belonging(store.rules.all(), project)
+    rules = rules_in_scope(store.rules.all(), project)
     memory = read_memory(config, [project], rules)
-    return [*map(line_of, standing_in(memory, rules)), *(line for line in memory if not line.rule)]
+    return [*map(line_of, _served_from(memory, rules)), *(line for line in memory if not line.rule)]
 
 
 def files_behind(config: Config, rules: Sequence[Rule], project: str) -> set[str]:
-    """Those on which `standing` depends."""
+    """The files on which `served_rules` depends."""
     written = list(filter(_is_written, rules))
     present = memory_files(config, [project], written) if written else ()
     return {str(file.path) for file in present} | {place.file for rule in written for place in rule.placements}

@@ -1,4 +1,7 @@
-"""Approved rules as topic files. The tree exists only in memory, so no path in it leads to the disk."""
+"""Approved rules as topic files under `/memories`, and the memory tool's six commands over any such set of files.
+
+The files exist only in memory, so no path that an agent gives can lead to the disk.
+"""
 
 import math
 import re
@@ -14,8 +17,6 @@ from ..markdown.headings import FALLBACK, topic_of
 from ..markdown.negative_lists import ban_of
 from ..model import Rule
 from ..text.words import STOP_WORDS, words
-
-# Paths as agents give them.
 
 ROOT = "/memories"
 LONGEST_PATH = 200
@@ -58,6 +59,8 @@ class Hit:
 
 @dataclass(frozen=True, slots=True)
 class Page:
+    """One topic file."""
+
     topic: str
     rules: tuple[Rule, ...]
 
@@ -135,14 +138,14 @@ def _subtopics(rules: Sequence[Rule]) -> Iterator[tuple[str, list[Rule]]]:
         yield _name(" ".join(telling[:3])), run
 
 
-# The six commands of the memory tool, over any set of files. Their replies follow the tool's own conventions.
+# The memory tool's commands. Their replies follow the tool's own conventions.
 
 LARGEST_FILE = 40_000
 """Characters that an agent may hand in as one file."""
 
 
 class Notebook(Protocol):
-    """Text files under `/memories`. Paths have been through `memory_path`, and each change returns word of its fate."""
+    """Text files under `/memories`. Paths come from `memory_path`. A change returns the reply for the agent."""
 
     def sizes(self) -> Mapping[str, int]: ...
 

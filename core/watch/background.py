@@ -32,17 +32,17 @@ class Background:
         self._child: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
-        self._order(consented=False)
+        self._send_settings(consented=False)
 
     def widen(self) -> None:
         """Take in turns of any age."""
         self.request = replace(self.request, since="all")
-        self._order(consented=False)
+        self._send_settings(consented=False)
 
     def use(self, config: Config) -> None:
         """Switch settings. The user has seen the estimate, so the backlog is read under the caps of one run."""
         self.config = config
-        self._order(consented=True)
+        self._send_settings(consented=True)
 
     def stop(self) -> None:
         child, self._child = self._child, None
@@ -57,7 +57,7 @@ class Background:
             end_group(child.pid)
             child.wait()
 
-    def _order(self, *, consented: bool) -> None:
+    def _send_settings(self, *, consented: bool) -> None:
         try:
             if self._child is None or self._child.poll() is not None:
                 self._child = self._spawn()

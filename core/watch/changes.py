@@ -1,4 +1,4 @@
-"""Which logs and memory folders have changed, from hints and polling together."""
+"""Noticing which logs and memory folders have changed. The system's events may be lost, so polling backs them up."""
 
 import heapq
 import os
@@ -19,7 +19,10 @@ from ..ingest.tables import Bookmark
 from ..sources import Root, find_logs, is_log
 from .events import WatchState
 
-# Hints from the operating system about which paths changed. Nothing depends on a hint arriving.
+_POLLED_LOGS = 24
+"""How many of the most recently written logs are polled."""
+_SETTLE = 0.5
+"""Seconds for which a file in the inbox must lie still. Half a row of a table looks like a whole one."""
 
 # Opening and closing are left out, or our own reading would wake us.
 _WANTED: list[type[events.FileSystemEvent]] = [
@@ -40,12 +43,12 @@ class _Followed:
     """None for a folder that the system refused to watch."""
 
 
-class Hints(events.FileSystemEventHandler):
-    """Collects changed paths under a set of folders that may come and go."""
+class FileEvents(events.FileSystemEventHandler):
+    """Collects the operating system's events under a set of folders that may come and go."""
 
     def __init__(self, wake: Callable[[], None], *, polling: bool = False) -> None:
-        self.refusal = "polling is set in the config" if polling else ""
-        """Why hints cannot be relied on, or ""."""
+        self.fallback_reason = "polling is set in the config" if polling else ""
+        """Why events cannot be relied on, or ""."""
         self._polling = polling
         self._wake = wake
         self._observer = Observer()
@@ -86,7 +89,7 @@ class Hints(events.FileSystemEventHandler):
         try:
             return self._observer.schedule(self, str(folder), recursive=True, event_filter=_WANTED)
         except OSError as error:
-            self.refusal = f"the system will not watch {folder} ({error.strerror or error})"
+            self.fallback_reason = f"the system will not watch {folder} ({error.strerror or error})"
             return None
 
     def take(self) -> set[Path]:
@@ -108,10 +111,9 @@ def _identity(folder: Path) -> tuple[int, int] | None:
     return (status.st_dev, status.st_ino) if folder.is_dir() else None
 
 
-# Polling a few paths, which is cheap enough to do whether or not the system's hints arrive.
+class Poller:
+    """Polls a few paths, which is cheap enough to do even while the system's events arrive."""
 
-
-class Pulse:
     def __init__(self) -> None:
         self._known: dict[Path, Signature] = {}
 
@@ -127,69 +129,69 @@ class Pulse:
         return changed
 
 
-_HOT = 24
-"""How many of the most recently written logs are polled."""
-_SETTLE = 0.5
-"""Seconds for which a file in the inbox must lie still. Half a row of a table looks like a whole one."""
-
-
 @dataclass(frozen=True, slots=True)
 class Changes:
     logs: list[Path]
     memory: bool
 
 
-class Lookout:
+class ChangeDetector:
+    """Joins the system's events with polling, and tells which logs to read again."""
+
     def __init__(self, config: Config, roots: Sequence[Root], wake: Callable[[], None]) -> None:
         self._inbox = config.places.inbox.resolve()
         self._projects = config.places.claude.resolve() / "projects"
         self._roots = [root.path for root in roots]
         # An agent's list of prompts is left to the sweep, so that the transcript's fuller copy of a turn comes first.
-        self._eager = [root.path for root in roots if not (root.agent and root.path.name == "history.jsonl")]
+        self._followed_roots = [root.path for root in roots if not (root.agent and root.path.name == "history.jsonl")]
         self._memory: set[Path] = set()
         self._unsettled: set[Path] = set()
-        self._hints = Hints(wake, polling=config.polling)
-        self._pulse = Pulse()
-        self._hints.follow(self._eager)
-        self._hints.take()  # the first scan is about to read all of them
+        self._events = FileEvents(wake, polling=config.polling)
+        self._poller = Poller()
+        self._events.follow(self._followed_roots)
+        self._events.take()  # the first scan is about to read all of them
 
     @property
     def state(self) -> WatchState:
         roots = sum(root != self._inbox and signature(root) is not None for root in self._roots)
-        return WatchState("polling" if self._hints.refusal else "watching", roots, self._hints.refusal)
+        return WatchState(
+            "polling" if self._events.fallback_reason else "watching", roots, self._events.fallback_reason
+        )
 
-    def mind(self, memory: Iterable[Path]) -> None:
+    def follow_memory(self, memory: Iterable[Path]) -> None:
         """Follow these folders of agents' own memory too."""
         # Each watch costs the system an instance, of which it has few, so those in the usual place share one.
         folders = (folder.resolve() for folder in memory)
         self._memory = {self._projects, *(each for each in folders if not each.is_relative_to(self._projects))}
 
-    def focus(self, marks: Iterable[Bookmark]) -> None:
+    def poll_recent(self, marks: Iterable[Bookmark]) -> None:
         """Poll the places where the next change is likeliest."""
-        ours = tuple(map(str, self._eager))
-        recent = heapq.nlargest(_HOT, (m for m in marks if m.id.startswith(ours)), key=lambda m: m.cursor.modified)
-        hot = [Path(mark.id) for mark in recent]
-        self._pulse.track([*self._eager, *hot, *(log.parent for log in hot)])
+        ours = tuple(map(str, self._followed_roots))
+        recent = heapq.nlargest(
+            _POLLED_LOGS, (m for m in marks if m.id.startswith(ours)), key=lambda m: m.cursor.modified
+        )
+        logs = [Path(mark.id) for mark in recent]
+        self._poller.track([*self._followed_roots, *logs, *(log.parent for log in logs)])
 
     def changes(self) -> Changes:
-        self._hints.follow({*self._eager, *self._memory})
-        changed = self._hints.take() | self._pulse.take() | self._unsettled
+        self._events.follow({*self._followed_roots, *self._memory})
+        changed = self._events.take() | self._poller.take() | self._unsettled
         logs = self._logs_among(changed)
         self._unsettled = {log for log in logs if log.is_relative_to(self._inbox) and _is_fresh(log)}
         memory = any(path.suffix == ".md" or path.name == "memory" or path in self._memory for path in changed)
         return Changes([log for log in logs if log not in self._unsettled], memory)
 
     def close(self) -> None:
-        self._hints.close()
+        self._events.close()
 
     def _logs_among(self, changed: set[Path]) -> list[Path]:
         logs: dict[Path, None] = {}
         for path in sorted(changed):
-            if not any(path.is_relative_to(root) for root in self._eager):
+            if not any(path.is_relative_to(root) for root in self._followed_roots):
                 continue
             if path.is_dir():
                 logs |= dict.fromkeys(filter(is_log, find_logs([path], missing_ok=True)))
-            elif (is_log(path) or path in self._eager) and path.is_file():
+            elif (is_log(path) or path in self._followed_roots) and path.is_file():
                 logs[path] = None
         return list(logs)
 

@@ -20,7 +20,7 @@ GRACE = 1.5
 
 
 def main() -> None:
-    orders, events = _take_pipes()
+    settings, events = _take_pipes()
     sending = threading.Lock()
 
     def emit(event: Event) -> None:
@@ -29,12 +29,12 @@ def main() -> None:
 
     with suppress(OSError, AttributeError):
         os.nice(NICENESS)
-    config, request, consented = pickle.load(orders)
+    config, request, consented = pickle.load(settings)
     try:
-        review = Review.open(config)
-        watcher = Watcher(review, request, emit)
+        store = Review.open(config).store
+        watcher = Watcher(config, store, request, emit)
         watcher.redirect(config, request, consented=consented)
-        threading.Thread(target=_obey, args=(orders, watcher, review.store), daemon=True).start()
+        threading.Thread(target=_follow_settings, args=(settings, watcher, store), daemon=True).start()
         watcher.run()
     except SaidonceError as error:
         emit(Notice(str(error), error=True))
@@ -50,10 +50,10 @@ def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
     return pipes
 
 
-def _obey(orders: IO[bytes], watcher: Watcher, store: Store) -> None:
+def _follow_settings(settings: IO[bytes], watcher: Watcher, store: Store) -> None:
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
-            config, request, consented = pickle.load(orders)
+            config, request, consented = pickle.load(settings)
             watcher.redirect(config, request, consented=consented)
     # The parent has gone. Requests that are given up in good order are recorded as spending.
     watcher.stop()

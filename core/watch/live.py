@@ -7,68 +7,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from .. import clock
+from ..config import Config
 from ..errors import InputError
 from ..ingest import propose_turn
 from ..ingest.tables import BOOKMARKS
 from ..logs.reader import Role
 from ..model import Proposal, Relapse, Rule, Signal, Turn
-from ..proposals.queue import state_of
+from ..proposals.history import history_of
+from ..proposals.queue import revision, state_of
 from ..review import Review
 from ..sources import Cursor, Event, follow
+from ..store import Store
 from ..store.sessions import SESSIONS
-
-# What became of the critiques in a session.
-
-
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    """The fields are those of `LiveLine`."""
-
-    signal: Signal
-    joined: str
-    quote: str = ""
-    proposal: str = ""
-    rule: str = ""
-
-
-def outcomes_of(review: Review, session: str, turns: Container[str]) -> dict[str, Outcome]:
-    """By turn. A later kind of outcome says more, and replaces an earlier one."""
-    store = review.store
-    counted = store.table(SESSIONS).get(session)
-    noted = {
-        turn: Outcome(signal, "noted; it becomes a proposal if it comes up again")
-        for turn, signal in (counted.critiques if counted else {}).items()
-    }
-    relapsed = {
-        relapse.critique.turn: _of_relapse(relapse, store.rules.get(relapse.line))
-        for relapse in store.relapses.all()
-        if relapse.critique.turn in turns
-    }
-    rules = {name: rule for rule in store.rules.all() if rule.status != "retired" for name in rule.proposals}
-    latest = review.history().latest()
-    quoted = {}
-    for proposal in store.proposals.all():
-        rule = rules.get(proposal.id)
-        for critique in proposal.evidence:
-            if critique.turn in turns and not (rule and critique.turn in relapsed):
-                state = state_of(proposal, latest.get(proposal.id))
-                joined = f"rule {rule.id}: {rule.text}" if rule else _label(proposal, state)
-                rule_id = rule.id if rule else ""
-                quoted[critique.turn] = Outcome(critique.signal, joined, critique.quote, proposal.id, rule_id)
-    return noted | relapsed | quoted
-
-
-def _of_relapse(relapse: Relapse, rule: Rule | None) -> Outcome:
-    joined = f"relapse of rule {rule.id}: {rule.text}" if rule else "relapse of a line in your memory files"
-    return Outcome(relapse.critique.signal, joined, relapse.critique.quote, rule=rule.id if rule else "")
-
-
-def _label(proposal: Proposal, state: str) -> str:
-    name = f"proposal {proposal.id}" if state == "pending" else f"{state} proposal {proposal.id}"
-    if proposal.relation == "ignored" and proposal.subjects:
-        return f"relapse, in {name}: {proposal.subjects[0].text}"
-    return f"{name}: {proposal.wordings[proposal.suggested]}"
-
 
 RUNNING_MINUTES = 10
 """A session whose log was written this recently counts as running."""
@@ -116,8 +66,9 @@ class LiveView:
 class Live:
     """Takes its list of sessions from the store, which a watcher keeps current, and tails the chosen log itself."""
 
-    def __init__(self, review: Review) -> None:
-        self._review = review
+    def __init__(self, config: Config, store: Store) -> None:
+        self._config = config
+        self._store = store
         self._guard = threading.Lock()
         self._picked: str | None = None
         self._listed: tuple[object, list[LiveSession]] = None, []
@@ -125,9 +76,13 @@ class Live:
         self._shown: object = None
         self._view: LiveView | None = None
 
+    @classmethod
+    def of(cls, review: Review) -> "Live":
+        return cls(review.config, review.store)
+
     def sessions(self) -> list[LiveSession]:
         """The most recently active first."""
-        store = self._review.store
+        store = self._store
         marks, counted = store.table(BOOKMARKS), store.table(SESSIONS)
         state = marks.revision, counted.revision, clock.now()[:16]
         if state != self._listed[0]:
@@ -147,7 +102,7 @@ class Live:
             if self._tail.file != (file := current.file if current else ""):
                 self._tail = _Tail(file)
             self._tail.advance()
-            state = sessions, picked, self._tail.cursor, self._review.revision, self._listed[0]
+            state = sessions, picked, self._tail.cursor, revision(self._store), self._listed[0]
             if state == self._shown:
                 return None
             lines = self._lines(current) if current else ()
@@ -160,10 +115,10 @@ class Live:
         turn = self._tail.turns.get(line.turn)
         if turn is None:
             raise InputError("Only what a human typed can become a proposal. Move to one of your own lines.")
-        return propose_turn(self._review.config, self._review.store, turn)
+        return propose_turn(self._config, self._store, turn)
 
     def _list(self) -> list[LiveSession]:
-        store, config = self._review.store, self._review.config
+        store, config = self._store, self._config
         recently = clock.days_ago(RUNNING_MINUTES / (24 * 60))
         marks = (mark for mark in store.table(BOOKMARKS).all() if mark.session)
         found: dict[str, LiveSession] = {}
@@ -185,8 +140,57 @@ class Live:
         return list(found.values())
 
     def _lines(self, current: LiveSession) -> tuple[LiveLine, ...]:
-        outcomes = outcomes_of(self._review, current.id, self._tail.turns)
+        outcomes = outcomes_of(self._store, current.id, self._tail.turns)
         return tuple(_line(event, outcomes.get(event.turn)) for event in self._tail.events)
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What became of a critique. These fields are copied into its `LiveLine`."""
+
+    signal: Signal
+    joined: str
+    quote: str = ""
+    proposal: str = ""
+    rule: str = ""
+
+
+def outcomes_of(store: Store, session: str, turns: Container[str]) -> dict[str, Outcome]:
+    """By turn. A later kind of outcome says more, and replaces an earlier one."""
+    counted = store.table(SESSIONS).get(session)
+    noted = {
+        turn: Outcome(signal, "noted; it becomes a proposal if it comes up again")
+        for turn, signal in (counted.critiques if counted else {}).items()
+    }
+    relapsed = {
+        relapse.critique.turn: _of_relapse(relapse, store.rules.get(relapse.line))
+        for relapse in store.relapses.all()
+        if relapse.critique.turn in turns
+    }
+    rules = {name: rule for rule in store.rules.all() if rule.status != "retired" for name in rule.proposals}
+    latest = history_of(store).latest()
+    quoted = {}
+    for proposal in store.proposals.all():
+        rule = rules.get(proposal.id)
+        for critique in proposal.evidence:
+            if critique.turn in turns and not (rule and critique.turn in relapsed):
+                state = state_of(proposal, latest.get(proposal.id))
+                joined = f"rule {rule.id}: {rule.text}" if rule else _label(proposal, state)
+                rule_id = rule.id if rule else ""
+                quoted[critique.turn] = Outcome(critique.signal, joined, critique.quote, proposal.id, rule_id)
+    return noted | relapsed | quoted
+
+
+def _of_relapse(relapse: Relapse, rule: Rule | None) -> Outcome:
+    joined = f"relapse of rule {rule.id}: {rule.text}" if rule else "relapse of a line in your memory files"
+    return Outcome(relapse.critique.signal, joined, relapse.critique.quote, rule=rule.id if rule else "")
+
+
+def _label(proposal: Proposal, state: str) -> str:
+    name = f"proposal {proposal.id}" if state == "pending" else f"{state} proposal {proposal.id}"
+    if proposal.relation == "ignored" and proposal.subjects:
+        return f"relapse, in {name}: {proposal.subjects[0].text}"
+    return f"{name}: {proposal.wordings[proposal.suggested]}"
 
 
 def _line(event: Event, outcome: Outcome | None) -> LiveLine:

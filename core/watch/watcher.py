@@ -1,4 +1,4 @@
-"""Scanning once, and then again for whatever changes."""
+"""The watcher: it scans once, then reads and distils whatever changes."""
 
 import math
 import threading
@@ -20,28 +20,25 @@ from ..ingest.tables import BOOKMARKS, OFFLINE
 from ..review import Review
 from ..sources import STDIN
 from ..store import Store
-from .changes import Lookout
+from .changes import ChangeDetector
 from .events import Event, Notice, Progress, WatchState
 
 if TYPE_CHECKING:
     from ..llm import Client
 
 
-# When a watcher distils, and under which caps.
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Pace:
-    """In seconds, but for `batch_turns` and `thrift`."""
+    """A watcher's timings. All are in seconds, but for `batch_turns` and `rest_factor`."""
 
     tick: float = 0.5
     """Between looks at the roots and at the most recent logs."""
     gather: float = 0.05
-    """After a hint, for the rest of the same write to arrive."""
+    """After a file event, for the rest of the same write to arrive."""
     sweep: float = 30
     """Between looks at every log."""
     polling_sweep: float = 3
-    thrift: float = 300
+    rest_factor: float = 300
     """However many logs there are, a sweep is followed by this many times its own length of rest."""
     batch_turns: int = 20
     """A model is asked once this many turns wait,"""
@@ -52,7 +49,7 @@ class Pace:
 
 
 class Batcher:
-    """The offline distiller runs at once. A model waits for a batch, as each request has a fixed cost.
+    """Decides when to distil: offline at once, and with a model in batches, as each request has a fixed cost.
 
     One batcher serves one config, and the caps of a run bound all that it spends.
     """
@@ -118,11 +115,8 @@ class Batcher:
         self._client = open_client(self._config, self._store, watching=watching)
 
 
-# What the config file says of privacy, as it changes under a running watcher.
-
-
-class Privacy:
-    """A project that is excluded, or consent that is taken back, must hold at once. Other settings wait."""
+class PrivacySettings:
+    """Follows the config file, so that a new exclusion or withdrawn consent holds in a running watcher at once."""
 
     def __init__(self, places: Places) -> None:
         self._places = places
@@ -151,23 +145,33 @@ class Watcher:
     """`run` blocks until `stop`. The other methods may be called from any thread."""
 
     def __init__(
-        self, review: Review, request: ScanRequest, emit: Callable[[Event], object], pace: Pace | None = None
+        self,
+        config: Config,
+        store: Store,
+        request: ScanRequest,
+        emit: Callable[[Event], object],
+        pace: Pace | None = None,
     ) -> None:
         if STDIN in request.paths:
             raise InputError("Standard input cannot be watched. Pass it to `saidonce scan -` instead.")
-        self._review = review
+        self._config = config
+        self._store = store
         self._request = request
         self._emit = emit
         self._pace = pace or Pace()
         self._wake = threading.Event()
         self._guard = threading.Lock()
         self._stopped = False
-        self._orders = [(review.config, request, False)]
-        self._ordered = review.config
-        self._batcher = Batcher(review.config, review.store, self._pace)
-        self._privacy = Privacy(review.config.places)
-        self._told: set[str] = set()
+        self._pending = [(config, request, False)]
+        self._requested = config
+        self._batcher = Batcher(config, store, self._pace)
+        self._privacy = PrivacySettings(config.places)
+        self._reported: set[str] = set()
         self._state = WatchState("stopped")
+
+    @classmethod
+    def of(cls, review: Review, request: ScanRequest, emit: Callable[[Event], object]) -> "Watcher":
+        return cls(review.config, review.store, request, emit)
 
     @property
     def uses_model(self) -> bool:
@@ -181,128 +185,130 @@ class Watcher:
     def redirect(self, config: Config, request: ScanRequest, *, consented: bool = False) -> None:
         """Scan afresh with other settings. With `consented`, that one scan is free of the daily caps."""
         with self._guard:
-            self._orders.append((config, request, consented))
-            if config != self._ordered:
+            self._pending.append((config, request, consented))
+            if config != self._requested:
                 self._batcher.stop()  # consent may have been taken back
         self._wake.set()
 
     def run(self) -> None:
         try:
             while not self._stopped:
-                self._follow(consented=self._take_orders())
+                self._follow(consented=self._take_settings())
         finally:
             self._announce(WatchState("stopped"))
 
-    def _take_orders(self) -> bool:
+    def _take_settings(self) -> bool:
         """Go over to the latest settings. Returns whether the user has just agreed to a run."""
         with self._guard:
-            orders, self._orders = self._orders, []
+            orders, self._pending = self._pending, []
             config, self._request, _ = orders[-1]
-            if any(each != self._ordered for each, _, _ in orders):
-                self._review, self._ordered = Review(config, self._review.store), config
-                self._batcher = Batcher(config, self._review.store, self._pace)
+            if any(each != self._requested for each, _, _ in orders):
+                self._config = self._requested = config
+                self._batcher = Batcher(config, self._store, self._pace)
         agreed = any(consented for _, _, consented in orders)
         if agreed:
             self._privacy.withdrawn = False
         return agreed
 
     def _follow(self, *, consented: bool) -> None:
-        """Scan, then watch until there are new orders."""
+        """Scan, then watch until the settings change."""
         self._announce(WatchState("scanning"))
         with suppress(OSError):
-            self._review.config.places.state.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._review.config.places.inbox.mkdir(mode=0o700, exist_ok=True)
-        roots = roots_of(self._review.config, self._request)
+            self._config.places.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._config.places.inbox.mkdir(mode=0o700, exist_ok=True)
+        roots = roots_of(self._config, self._request)
         # Watching starts first, so that nothing falls between the scan and the watch.
-        with closing(Lookout(self._review.config, roots, self._wake.set)) as lookout:
-            with self._surviving():
+        with closing(ChangeDetector(self._config, roots, self._wake.set)) as detector:
+            with self._reporting_errors():
                 self._first_scan(consented)
-            sweep_at = time.monotonic() + self._rest(lookout, 0)
-            with self._surviving():
-                self._focus(lookout)
-                lookout.mind(agent_writes.folders(self._review.config))
-                self._announce(lookout.state)
+            sweep_at = time.monotonic() + self._rest(detector, 0)
+            with self._reporting_errors():
+                self._poll_recent(detector)
+                detector.follow_memory(agent_writes.folders(self._config))
+                self._announce(detector.state)
                 self._scan().warm_up()
             while self._pause():
-                with self._surviving():
+                with self._reporting_errors():
                     if time.monotonic() >= sweep_at:
-                        sweep_at = time.monotonic() + self._rest(lookout, 0)  # in case it fails
-                        sweep_at = time.monotonic() + self._rest(lookout, self._sweep(lookout))
-                    self._tick(lookout)
-                self._announce(lookout.state)
+                        sweep_at = time.monotonic() + self._rest(detector, 0)  # in case it fails
+                        sweep_at = time.monotonic() + self._rest(detector, self._sweep(detector))
+                    self._tick(detector)
+                self._announce(detector.state)
 
     def _first_scan(self, consented: bool) -> None:
-        scan = self._scan(loud=True)
+        scan = self._scan(with_progress=True)
         report = scan.read_all(missing_ok=True)
-        self._told.clear()
+        self._reported.clear()
         try:
             report = scan.finish(self._batcher.distil(scan, report, consented=consented))
         finally:
-            self._tell(report, always=True)
+            self._report(report, always=True)
 
     def _pause(self) -> bool:
         if self._wake.wait(self._pace.tick):
             time.sleep(self._pace.gather)
             self._wake.clear()
-        return not self._stopped and not self._orders
+        return not self._stopped and not self._pending
 
-    def _tick(self, lookout: Lookout) -> None:
-        changes = lookout.changes()
+    def _tick(self, detector: ChangeDetector) -> None:
+        changes = detector.changes()
         if not changes.logs and not changes.memory and not self._batcher.is_due:
             return
         scan = self._scan()
         report = scan.read(changes.logs)
         if changes.memory:
             report = scan.notice_agents(report)
-        self._focus(lookout)
-        self._tell(self._batcher.distil_if_due(scan, report))
+        self._poll_recent(detector)
+        self._report(self._batcher.distil_if_due(scan, report))
 
-    def _sweep(self, lookout: Lookout) -> float:
+    def _sweep(self, detector: ChangeDetector) -> float:
         """Look at everything. Returns the processor time that finding nothing took, or else 0."""
         started = time.process_time()
         scan = self._scan()
         report = scan.finish(replace(scan.read_all(missing_ok=True), places=()))
-        self._focus(lookout)
-        lookout.mind(agent_writes.folders(self._review.config))
+        self._poll_recent(detector)
+        detector.follow_memory(agent_writes.folders(self._config))
         cost = 0 if report.changed else time.process_time() - started
-        self._tell(self._batcher.distil_if_due(scan, report))
+        self._report(self._batcher.distil_if_due(scan, report))
         return cost
 
-    def _rest(self, lookout: Lookout, cost: float) -> float:
+    def _rest(self, detector: ChangeDetector, cost: float) -> float:
         pace = self._pace
-        return max(pace.polling_sweep if lookout.state.mode == "polling" else pace.sweep, min(cost, 1) * pace.thrift)
+        return max(
+            pace.polling_sweep if detector.state.mode == "polling" else pace.sweep, min(cost, 1) * pace.rest_factor
+        )
 
-    def _scan(self, *, loud: bool = False) -> Scan:
+    def _scan(self, *, with_progress: bool = False) -> Scan:
         self._respect_privacy()
-        return Scan(self._review.config, self._review.store, self._request, self._progress if loud else quietly)
+        return Scan(self._config, self._store, self._request, self._progress if with_progress else quietly)
 
     def _progress(self, stage: str, done: int, total: int) -> None:
         self._emit(Progress(stage, done, total))
 
     def _respect_privacy(self) -> None:
         self._privacy.reread()
-        config = self._privacy.applied_to(self._ordered)
-        if config.distiller != self._review.config.distiller:
-            self._batcher = Batcher(config, self._review.store, self._pace)
-        if config != self._review.config:
-            self._review = Review(config, self._review.store)
+        config = self._privacy.applied_to(self._requested)
+        if config.distiller != self._config.distiller:
+            self._batcher = Batcher(config, self._store, self._pace)
+        if config != self._config:
+            self._config = config
 
-    def _focus(self, lookout: Lookout) -> None:
-        lookout.focus(self._review.store.table(BOOKMARKS).all())
+    def _poll_recent(self, detector: ChangeDetector) -> None:
+        detector.poll_recent(self._store.table(BOOKMARKS).all())
 
-    def _tell(self, report: ScanReport, *, always: bool = False) -> None:
-        report = replace(report, problems=tuple(each for each in report.problems if each not in self._told))
-        self._told.update(report.problems)
+    def _report(self, report: ScanReport, *, always: bool = False) -> None:
+        report = replace(report, problems=tuple(each for each in report.problems if each not in self._reported))
+        self._reported.update(report.problems)
         if always or report.changed or report.problems:
             self._emit(report)
-        if report.failure and not self._stopped and not self._orders:
+        if report.failure and not self._stopped and not self._pending:
             self._notify(report.failure)
-        for warning in self._review.store.take_warnings():
+        for warning in self._store.take_warnings():
             self._emit(Notice(warning))
 
     def _notify(self, failure: str) -> None:
-        if failure not in self._told:
-            self._told.add(failure)
+        if failure not in self._reported:
+            self._reported.add(failure)
             self._emit(Notice(failure, error=True))
 
     def _announce(self, state: WatchState) -> None:
@@ -311,7 +317,7 @@ class Watcher:
             self._emit(state)
 
     @contextmanager
-    def _surviving(self) -> Iterator[None]:
+    def _reporting_errors(self) -> Iterator[None]:
         """A full disk or a broken config is told once. The next sweep makes up for whatever was missed."""
         try:
             yield

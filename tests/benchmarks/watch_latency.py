@@ -36,7 +36,7 @@ def measure(home):
     config = Config(places=Places.under(home))
     events = queue.Queue()
     background = Background(config, ScanRequest(), events.put)
-    live = Live(Review(config))
+    live = Live(config, Review(config).store)
     background.start()
     try:
         wait_for(events, lambda event: isinstance(event, WatchState) and event.mode != "scanning")

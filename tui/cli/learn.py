@@ -151,6 +151,8 @@ def bench(
             warn("Nothing was sent.")
             return
         report = run.run(review.open_client(config), config.model.concurrency, learn_report.print_attempt)
+    if not experiment.save_charts(report):
+        warn("The plots were not saved as SVG: that needs the `bench` extra.")
     if as_json:
         print_json(report)
     else:

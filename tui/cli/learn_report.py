@@ -90,7 +90,7 @@ def print_report(report: Report) -> None:
         say(f"\n{chart.title}", bold=True)
         say("\n".join(_drawn(chart)))
     say(f"\nSpent: {_cost(report.spent)}.")
-    say(f"results.json, the plots as SVG and the notes are in {report.folder}")
+    say(f"results.json, any plots and the notes are in {report.folder}")
 
 
 def _cost(cost: Cost) -> str:

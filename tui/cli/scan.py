@@ -149,7 +149,7 @@ def watch(
 
     request = requested(paths, since, project, source)
     with opened(configure(distiller, command, model, max_cost, max_tokens)) as review:
-        watcher = Watcher(review, request, lambda event: print_event(review, event))
+        watcher = Watcher.of(review, request, lambda event: print_event(review, event))
         previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             watcher.run()

@@ -26,7 +26,7 @@ class LiveScreen(MainScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self._live = Live(self.shell.review)
+        self._live = Live.of(self.shell.review)
         self._view = LiveView(sessions=(), current=None, following=True, lines=())
         self._held = ""
         """The turn that the user has moved to. Without one, the mark is on the newest."""

@@ -1,11 +1,11 @@
-"""One arm's attempt at one task."""
+"""One attempt at one task, under one of the methods (arms) that the benchmark compares."""
 
 from dataclasses import dataclass, field, replace
 
 from ...llm import Client, RequestError
 from ...recall.virtual_files import Notebook
 from ..agent import Agent
-from ..costs import JUDGING, SCORING, Cost, Tab
+from ..costs import JUDGING, SCORING, Cost, CostTracker
 from ..judge import Judgement, Scale, judge
 from .design import Arm, Chain, Phase, Protocol
 from .tasks import Task
@@ -46,8 +46,8 @@ def attempt(
 
     The answer of an `earlier` attempt that was not judged is used again, if memory is as it was then.
     """
-    task, tab = chain.tasks[position - 1], Tab(client, "bench")
-    agent = Agent(tab, notes)
+    task, tracker = chain.tasks[position - 1], CostTracker(client, "bench")
+    agent = Agent(tracker, notes)
     result = Attempt(
         protocol=chain.protocol,
         chain=chain.name,
@@ -61,33 +61,33 @@ def attempt(
     try:
         if earlier and earlier.answer and earlier.notes == _contents(notes):
             result, answer = earlier, earlier.answer
-            tab.costs = dict(earlier.costs)
+            tracker.costs = dict(earlier.costs)
             agent.resume(task.prompt, answer, earlier.read)
         else:
             answer = agent.answer(task.prompt)
         if arm == "none" or result.phase == "off":
-            result = _judged(result, tab, task, answer, SCORING)
+            result = _judged(result, tracker, task, answer, SCORING)
         elif arm == "rewrite":
-            draft = _judged(result, tab, task, answer, JUDGING)
+            draft = _judged(result, tracker, task, answer, JUDGING)
             # Without a critique there is no rewrite, and the draft's score is not this arm's.
             result = replace(draft, raw_score=None, score=None, draft_score=draft.score)
             if draft.critique:
-                result = _judged(result, tab, task, agent.rewrite(_feedback(draft)), SCORING)
+                result = _judged(result, tracker, task, agent.rewrite(_feedback(draft)), SCORING)
                 result = replace(result, rewritten=True)
         else:
-            result = _judged(result, tab, task, answer, JUDGING)
+            result = _judged(result, tracker, task, answer, JUDGING)
             if result.critique:
                 agent.take_note(_feedback(result))
     except RequestError as error:
         result = replace(result, problem=str(error))
-    return replace(result, read=tuple(agent.read), notes=_contents(notes), costs=tab.costs)
+    return replace(result, read=tuple(agent.read), notes=_contents(notes), costs=tracker.costs)
 
 
 def rescored(client: Client, earlier: Attempt, task: Task) -> Attempt:
     """An attempt that lacks only its score, judged again. The agent hears nothing of it."""
-    tab = Tab(client, "bench")
-    tab.costs = dict(earlier.costs)
-    return replace(_judged(earlier, tab, task, earlier.answer, SCORING), costs=tab.costs)
+    tracker = CostTracker(client, "bench")
+    tracker.costs = dict(earlier.costs)
+    return replace(_judged(earlier, tracker, task, earlier.answer, SCORING), costs=tracker.costs)
 
 
 def _contents(notes: Notebook | None) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Running a design: many attempts at once, each saved as it ends, so that a run can go on where it stopped."""
+"""Running the benchmark, and estimating its cost. Each attempt is saved as it ends, so a stopped run can resume."""
 
 import json
 import threading
@@ -15,21 +15,20 @@ from ...errors import InputError, ModelError
 from ...files import replace_file
 from ...ids import digest
 from ...llm import Client, Price, Usage, count_tokens
-from ...recall.served_rules import belonging, standing
+from ...recall.served_rules import rules_in_scope, served_rules
 from ...recall.virtual_files import build_tree
 from ...review import Review
 from ...text.redact import redact
 from ..costs import Cost, total
 from ..notes import FolderNotebook
 from .arms import Attempt, attempt, rescored
-from .charts import as_svg, charts_of
 from .design import ARMS, Arm, Chain, Design
 from .summary import Report, summarise
 
 MOST_UNSCORED = 3
 """Attempts in a row with no score, after which the route or the judge is taken to be down."""
 
-Place = tuple[Chain, Arm, int]
+AttemptKey = tuple[Chain, Arm, int]
 Progress = Callable[[Attempt, int, int], None]
 """Given an attempt that has ended, how many have, and how many there are."""
 
@@ -37,14 +36,14 @@ Progress = Callable[[Attempt, int, int], None]
 def reviewed_notes(review: Review, project: str) -> dict[str, str]:
     """A copy of the approved rules that agents in this project are served. It counts as no recall."""
     project = "" if review.config.excludes(project) else project
-    tree = build_tree(standing(review.config, belonging(review.rules(), project), project))
+    tree = build_tree(served_rules(review.config, rules_in_scope(review.rules(), project), project))
     if not tree:
         raise InputError("No approved rule applies in this folder, so there is no memory to start from. Approve some.")
     return {path: redact(page.text) for path, page in tree.items()}
 
 
 class Bench:
-    """One design and its folder: `out`, or else one in the state folder that is named for the design."""
+    """Runs one design. Results go to `out`, or else to a folder in the state folder that is named for the design."""
 
     def __init__(self, design: Design, state: Path, out: Path | None = None) -> None:
         self.design = design
@@ -58,14 +57,14 @@ class Bench:
         self._require_own_folder()
         self._done = self._saved()
 
-    def remaining(self) -> list[Place]:
-        return [place for work in self._work() for place in work]
+    def remaining(self) -> list[AttemptKey]:
+        return [key for work in self._work() for key in work]
 
     def run(self, client: Client, concurrency: int, progress: Progress = lambda *_: None) -> Report:
         """Make the remaining attempts and save the report. If it had to stop, the report's `failure` says why."""
         with self._claimed(), ThreadPoolExecutor(concurrency) as pool:
             self._done, self._failure, self._unscored = self._saved(), "", 0
-            self._ended = len(self._places()) - len(self.remaining())
+            self._ended = len(self._keys()) - len(self.remaining())
             try:
                 for future in [pool.submit(self._work_through, client, work, progress) for work in self._work()]:
                     future.result()
@@ -75,55 +74,55 @@ class Bench:
                 raise
             return self._report()
 
-    def _places(self) -> list[Place]:
+    def _keys(self) -> list[AttemptKey]:
         return [(chain, arm, at) for chain in self.design.chains for at in _positions(chain) for arm in ARMS]
 
-    def _work(self) -> list[list[Place]]:
+    def _work(self) -> list[list[AttemptKey]]:
         """What can run at once. Only the memory arm's attempts depend on each other; being long, those go first."""
-        work: list[list[Place]] = []
+        work: list[list[AttemptKey]] = []
         for chain in self.design.chains:
             last = self._last_judged(chain)
             work.append([(chain, "memory", at) for at in _positions(chain) if at > last])
-        chained = {_name(place) for each in work for place in each}
-        rest = [place for place in self._places() if _name(place) not in chained]
+        chained = {_name(key) for each in work for key in each}
+        rest = [key for key in self._keys() if _name(key) not in chained]
         # Those that were judged in vain go last, so that a few hopeless ones hold up no others.
-        work += [[place] for place in rest if place[1] != "memory" and not self._answered(place)]
-        work += [[place] for place in rest if (done := self._answered(place)) and done.score is None]
+        work += [[key] for key in rest if key[1] != "memory" and not self._answered(key)]
+        work += [[key] for key in rest if (done := self._answered(key)) and done.score is None]
         return [each for each in work if each]
 
-    def _answered(self, place: Place) -> Attempt | None:
-        done = self._done.get(_name(place))
+    def _answered(self, key: AttemptKey) -> Attempt | None:
+        done = self._done.get(_name(key))
         return done if done and done.answer else None
 
     def _last_judged(self, chain: Chain) -> int:
-        """Up to this position the memory arm's notes are settled."""
+        """The position of the memory arm's last judged attempt. Its notes up to there are final."""
         attempts = filter(None, (self._answered((chain, "memory", at)) for at in _positions(chain)))
         return max((each.position for each in attempts if each.critique or each.score is not None), default=0)
 
-    def _work_through(self, client: Client, work: list[Place], progress: Progress) -> None:
+    def _work_through(self, client: Client, work: list[AttemptKey], progress: Progress) -> None:
         chain, arm, first = work[0]
         takes_notes = arm == "memory" and first > self._last_judged(chain)
         notes = self._notebook(chain, first) if takes_notes and not self._failure else None
-        for place in work:
+        for key in work:
             if self._failure:
                 return
-            earlier = self._answered(place)
+            earlier = self._answered(key)
             try:
                 if earlier and (earlier.rewritten or (arm == "memory" and not takes_notes)):
                     result = rescored(client, earlier, chain.tasks[first - 1])
                 else:
-                    result = attempt(client, *place, notes, earlier)
+                    result = attempt(client, *key, notes, earlier)
             except ModelError as error:
                 self._failure = self._failure or str(error)
                 return
-            replace_file(self._file(place), _as_json(result))
+            replace_file(self._file(key), _as_json(result))
             with self._guard:
-                self._done[_name(place)] = result
+                self._done[_name(key)] = result
                 self._ended += 1
                 self._unscored = self._unscored + 1 if result.score is None else 0
                 if self._unscored >= MOST_UNSCORED:
                     self._failure = self._failure or result.problem
-                progress(result, self._ended, len(self._places()))
+                progress(result, self._ended, len(self._keys()))
 
     def _notebook(self, chain: Chain, position: int) -> FolderNotebook:
         """Memory as it was before this task, whatever an attempt that was cut short has left there."""
@@ -139,21 +138,19 @@ class Bench:
         return notes
 
     def _report(self) -> Report:
-        attempts = [self._done[name] for name in map(_name, self._places()) if name in self._done]
-        report = summarise(self.design, attempts, len(self._places()), self.folder, self._failure)
+        attempts = [self._done[name] for name in map(_name, self._keys()) if name in self._done]
+        report = summarise(self.design, attempts, len(self._keys()), self.folder, self._failure)
         replace_file(self.folder / "results.json", _as_json(report))
-        for chart in charts_of(report):
-            replace_file(self.folder / f"{chart.name}.svg", as_svg(chart).encode())
         return report
 
-    def _file(self, place: Place) -> Path:
-        return self.folder / "attempts" / f"{_name(place)}.json"
+    def _file(self, key: AttemptKey) -> Path:
+        return self.folder / "attempts" / f"{_name(key)}.json"
 
     def _saved(self) -> dict[str, Attempt]:
         saved = {}
-        for place in self._places():
+        for key in self._keys():
             try:
-                saved[_name(place)] = msgspec.json.decode(self._file(place).read_bytes(), type=Attempt)
+                saved[_name(key)] = msgspec.json.decode(self._file(key).read_bytes(), type=Attempt)
             except (FileNotFoundError, msgspec.DecodeError):
                 continue
         return saved
@@ -191,8 +188,8 @@ def _positions(chain: Chain) -> range:
     return range(1, len(chain.tasks) + 1)
 
 
-def _name(place: Place) -> str:
-    chain, arm, position = place
+def _name(key: AttemptKey) -> str:
+    chain, arm, position = key
     return f"{chain.name}.{arm}.{position}"
 
 
@@ -201,21 +198,19 @@ def _as_json(value: object) -> bytes:
     return json.dumps(msgspec.to_builtins(value), ensure_ascii=False, indent=2).encode(errors="replace") + b"\n"
 
 
-# What attempts will cost, before any is made.
-
-# Guesses, in tokens. Thinking is charged as output, and may add much to them.
+# Guesses for `estimate`, in tokens. Thinking is charged as output, and may add much to them.
 _ANSWER, _CRITIQUE, _NOTE, _CALL = 700, 400, 400, 50
 _PLAIN, _JUDGE, _TOOLS, _NOTING = 100, 250, 800, 300
 
 
-def estimate(design: Design, places: Iterable[Place], price: Price | None) -> Cost:
-    """If the agent reads its notes in one step and changes them in one, and no request fails."""
-    usages = (usage for place in places for usage in _requests(place, bool(design.notes)))
+def estimate(design: Design, keys: Iterable[AttemptKey], price: Price | None) -> Cost:
+    """What these attempts will cost if the agent reads its notes in one step, changes them in one, and none fails."""
+    usages = (usage for key in keys for usage in _requests(key, bool(design.notes)))
     return total(Cost(1, usage.total, price.cost(usage) if price else None) for usage in usages)
 
 
-def _requests(place: Place, starts_with_notes: bool) -> list[Usage]:
-    chain, arm, position = place
+def _requests(key: AttemptKey, starts_with_notes: bool) -> list[Usage]:
+    chain, arm, position = key
     task, feedback = chain.tasks[position - 1], chain.phase(position) == "feedback"
     asked = _PLAIN + count_tokens(task.prompt)
     judging = Usage(_JUDGE + count_tokens(task.prompt + task.rubric) + _ANSWER, _CRITIQUE)

@@ -1,4 +1,4 @@
-"""Attempts, added up."""
+"""The benchmark's report: mean scores and costs by arm, and the learning curve."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence

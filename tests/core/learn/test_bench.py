@@ -158,7 +158,7 @@ def test_the_command_estimates_then_reports_a_table_json_and_plots(tmp_path, hom
     assert MAGIC in report["attempts"][-1]["answer"]
     assert len(learning.commanded(tmp_path)) == 16
     for name in ("curve", "cost"):
-        assert "memory 0.78 ± 0.10" in ElementTree.parse(home / f"run/{name}-related.svg").getroot().itertext()
+        assert " memory 0.78 ± 0.10" in ElementTree.parse(home / f"run/{name}-related.svg").getroot().itertext()
 
 
 def test_a_folder_whose_name_is_not_utf8_takes_a_run(go, home):

@@ -106,7 +106,7 @@ def test_editing_an_older_lesson_proposes_to_replace_its_rule(go, review):
 
 
 def test_the_live_screen_follows_the_run(go, review):
-    live, seen = Live(review), []
+    live, seen = Live(review.config, review.store), []
 
     def watched(prompt):
         seen.append([line.role for line in live.poll().lines])

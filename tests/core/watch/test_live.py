@@ -16,7 +16,7 @@ def review(config):
 
 
 def test_with_no_session_there_is_one_empty_view(review):
-    live = Live(review)
+    live = Live(review.config, review.store)
     assert (live.poll().current, live.poll()) == (None, None)
 
 
@@ -24,7 +24,7 @@ def test_it_follows_the_most_recent_session_until_one_is_picked(review, config, 
     os.utime(tell(config, "old", project, "first"), (1e9, 1e9))
     os.utime(tell(config, "older", project, "second"), (9e8, 9e8))
     scan(review)
-    live = Live(review)
+    live = Live(review.config, review.store)
     assert live.poll().current.id == "old"
     tell(config, "older", project, "third")
     scan(review)
@@ -39,7 +39,7 @@ def test_it_follows_the_most_recent_session_until_one_is_picked(review, config, 
 def test_lines_arrive_without_waiting_for_a_scan_and_a_replaced_log_starts_afresh(review, config, project):
     log = tell(config, "s1", project, "first")
     scan(review)
-    live = Live(review)
+    live = Live(review.config, review.store)
     live.poll()
     append(log, jsonl(agent(9000, call("Bash", command="pytest -q"))))
     assert [(line.role, line.text) for line in live.poll().lines][1:] == [
@@ -54,7 +54,7 @@ def test_lines_arrive_without_waiting_for_a_scan_and_a_replaced_log_starts_afres
 def test_a_critique_says_which_proposal_or_rule_it_joined(review, config, project):
     tell_often(config, project, UV, 3)
     (name,) = scan(review).proposals
-    live = Live(review)
+    live = Live(review.config, review.store)
     line = live.poll().lines[-1]
     assert (line.proposal, line.joined.startswith(f"proposal {name}: ")) == (name, True)
     assert line.signal and line.quote in UV
@@ -70,7 +70,7 @@ def test_a_critique_says_which_proposal_or_rule_it_joined(review, config, projec
 def test_one_call_turns_a_humans_line_into_a_proposal(review, config, project):
     tell(config, "s1", project, "hmm, the refund page again")
     scan(review)
-    live = Live(review)
+    live = Live(review.config, review.store)
     theirs, ours = live.poll().lines
     with pytest.raises(InputError, match="human"):
         live.propose(theirs)

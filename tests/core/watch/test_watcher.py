@@ -16,7 +16,7 @@ from support.models import answer, lesson
 from support.scanning import UV, exchange, log_of, stored_texts, tell, tell_often, until, with_model
 
 NEVER = 1e6
-QUICK = Pace(tick=0.02, gather=0.005, sweep=NEVER, polling_sweep=NEVER, thrift=0)
+QUICK = Pace(tick=0.02, gather=0.005, sweep=NEVER, polling_sweep=NEVER, rest_factor=0)
 """With no sweep, so that a test shows the change itself was noticed."""
 
 
@@ -24,7 +24,7 @@ class Watching:
     def __init__(self, review, request, pace):
         self.events = []
         self.store = review.store
-        self.watcher = Watcher(review, request, self.events.append, pace)
+        self.watcher = Watcher(review.config, review.store, request, self.events.append, pace)
         self.thread = threading.Thread(target=self.watcher.run)
         self.thread.start()
         until(lambda: any(state.mode != "scanning" for state in self.of(WatchState)))
