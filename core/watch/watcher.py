@@ -16,7 +16,8 @@ from ..ingest import ScanReport, ScanRequest
 from ..ingest.read_logs import roots_of
 from ..ingest.request import quietly
 from ..ingest.scanning import Scan
-from ..ingest.tables import BOOKMARKS, OFFLINE
+from ..ingest.tables import BOOKMARKS
+from ..proposals.queue import OFFLINE
 from ..review import Review
 from ..sources import STDIN
 from ..store import Store
