@@ -5,6 +5,7 @@ from typing import BinaryIO
 
 from ..ids import count
 from . import jsonl
+from .calls import CallReader
 from .jsonl import decode_line
 from .reader import Problem, ProblemKind, Reader
 
@@ -40,7 +41,9 @@ class LineCounts:
         return tuple(found)
 
 
-def feed(reader: Reader, stream: BinaryIO, counts: LineCounts, *, stop: float, finished: bool = False) -> None:
+def feed(
+    reader: Reader | CallReader, stream: BinaryIO, counts: LineCounts, *, stop: float, finished: bool = False
+) -> None:
     """Feed lines from where the stream stands, which is `counts.offset`, until `stop` or the end.
 
     A last line that is half written is left for next time. If the writer has `finished`, it is damaged.

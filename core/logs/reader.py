@@ -10,6 +10,7 @@ from ..ids import digest
 from ..model import Turn
 from ..projects import project_of
 from ..text.redact import redact, redact_end
+from .calls import CallReader
 from .jsonl import TEXT_LIMIT, Record, decode_line, shorten, text_at, texts_at
 
 ProblemKind = Literal["damaged", "too-long", "unknown-format", "unreadable", "critiques"]
@@ -97,6 +98,8 @@ class Reader(ABC):
 
     format: ClassVar[str]
     agent: ClassVar[str]
+    call_reader: ClassVar[type[CallReader] | None] = None
+    """What finds the tool calls in this format, for checks."""
 
     def __init__(self, path: Path, detail: Detail = "turns") -> None:
         self.path = path
