@@ -1,11 +1,12 @@
 """The record in which a coding agent's module says all that saidonce knows of that agent."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..config import Places
 from ..logs.reader import Reader
+from .instructions import Instructions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,3 +25,5 @@ class Agent:
     """Whether a path, written with `/`, is something that it keeps beside its logs. A folder's path ends with `/`."""
     readers: tuple[type[Reader], ...] = ()
     """One for each format of its logs."""
+    instructions: Instructions = field(default_factory=Instructions)
+    """Its memory files, their caps, and what keeps them from loading."""

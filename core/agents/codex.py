@@ -1,15 +1,22 @@
 """Codex CLI."""
 
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
+from ..config import Config, Places
+from ..errors import WriteError
 from ..ids import digest
 from ..logs.jsonl import UNDECODABLE, Record, at, first_record, records_at, text_at, texts_at, time_at
 from ..logs.reader import Detail, Reader
 from ..logs.tags import inside, leading_tag, strip_elements, without_command
+from ..markdown_files import read_bytes, read_text, resolved
 from .base import Agent
+from .instructions import Cap, Instructions, PlannedFile
 
 _ROLLOUT_FOLDERS = ("sessions", "archived_sessions")
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
@@ -33,6 +40,7 @@ _INJECTED_OPENINGS = (
     "Another language model started to solve this problem",
 )
 _REQUEST = "## My request for Codex:"
+_LOADED_BYTES = 32 << 10
 
 
 class _Payload(msgspec.Struct, gc=False):
@@ -211,6 +219,48 @@ class CodexHistoryReader(Reader):
         return [(file.name.partition(".")[0], file) for file in files if file.is_file()]
 
 
+class CodexInstructions(Instructions):
+    """It reads one file in each folder from the repository's root down, until a limit on their sum is reached."""
+
+    folder = ".codex"
+    names = ("AGENTS.md", "AGENTS.override.md")
+    nested_names = ("AGENTS.md",)
+
+    def user_files(self, places: Places) -> list[Path]:
+        return [places.codex / name for name in self.names]
+
+    def is_written_for(self, places: Places, file: Path) -> bool:
+        return file.name.startswith("AGENTS.") and ".github" not in file.parts
+
+    def is_worth_creating(self, file: Path) -> bool:
+        return file.name != "AGENTS.override.md"
+
+    def caps(self, file: Path) -> Sequence[Cap]:
+        return (Cap(size=_LOADED_BYTES),) if file.name.startswith("AGENTS.") else ()
+
+    def warnings(self, config: Config, planned: PlannedFile) -> Iterator[str]:
+        path, home = planned.path, config.places.codex
+        if path.name != "AGENTS.md":
+            return
+        if read_text(path.with_name("AGENTS.override.md")).strip():
+            yield "Codex reads AGENTS.override.md in place of this file, so the rule will not load there."
+            return
+        cap = _LOADED_BYTES
+        with suppress(ValueError, TypeError):
+            cap = int(tomllib.loads(read_text(home / "config.toml")).get("project_doc_max_bytes", cap))
+        projects = [resolved(rule.project) for rule in planned.rules if rule.project]
+        earlier = {folder for folder in path.parent.parents if any(map(folder.is_relative_to, projects))}
+        size = planned.size + sum(map(_loaded_size, (earlier | {resolved(home)}) - {path.parent}))
+        if size > cap:
+            yield f"Codex stops after {cap:,} bytes of AGENTS.md files, and these make {size:,}: the end will not load."
+
+
+def _loaded_size(folder: Path) -> int:
+    with suppress(WriteError):
+        return len(read_bytes(folder / "AGENTS.override.md") or read_bytes(folder / "AGENTS.md") or b"")
+    return 0
+
+
 AGENT = Agent(
     name="codex",
     title="Codex",
@@ -218,4 +268,5 @@ AGENT = Agent(
     log_roots=lambda places: [places.codex / name for name in (*_ROLLOUT_FOLDERS, "history.jsonl")],
     is_side_file=lambda path: path.endswith("session_index.jsonl"),
     readers=(CodexReader, CodexHistoryReader),
+    instructions=CodexInstructions(),
 )

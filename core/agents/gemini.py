@@ -1,15 +1,20 @@
 """Gemini CLI."""
 
 import hashlib
+import re
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from ..config import Places
 from ..files import regular_status
 from ..logs.jsonl import LINE_LIMIT, Record, at, decode_document, records_at, text_at, texts_at, time_at
 from ..logs.reader import Detail, Reader
 from ..logs.tags import inside, leading_tag, strip_elements
+from ..markdown_files import exists
 from ..model import Turn
 from .base import Agent
+from .instructions import Instructions, read_settings
 
 _INJECTED = frozenset({"session_context", "hook_context", "state_snapshot"})
 _MACHINE_OPENINGS = (
@@ -143,6 +148,29 @@ def _small_file(path: Path) -> bytes:
         return file.read(LINE_LIMIT)
 
 
+class GeminiInstructions(Instructions):
+    """It reads GEMINI.md, or the files that the `context.fileName` setting puts in its place."""
+
+    folder = ".gemini"
+    nested_names = importing_names = ("GEMINI.md",)
+
+    def user_files(self, places: Places) -> list[Path]:
+        return [self.project_target(places, places.gemini)]
+
+    def project_files(self, places: Places, root: Path) -> list[Path]:
+        return [self.project_target(places, root)]
+
+    def project_target(self, places: Places, root: Path, shared: Collection[Path] = ()) -> Path:
+        context = read_settings(places.gemini / "settings.json", root / ".gemini" / "settings.json").get("context")
+        named = context.get("fileName") if isinstance(context, dict) else None
+        names = [name for name in (named if isinstance(named, list) else [named]) if isinstance(name, str)]
+        files = [root / name for name in names if re.fullmatch(r"[\w.-]+\.md", name)] or [root / "GEMINI.md"]
+        return next(filter(exists, files), files[0])
+
+    def is_written_for(self, places: Places, file: Path) -> bool:
+        return file.name == "GEMINI.md"
+
+
 AGENT = Agent(
     name="gemini",
     title="Gemini CLI",
@@ -151,4 +179,5 @@ AGENT = Agent(
     log_roots=lambda places: [places.gemini / "tmp"],
     is_side_file=lambda path: "/.gemini/" in path and "/chats/" not in path and not path.endswith("/"),
     readers=(GeminiReader,),
+    instructions=GeminiInstructions(),
 )

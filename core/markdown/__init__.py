@@ -1,1 +1,1 @@
-"""Markdown as text in and text out. It knows no rule, agent or store."""
+"""Reading and editing Markdown: text in, text out. It knows no rule, agent or store."""

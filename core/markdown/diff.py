@@ -9,12 +9,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, Protocol
 
 from rapidfuzz.distance import Indel
 
 from ..errors import WriteError
-from ..memory.workspace import FileEdit
 from .text import bare, decode, printable, split_lines
 
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+|\s+|.")
@@ -22,6 +21,15 @@ _BYTE_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 Spans = tuple[tuple[int, int], ...]
 Hunk = tuple[range, range]
+
+
+class Change(Protocol):
+    """A file's bytes before and after. None stands for no file."""
+
+    @property
+    def before(self) -> bytes | None: ...
+    @property
+    def after(self) -> bytes | None: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +80,7 @@ def _common(
     return [(in_old[block.a + step], in_new[block.b + step]) for block in blocks for step in range(block.size)]
 
 
-def diff_lines(edit: FileEdit, context: int = 3) -> list[DiffLine]:
+def diff_lines(edit: Change, context: int = 3) -> list[DiffLine]:
     old, new = _shown(edit.before), _shown(edit.after)
     shown: list[DiffLine] = []
     for group in _grouped(hunks(old, new), context):
@@ -82,12 +90,12 @@ def diff_lines(edit: FileEdit, context: int = 3) -> list[DiffLine]:
     return shown
 
 
-def unified(edit: FileEdit, label: str) -> str:
+def unified(edit: Change, label: str) -> str:
     """A patch that `git apply` takes, with `label` as the file's path.
 
     Encode it as UTF-8 with `surrogateescape`: that gives the bytes of a file in another encoding.
     """
-    if not edit.changes:
+    if edit.before == edit.after:
         return ""
     old, new = (
         _BYTE_LINE.findall((side or b"").decode("utf-8", "surrogateescape")) for side in (edit.before, edit.after)

@@ -1,4 +1,4 @@
-"""Replacing and removing items. Every line that an edit does not concern keeps its bytes."""
+"""Adding, replacing and removing items, in the file's own style. Every other line keeps its bytes."""
 
 import re
 from collections import Counter
@@ -10,6 +10,11 @@ from .headings import FORBIDDING, HeadingChooser
 from .negative_lists import ban_of, denies, is_lead_in, without_ban
 from .outline import Block, Item, Outline, Section, parse
 from .text import bare, ending, indent, is_blank, join_like, usual_ending
+
+_BULLET = re.compile(r"( *)(?:([-+*])|(\d+)([.)]))([ \t]{1,4}(?=\S))?")
+_NO_RULE = re.compile(r"\s*\S+\s+(?:\[[ xX]\] |\[[^\]]*\]\(#)")
+_OPENS_RULES = re.compile(r"rule|guideline|convention|principle|practice|preference|instruction|important|always", re.I)
+_PROCEDURE = re.compile(r"step|workflow|process|procedure|set ?up|install|how to|order|start", re.I)
 
 
 def reworded(item: Item, sentence: str) -> str | None:
@@ -78,16 +83,8 @@ def _close_gap(lines: list[str], start: int, end: int) -> None:
         lines[below] = ""
 
 
-# Putting new list items into a file, each as a pure insertion in the file's own style.
-
-_BULLET = re.compile(r"( *)(?:([-+*])|(\d+)([.)]))([ \t]{1,4}(?=\S))?")
-_NO_RULE = re.compile(r"\s*\S+\s+(?:\[[ xX]\] |\[[^\]]*\]\(#)")
-_OPENS_RULES = re.compile(r"rule|guideline|convention|principle|practice|preference|instruction|important|always", re.I)
-_PROCEDURE = re.compile(r"step|workflow|process|procedure|set ?up|install|how to|order|start", re.I)
-
-
 @dataclass(frozen=True, slots=True)
-class Landing:
+class Inserted:
     """The heading under which an item went, and whether it was added for it."""
 
     section: str
@@ -95,7 +92,7 @@ class Landing:
 
 
 @dataclass
-class _Run:
+class _Insertion:
     """New items that go in together before one line."""
 
     line: int
@@ -106,7 +103,7 @@ class _Run:
 
 def insert_items(
     outline: Outline, wanted: Sequence[tuple[str, str]], *, headings: bool = True
-) -> tuple[str, list[Landing]]:
+) -> tuple[str, list[Inserted]]:
     """Insert (Markdown, section) pairs; an empty section stands for the one that fits.
 
     Without `headings`, a heading is added only where it is named.
@@ -114,29 +111,29 @@ def insert_items(
     spots = {section.body: run for section in outline.sections if (run := _spot(outline, section))}
     usable = [section for section in outline.sections if section.body in spots]
     chooser = HeadingChooser(outline, usable, headings)
-    runs: dict[int | str, _Run] = {}
-    landings = []
+    runs: dict[int | str, _Insertion] = {}
+    inserted = []
     for markdown, named in wanted:
         choice = chooser.choose(markdown, named)
         if isinstance(choice, str):
-            run = runs.get(choice) or runs.setdefault(choice, _Run(_end_of_sections(outline), heading=choice))
-            landings.append(Landing(choice, bool(choice)))
+            run = runs.get(choice) or runs.setdefault(choice, _Insertion(_end_of_sections(outline), heading=choice))
+            inserted.append(Inserted(choice, bool(choice)))
         else:
             run = runs.setdefault(choice.body, spots[choice.body])
-            landings.append(Landing(choice.title, False))
+            inserted.append(Inserted(choice.title, False))
         run.items.append(markdown)
     lines = list(outline.lines)
     for run in sorted(runs.values(), key=lambda run: (run.line, bool(run.heading)))[::-1]:
         end = ending(lines[run.line - 1]) if run.line else usual_ending(lines)
         lines[run.line : run.line] = [line + end for line in _render(outline, run, lines)]
-    return join_like(outline.text, lines), landings
+    return join_like(outline.text, lines), inserted
 
 
-def _spot(outline: Outline, section: Section) -> _Run | None:
+def _spot(outline: Outline, section: Section) -> _Insertion | None:
     return next((run for run in _spots(outline, section) if outline.is_open(run.line)), None)
 
 
-def _spots(outline: Outline, section: Section) -> Iterator[_Run]:
+def _spots(outline: Outline, section: Section) -> Iterator[_Insertion]:
     """Best first: a list of rules to join, the end of the section, the top of it."""
     blocks = section.blocks
     joinable = [
@@ -145,12 +142,12 @@ def _spots(outline: Outline, section: Section) -> Iterator[_Run]:
         if block.entries and _holds_rules(outline, section, before, block)
     ]
     for block in sorted(joinable, key=lambda block: (block.kind == "ordered_list", -block.start)):
-        yield _Run(block.end, block)
+        yield _Insertion(block.end, block)
     last = next((block for block in reversed(blocks) if not _is_trailer(outline, block)), None)
     ends = [last.end] if last and last.kind != "bullet_list" and not ban_of(outline.lines[last.end - 1].strip()) else []
     for line in (*ends, section.body):
         if _indent_below(outline.lines, line) < 2:
-            yield _Run(line)
+            yield _Insertion(line)
 
 
 def _indent_below(lines: Sequence[str], start: int) -> int:
@@ -198,7 +195,7 @@ def _end_of_sections(outline: Outline) -> int:
     return end
 
 
-def _render(outline: Outline, run: _Run, lines: Sequence[str]) -> list[str]:
+def _render(outline: Outline, run: _Insertion, lines: Sequence[str]) -> list[str]:
     following = bare(lines[run.line]) if run.line < len(lines) and not is_blank(lines[run.line]) else ""
     if run.joins:
         closing = [""] if following and not re.match(r"#{1,6} |<!--", following) else []

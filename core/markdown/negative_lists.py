@@ -54,7 +54,7 @@ def _opening(word: str) -> str:
 
 
 def denies(sentence: str) -> bool:
-    """Whether it forbids in its own first words, and so is at home in such a list as it is."""
+    """Whether a sentence starts with its own forbidding word, and so can stand in such a list unchanged."""
     return _DENIES.match(sentence) is not None
 
 

@@ -16,10 +16,9 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 
-# The stretches of a Markdown file in which a new line would be hidden, or overwritten by another tool.
-
 NumberedLines = Sequence[tuple[int, str]]
 
+_LEAD_IN_WORDS = 4
 _MARKER = re.compile(r"\s*(?:<!--(.*?)(?:-->.*)?|\[//\]: # (.*)|#+ ((?:BEGIN|END) [A-Z].*|(?:>>>|<<<) .*))$")
 _BEGIN = re.compile(r"(?<![a-z])(?:begin|start)s?(?![a-z])|>>>", re.IGNORECASE)
 _END = re.compile(r"(?<![a-z])(?:ends?|stop)(?![a-z])|<<<|^/", re.IGNORECASE)
@@ -34,72 +33,6 @@ _RAW_HTML = (
     (r"<![A-Za-z]", ">"),
     (r"<(?:script|pre|style|textarea)(?:\s|>|$)", "</(?:script|pre|style|textarea)>"),
 )
-
-
-def marked_blocks(prose: NumberedLines, length: int) -> list[range]:
-    """From `<!-- BEGIN x -->` to `<!-- END x -->`, in the spellings that tools use. With no end, to the file's."""
-    blocks: list[range] = []
-    begun: list[tuple[int, str]] = []
-    named: dict[str, int] = {}
-    for number, line in prose:
-        if not (marker := _MARKER.match(line.rstrip())):
-            continue
-        label = "".join(marker.groups("")).strip()
-        begin, end = _BEGIN.search(label), _END.search(label)
-        if end and not (begin and begin.start() < end.start() and not re.search(r"\Wend$", label, re.IGNORECASE)):
-            name = _first_word(label[end.end() :])
-            if name in named and (label.startswith("/") or not begun):
-                blocks.append(range(named.pop(name), number + 1))
-                begun = [each for each in begun if each[0] < blocks[-1].start]
-            elif begun:
-                blocks.append(range(begun.pop()[0], number + 1))
-            continue
-        named[_first_word(label)] = number
-        if begin:
-            begun.append((number, label))
-    return blocks + [range(number, length + 1) for number, label in begun if _SURE_BEGIN.search(label)]
-
-
-def _first_word(label: str) -> str:
-    return "".join(re.findall(r"[\w-]+", label.lower())[:1])
-
-
-def wrapped_blocks(prose: NumberedLines) -> list[range]:
-    """From a tag such as `<details>` to its closing tag. A blank line ends an HTML block, but not the element."""
-    blocks = []
-    opened: dict[str, list[int]] = {}
-    for number, line in prose:
-        if (tag := _TAG.match(line)) and not _HOLDS_RULES.search(tag[2]):
-            if not tag[1] and f"</{tag[2]}>" not in line:
-                opened.setdefault(tag[2], []).append(number)
-            elif tag[1] and opened.get(tag[2]):
-                blocks.append(range(opened[tag[2]].pop(), number + 1))
-    return blocks
-
-
-def merge_conflicts(prose: NumberedLines) -> list[range]:
-    """From `<<<<<<<` to `>>>>>>>`. Whoever resolves the conflict may well drop that side."""
-    blocks, start = [], None
-    for number, line in prose:
-        if line.startswith("<<<<<<< "):
-            start = number
-        elif line.startswith(">>>>>>> ") and start is not None:
-            blocks.append(range(start, number + 1))
-            start = None
-    return blocks
-
-
-def unclosed(token: "Token") -> bool:
-    """Whether this is a fence or a comment that swallows the rest of the file."""
-    if token.type == "fence" and token.map:
-        return token.content.count("\n") == token.map[1] - token.map[0] - 1
-    return token.type == "html_block" and any(
-        re.match(opening, token.content.lstrip(), re.IGNORECASE) and not re.search(end, token.content, re.IGNORECASE)
-        for opening, end in _RAW_HTML
-    )
-
-
-_LEAD_IN_WORDS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,7 +73,7 @@ class Block:
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    """A heading and its own blocks, up to the next heading or closed zone. Level 0 is what precedes all headings."""
+    """A heading and its own blocks, up to the next heading or protected range. Level 0 is what precedes all headings."""
 
     title: str
     level: int
@@ -151,12 +84,14 @@ class Section:
 
 @dataclass(frozen=True)
 class Outline:
+    """A parsed file. `lines` all have a line end, even if the last one of `text` has none."""
+
     text: str
     lines: tuple[str, ...]
     items: tuple[Item, ...]
     sections: tuple[Section, ...]
-    zones: tuple[range, ...]
-    """Lines between which nothing may be inserted. One that is never closed runs past the end of the file."""
+    protected: tuple[range, ...]
+    """Where a new line would be hidden, or overwritten by another tool. An open one runs past the file's end."""
 
     @cached_property
     def by_key(self) -> dict[str, list[Item]]:
@@ -172,7 +107,7 @@ class Outline:
 
     def is_open(self, line: int) -> bool:
         """Whether something may be inserted before this line."""
-        return not any(zone.start < line < zone.stop for zone in self.zones)
+        return not any(span.start < line < span.stop for span in self.protected)
 
 
 @cache
@@ -189,11 +124,13 @@ def parse(text: str) -> Outline:
     tokens = _parser().parse("\n" * top + "".join(bare(line) + "\n" for line in lines[top:]))
     code = {number for token in tokens if token.type in ("fence", "code_block") for number in _span(token)}
     prose = [(number, line) for number, line in enumerate(lines) if number >= top and number not in code]
-    marked = marked_blocks(prose, len(lines))
-    zones = [*marked, *wrapped_blocks(prose), *merge_conflicts(prose)]
-    zones += [range(_span(token).start, len(lines) + 1) for token in tokens if not token.level and unclosed(token)]
+    marked = _marked_blocks(prose, len(lines))
+    protected = [*marked, *_wrapped_blocks(prose), *_merge_conflicts(prose)]
+    protected += [
+        range(_span(token).start, len(lines) + 1) for token in tokens if not token.level and _is_unclosed(token)
+    ]
     items = _items(tokens, lines, marked)
-    return Outline(text, tuple(lines), tuple(items), tuple(_sections(tokens, lines, top, zones)), tuple(zones))
+    return Outline(text, tuple(lines), tuple(items), tuple(_sections(tokens, lines, top, protected)), tuple(protected))
 
 
 def _span(token: "Token") -> range:
@@ -240,18 +177,18 @@ def _items(tokens: Sequence["Token"], lines: Sequence[str], marked: Sequence[ran
                 prefix=first[: max(0, first.rfind(source.partition("\n")[0].strip()))],
                 section=section,
                 listed=listed,
-                foreign=any(span.start in zone for zone in marked),
+                foreign=any(span.start in block for block in marked),
                 ban=ban,
             )
 
 
 def _is_stray_lead_in(line: str) -> bool:
-    """With no blank line above it, Markdown takes the lead-in of the next list for the end of an item. People don't."""
+    """Whether an item's last line, such as "Never:", really introduces the next list. Markdown joins the two."""
     return not line[0].isspace() and len(line.split()) <= _LEAD_IN_WORDS and is_lead_in(line.strip())
 
 
 def _ban_over(tokens: Sequence["Token"], index: int) -> str:
-    """For the list that opens here: from its lead-in or parent item, else from a heading with at most prose between."""
+    """The forbidding words over the list that opens here: in its lead-in or parent item, else in its heading."""
     if index and tokens[index - 1].type == "paragraph_close":
         lead = one_line(tokens[index - 2].content.rpartition("\n")[2])
         if ban_of(lead) or not lead.endswith("."):
@@ -260,14 +197,16 @@ def _ban_over(tokens: Sequence["Token"], index: int) -> str:
     return ban_of(one_line(tokens[index - 2].content)) if index and tokens[index - 1].type == "heading_close" else ""
 
 
-def _sections(tokens: Sequence["Token"], lines: Sequence[str], top: int, zones: Sequence[range]) -> Iterator[Section]:
+def _sections(
+    tokens: Sequence["Token"], lines: Sequence[str], top: int, protected: Sequence[range]
+) -> Iterator[Section]:
     starts = [index for index, token in enumerate(tokens) if not token.level and token.map]
     heading: tuple[str, int, int, int] | None = ("", 0, top, top)
     blocks: list[Block] = []
     for index, stop in zip(starts, [*starts[1:], len(tokens)], strict=False):
         token = tokens[index]
         start, end = _span(token).start, _end(token, lines)
-        closed = any(start in zone for zone in zones)
+        closed = any(start in span for span in protected)
         if closed or token.type == "heading_open":
             if heading:
                 yield Section(*heading, tuple(blocks))
@@ -278,3 +217,66 @@ def _sections(tokens: Sequence["Token"], lines: Sequence[str], top: int, zones: 
             blocks.append(Block(token.type.removesuffix("_open"), start, end, tuple(_span(e).start for e in entries)))
     if heading:
         yield Section(*heading, tuple(blocks))
+
+
+def _marked_blocks(prose: NumberedLines, length: int) -> list[range]:
+    """From `<!-- BEGIN x -->` to `<!-- END x -->`, in the spellings that tools use. With no end, to the file's."""
+    blocks: list[range] = []
+    begun: list[tuple[int, str]] = []
+    named: dict[str, int] = {}
+    for number, line in prose:
+        if not (marker := _MARKER.match(line.rstrip())):
+            continue
+        label = "".join(marker.groups("")).strip()
+        begin, end = _BEGIN.search(label), _END.search(label)
+        if end and not (begin and begin.start() < end.start() and not re.search(r"\Wend$", label, re.IGNORECASE)):
+            name = _first_word(label[end.end() :])
+            if name in named and (label.startswith("/") or not begun):
+                blocks.append(range(named.pop(name), number + 1))
+                begun = [each for each in begun if each[0] < blocks[-1].start]
+            elif begun:
+                blocks.append(range(begun.pop()[0], number + 1))
+            continue
+        named[_first_word(label)] = number
+        if begin:
+            begun.append((number, label))
+    return blocks + [range(number, length + 1) for number, label in begun if _SURE_BEGIN.search(label)]
+
+
+def _first_word(label: str) -> str:
+    return "".join(re.findall(r"[\w-]+", label.lower())[:1])
+
+
+def _wrapped_blocks(prose: NumberedLines) -> list[range]:
+    """From a tag such as `<details>` to its closing tag. A blank line ends an HTML block, but not the element."""
+    blocks = []
+    opened: dict[str, list[int]] = {}
+    for number, line in prose:
+        if (tag := _TAG.match(line)) and not _HOLDS_RULES.search(tag[2]):
+            if not tag[1] and f"</{tag[2]}>" not in line:
+                opened.setdefault(tag[2], []).append(number)
+            elif tag[1] and opened.get(tag[2]):
+                blocks.append(range(opened[tag[2]].pop(), number + 1))
+    return blocks
+
+
+def _merge_conflicts(prose: NumberedLines) -> list[range]:
+    """From `<<<<<<<` to `>>>>>>>`. Whoever resolves the conflict may well drop that side."""
+    blocks, start = [], None
+    for number, line in prose:
+        if line.startswith("<<<<<<< "):
+            start = number
+        elif line.startswith(">>>>>>> ") and start is not None:
+            blocks.append(range(start, number + 1))
+            start = None
+    return blocks
+
+
+def _is_unclosed(token: "Token") -> bool:
+    """Whether this is a fence or a comment that swallows the rest of the file."""
+    if token.type == "fence" and token.map:
+        return token.content.count("\n") == token.map[1] - token.map[0] - 1
+    return token.type == "html_block" and any(
+        re.match(opening, token.content.lstrip(), re.IGNORECASE) and not re.search(end, token.content, re.IGNORECASE)
+        for opening, end in _RAW_HTML
+    )

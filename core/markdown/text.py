@@ -1,6 +1,5 @@
-"""A file's bytes as text, such that encoding the text gives the same bytes again."""
+"""Bytes to text and back without changing a byte, and lines that keep their own line ends."""
 
-import codecs
 import re
 import stat
 from collections import Counter
@@ -14,14 +13,11 @@ from ..errors import WriteError
 
 LARGEST = 16 << 20
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
+_ENCODINGS = (
+    *("utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be", "utf_16", "utf_32"),
+    *("cp1252", "cp932", "gb18030", "big5", "cp949", "euc_jp", "cp1251", "cp1253", "cp1255", "cp1256"),
 )
-_LEGACY = ["cp932", "gb18030", "big5", "cp949", "euc_jp", "cp1251", "cp1252", "cp1253", "cp1255", "cp1256"]
+"""What a file that is not UTF-8 may be in. Of two that fit equally well, the earlier wins."""
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _STRAY = re.compile("[\ud800-\udfff]")
 
@@ -83,34 +79,23 @@ def printable(text: str) -> str:
 
 @lru_cache(maxsize=64)
 def decode(data: bytes | None) -> Content:
-    """Raises `WriteError` for what is not text."""
+    """UTF-8, as agents read it, unless the file is plainly something else. Raises `WriteError` for what is not text."""
     data = data or b""
-    mark, encoding = next(((mark, name) for mark, name in _MARKS if data.startswith(mark)), (b"", ""))
-    body = data[len(mark) :]
-    for name in [encoding] if encoding else _likely_encodings(body):
+    text, encodings = data.decode("utf-8", "surrogateescape"), ["utf-8"]
+    if "\0" in text or 2 * len(_STRAY.findall(text)) > len(re.findall("[^\0-\x7f]", text)):
+        from charset_normalizer import from_bytes  # slow to import, and seldom needed
+
+        guesses = from_bytes(data, cp_isolation=list(_ENCODINGS))
+        if guess := min(
+            guesses, key=lambda each: (each.chaos, -each.coherence, _ENCODINGS.index(each.encoding)), default=None
+        ):
+            text, encodings = "\ufeff" * guess.bom + str(guess), list(_ENCODINGS)
+    for name in encodings if "\0" not in text else ():
         with suppress(UnicodeError):
-            text = body.decode(name, "surrogateescape" if name == "utf-8" else "strict")
-            if "\0" not in text and text.encode(name, "surrogateescape") == body:
-                return Content(text, name, mark)
+            if text.encode(name, "surrogateescape") == data:
+                mark = "\ufeff".encode(name) if text.startswith("\ufeff") else b""
+                return Content(text.removeprefix("\ufeff"), name.replace("_", "-"), mark)
     raise WriteError("is not text in an encoding that can be kept. Save it as UTF-8, or choose another file.")
-
-
-def _likely_encodings(body: bytes) -> list[str]:
-    if b"\0" in body:
-        return [name for name in ("utf-16-le", "utf-16-be") if "\n".encode(name) in body and _mostly_ascii(body, name)]
-    text = body.decode("utf-8", "surrogateescape")
-    strays = len(_STRAY.findall(text))
-    if not strays or 2 * strays <= len(re.findall("[^\0-\x7f]", text)):
-        return ["utf-8"]
-    if 2 * len(b"".join(re.findall(rb"[\x80-\xff]{2,}", body))) < strays:
-        return ["cp1252", "utf-8"]  # lone accents among ASCII letters, on which detectors guess wildly
-    from charset_normalizer import from_bytes  # slow to import, and seldom needed
-
-    return [*(guess.encoding for guess in from_bytes(body, cp_isolation=_LEGACY)), "utf-8"]
-
-
-def _mostly_ascii(body: bytes, encoding: str) -> bool:
-    return 4 * len(body.decode(encoding, "ignore").encode("ascii", "ignore")) > len(body)
 
 
 def split_lines(text: str) -> list[str]:

@@ -1,27 +1,43 @@
-"""What is written for a rule in each form of memory."""
+"""The forms of memory file, with one record each in `FORMATS`, and what is written for a rule in each."""
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..markdown import front_matter
 from ..markdown.escaping import escape, one_line
-from ..model import Form, Rule, Target
+from ..model import Form, Kind, Rule, Target
 
-WHOLE_FILE: tuple[Form, ...] = ("auto-memory", "skill", "note")
-"""The forms in which a file is one rule. In all others a rule is one item of a file."""
+INDEX = "MEMORY.md"
+"""The file that lists the entries of an auto-memory folder."""
 
 _INDEX_LINE = 150
 _SKILL_DESCRIPTION = 1024
 _STEP = re.compile(r"^(?:\d{1,3}[.)]|[-*]) ")
 
 
-def form_of(file: Path) -> Form:
-    """The form of a file of items, by its name and place."""
-    if file.suffix == ".mdc":
-        return "cursor"
-    if file.name.endswith(".instructions.md"):
-        return "copilot-path"
-    return "claude-rule" if "/.claude/rules/" in file.as_posix() else "list"
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Format:
+    """Either a file of many rules, one to an item, or, if it has `render`, a file that is one rule."""
+
+    globs_field: str = ""
+    """The field of its front matter that confines it to some paths."""
+    header: Callable[[list[str]], str] = lambda globs: ""
+    """The front matter with which a new file for these patterns starts."""
+    render: Callable[[str, str, str, str], str] | None = None
+    """The whole file, from its name and the rule's text, why and how."""
+    kind: Kind = "claude-md"
+    pattern: str = "{}.md"
+    """Its path within its folder, with `{}` for its name."""
+    needs_pointer: bool = False
+    """An agent that does not find it by itself gets a line that points to it, not the rule's words."""
+
+    def name_of(self, file: Path) -> str:
+        return file.parent.name if "/" in self.pattern else file.stem
+
+    def renamed(self, file: Path, name: str) -> Path:
+        return file.parents[self.pattern.count("/")] / self.pattern.format(name)
 
 
 def globs_of(scope: str) -> list[str]:
@@ -35,7 +51,7 @@ def _split_globs(text: str) -> list[str]:
 
 def globs_in(text: str, form: Form) -> list[str]:
     """The patterns to which a file's front matter confines it; none if it is always loaded."""
-    field = {"claude-rule": "paths", "cursor": "globs", "copilot-path": "applyTo"}.get(form)
+    field = FORMATS[form].globs_field
     if not field or (form == "cursor" and front_matter.values(text, "alwaysApply") == ["true"]):
         return []
     globs = [glob for value in front_matter.values(text, field) for glob in _split_globs(value)]
@@ -55,19 +71,20 @@ def expand_braces(globs: list[str]) -> list[str]:
     return expanded
 
 
-def header(form: Form, scope: str) -> str:
-    """The front matter with which a new file of items starts."""
-    globs = globs_of(scope)
-    joined = ",".join(expand_braces(globs))
-    if form == "claude-rule" and globs:
-        return _front("paths:", *(f"  - {front_matter.quote(glob)}" for glob in globs))
-    if form == "copilot-path":
-        return _front(f"applyTo: {front_matter.quote(joined or '**')}")
-    if form == "cursor" and globs:
-        # Cursor's own files have bare patterns, so quote only those that YAML would misread.
-        patterns = joined if re.fullmatch(r"[A-Za-z.][\w.*?/,-]*", joined) else front_matter.quote(joined)
-        return _front("description: Rules for the matching files", f"globs: {patterns}", "alwaysApply: false")
-    return _front("description: Project rules", "alwaysApply: true") if form == "cursor" else ""
+def _paths_header(globs: list[str]) -> str:
+    return _front("paths:", *(f"  - {front_matter.quote(glob)}" for glob in globs)) if globs else ""
+
+
+def _apply_to_header(globs: list[str]) -> str:
+    return _front(f"applyTo: {front_matter.quote(','.join(expand_braces(globs)) or '**')}")
+
+
+def _mdc_header(globs: list[str]) -> str:
+    if not (joined := ",".join(expand_braces(globs))):
+        return _front("description: Project rules", "alwaysApply: true")
+    # Such files usually have bare patterns, so quote only those that YAML would misread.
+    patterns = joined if re.fullmatch(r"[A-Za-z.][\w.*?/,-]*", joined) else front_matter.quote(joined)
+    return _front("description: Rules for the matching files", f"globs: {patterns}", "alwaysApply: false")
 
 
 def _front(*fields: str) -> str:
@@ -78,7 +95,7 @@ def text_for(rule: Rule, target: Target) -> str:
     """What stands for a rule at one of its targets: its text, or a line that leads an agent to its file."""
     if target.form in WHOLE_FILE:
         return rule.text
-    if home := next((each for each in rule.targets if each.form in ("note", "skill")), None):
+    if home := next((each for each in rule.targets if FORMATS[each.form].needs_pointer), None):
         file = Path(home.file)
         if rule.scope != "user" and rule.project and file.is_relative_to(rule.project):
             file = file.relative_to(rule.project)
@@ -104,7 +121,7 @@ def title_of(name: str) -> str:
 
 
 def render_auto_memory(name: str, text: str, why: str = "", how: str = "") -> str:
-    """An entry of Claude Code's auto memory, for the file `name`.md."""
+    """An auto-memory entry, for the file `name`.md."""
     fields = _front(f"name: {_name(name)}", f"description: {front_matter.quote(text)}", "metadata:", "  type: feedback")
     return f"{fields}\n{_body(text, why, how)}"
 
@@ -139,14 +156,14 @@ def description_of(text: str) -> str:
     return shorten(text, _SKILL_DESCRIPTION)
 
 
+def _render_note(name: str, text: str, why: str, how: str) -> str:
+    return f"# {title_of(name)}\n\n{_body(text, why, how)}"
+
+
 def render_file(rule: Rule, target: Target) -> str:
     """The content of a file that is one rule."""
-    file = Path(target.file)
-    if target.form == "skill":
-        return render_skill(file.parent.name, rule.text, rule.why, rule.how)
-    if target.form == "auto-memory":
-        return render_auto_memory(file.stem, rule.text, rule.why, rule.how)
-    return f"# {title_of(file.stem)}\n\n{_body(rule.text, rule.why, rule.how)}"
+    form = FORMATS[target.form]
+    return (form.render or _render_note)(form.name_of(Path(target.file)), rule.text, rule.why, rule.how)
 
 
 def _name(name: str) -> str:
@@ -157,3 +174,16 @@ def _name(name: str) -> str:
 def _body(text: str, why: str, how: str) -> str:
     reasons = (f"**{label}:** {part}" for label, part in (("Why", why), ("How to apply", how)) if one_line(part))
     return "\n\n".join(map(escape, (text, *reasons))) + "\n"
+
+
+FORMATS: dict[Form, Format] = {
+    "list": Format(),
+    "claude-rule": Format(globs_field="paths", header=_paths_header),
+    "cursor": Format(globs_field="globs", header=_mdc_header),
+    "copilot-path": Format(globs_field="applyTo", header=_apply_to_header),
+    "skill": Format(render=render_skill, kind="skill", pattern="{}/SKILL.md", needs_pointer=True),
+    "note": Format(render=_render_note, kind="note", needs_pointer=True),
+    "auto-memory": Format(render=render_auto_memory, kind="memory"),
+}
+WHOLE_FILE = tuple(form for form, each in FORMATS.items() if each.render)
+"""The forms in which a file is one rule."""

@@ -12,13 +12,13 @@ from ..markdown import front_matter
 from ..markdown.negative_lists import ban_of, ends_in_colon
 from ..markdown.outline import Item, parse
 from ..markdown.text import read_text
+from ..markdown_files import exists, find_files, identity, real_file, resolved
 from ..model import Form, MemoryLine, Placement, Rule
-from .agents import INDEX, auto_memory_folder
-from .formats import WHOLE_FILE, form_of, globs_in
-from .links import exists, find_files, identity, imported_files, real_file, resolved
-from .locate import key_at, locate, neighbours_in, text_at, with_strays
+from .agents import folder_for, form_of, imports_of
+from .formats import FORMATS, INDEX, WHOLE_FILE, globs_in
+from .locate import key_at, locate, neighbours_in, text_at, with_moved_lines
 from .single_rule_files import linked_entries, statement
-from .targets import NOTES, project_files, user_files
+from .targets import project_files, user_files
 
 _NO_STATEMENT = re.compile(r"@\S+(?: @\S+)*|(?:!?\[[^\]]*\]\(#[^)]*\))|\[?!\[.*|[\W\d]*")
 
@@ -67,7 +67,7 @@ def read_memory(config: Config, projects: Iterable[str], rules: Iterable[Rule]) 
         for file in memory_files(config, projects, rules)
         for line in _lines(file, held.get(identity(file.path), []))
     ]
-    lines = with_strays(lines, rules)
+    lines = with_moved_lines(lines, rules)
     written = {line.rule for line in lines}
     return lines + [_unwritten(rule) for rule in rules if rule.status == "approved" and rule.id not in written]
 
@@ -77,19 +77,15 @@ def _owner(rule: Rule) -> str:
 
 
 def _named_files(config: Config, project: str) -> Iterator[MemoryFile]:
-    places = config.places
-    root = Path(project) if project else places.home
-    claude = root / ".claude" if project else places.claude
-    listed = list(filter(exists, project_files(places, root) if project else user_files(places)))
-    imported = [
-        each for file in listed if file.name.startswith(("CLAUDE", "GEMINI")) for each in imported_files(places, file)
-    ]
+    places, root = config.places, Path(project) if project else None
+    listed = list(filter(exists, project_files(places, root) if root else user_files(places)))
+    imported = [each for file in listed for each in imports_of(places, file)]
     for file in (*listed, *(each for each in imported if each.name not in ("README.md", "SKILL.md"))):
-        yield MemoryFile(file, "claude-rule" if claude / "rules" in file.parents else form_of(file), project)
-    yield from (MemoryFile(file, "skill", project) for file in find_files(claude, "skills/*/SKILL.md"))
-    yield from (MemoryFile(file, "note", project) for file in find_files(root / NOTES, "*.md"))
-    for file in find_files(auto_memory_folder(config, project), "*.md") if project else ():
-        yield MemoryFile(file, "list" if file.name == INDEX else "auto-memory", project)
+        yield MemoryFile(file, form_of(places, file), project)
+    for form in WHOLE_FILE:
+        folder = folder_for(config, form, root)
+        for file in find_files(folder, FORMATS[form].pattern.format("*")) if folder else ():
+            yield MemoryFile(file, "list" if file.name == INDEX else form, project)
 
 
 def _lines(file: MemoryFile, held: Sequence[tuple[Rule, Placement]]) -> Iterator[MemoryLine]:

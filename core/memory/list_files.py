@@ -1,4 +1,4 @@
-"""Carrying out a plan's jobs in a file that holds many rules, one to an item."""
+"""Editing a file that holds many rules, one to an item."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,18 +14,17 @@ from ..markdown.negative_lists import ban_of, denies, with_ban
 from ..markdown.outline import Item, parse
 from ..markdown.text import bare, is_blank, printable, split_lines
 from ..model import Placement, Target
-from .agents import INDEX
-from .formats import shorten, text_for
+from .formats import INDEX, shorten, text_for
 from .locate import locate, lookalikes, mark_of
 from .positions import put_back
-from .workspace import FileDraft, Job, RulesRefusedError
+from .workspace import FileDraft, PendingEdit, RulesRefusedError
 
 
 @dataclass
-class _Wish:
+class _Arrival:
     """A rule that is to stand in the file, and what is known so far of where."""
 
-    job: Job
+    job: PendingEdit
     target: Target
     text: str
     markdown: str
@@ -39,23 +38,25 @@ class _Wish:
 
 
 def edit_items(
-    draft: FileDraft, jobs: Sequence[Job], staying: Sequence[Placement], header: str
+    draft: FileDraft, pending: Sequence[PendingEdit], staying: Sequence[Placement], header: str
 ) -> dict[str, Placement]:
     """Edit the draft, and give the new placement of each rule that stands in it.
 
     `staying` are the lines of other rules, and `header` is what the file starts with if it has to be made.
     """
-    return _ItemFile(draft, jobs, staying, header).edit()
+    return _ListFile(draft, pending, staying, header).edit()
 
 
-class _ItemFile:
-    def __init__(self, draft: FileDraft, jobs: Sequence[Job], staying: Sequence[Placement], header: str) -> None:
+class _ListFile:
+    def __init__(
+        self, draft: FileDraft, pending: Sequence[PendingEdit], staying: Sequence[Placement], header: str
+    ) -> None:
         self._draft = draft
-        self._jobs = jobs
+        self._pending = pending
         self._staying = staying
         self._is_new = draft.after is None
         self._outline = parse(header if self._is_new else draft.text)
-        known = [*staying, *(placement for job in jobs for placement in job.old)]
+        known = [*staying, *(placement for job in pending for placement in job.old)]
         made = (placement.started_with for placement in known if placement.created)
         self._start = _digest_of(header) if self._is_new else next(made, None)
         """A digest of what the file started with, if we made it."""
@@ -65,82 +66,85 @@ class _ItemFile:
         self._our_sections = {placement.section for placement in known if placement.created_section}
 
     def edit(self) -> dict[str, Placement]:
-        wishes = self._revise_old_lines()
+        arrivals = self._revise_old_lines()
         if self._refused:
             raise RulesRefusedError(self._refused)
         text = change_items(self._outline, self._changes)
         missing = []
-        for wish in (wish for wish, stands in wishes if not stands):
-            if seated := _seated(text, wish):
-                text = seated
+        for arrival in (arrival for arrival, stands in arrivals if not stands):
+            if restored := _in_old_position(text, arrival):
+                text = restored
             else:
-                missing.append(wish)
+                missing.append(arrival)
         text = self._insert_missing(text, missing)
         if left := {item.section for item, markdown in self._changes.items() if markdown is None}:
             text = drop_empty_sections(text, left & self._our_sections)
         if text != self._outline.text:
             self._draft.after = None if self._is_emptied(text) else self._draft.encoded(text)
-            sections = [*(wish.section for wish, _ in wishes), *(item.section for item in self._changes)]
+            sections = [*(arrival.section for arrival, _ in arrivals), *(item.section for item in self._changes)]
             self._draft.section = printable(sections[0])
         others = [key for key in self._outline.by_key if self._copies[key]]
-        return {wish.job.rule.id: self._placement(wish, others) for wish, _ in wishes}
+        return {arrival.job.rule.id: self._placement(arrival, others) for arrival, _ in arrivals}
 
-    def _revise_old_lines(self) -> list[tuple[_Wish, bool]]:
-        """Reword or remove the lines that stand. Gives each wish, and whether one of these lines fulfils it."""
-        old = [placement for job in self._jobs for placement in job.old]
+    def _revise_old_lines(self) -> list[tuple[_Arrival, bool]]:
+        """Reword or remove the lines that stand. Gives each arrival, and whether one of these lines fulfils it."""
+        old = [placement for job in self._pending for placement in job.old]
         located = locate(self._outline, [*old, *self._staying])[: len(old)] if old else []
         found, own = iter(located), markup_in("\n".join(item.text for item in located if item))
-        wishes = {job.rule.id: self._wish(job, job.target, own) for job in self._jobs if job.target}
+        arrivals = {job.rule.id: self._arrival(job, job.target, own) for job in self._pending if job.target}
         needed = {key_of(each.text) for each in self._staying} if old else set()
-        needed |= {comparable(wish.markdown) for wish in wishes.values() if not wish.job.old}
+        needed |= {comparable(arrival.markdown) for arrival in arrivals.values() if not arrival.job.old}
         outcome = []
-        for job in self._jobs:
+        for job in self._pending:
             lines = [(placement, next(found)) for placement in job.old]
-            wish, kept = wishes.get(job.rule.id), None
+            arrival, kept = arrivals.get(job.rule.id), None
             for placement, item in lines:
                 if item is None:
                     self._draft.notes.append(f"“{shorten(placement.text, 60)}” is gone, or was rewritten by hand.")
                 elif item.key in needed and self._copies[item.key] == 1:
                     continue  # another rule says the same, and this is its only line
-                elif wish and not kept and self._keeps(wish, placement, item):
+                elif arrival and not kept and self._keeps(arrival, placement, item):
                     kept = item
                 else:
                     self._change(job, item, None)
-            if wish:
-                outcome.append((wish, kept is not None))
+            if arrival:
+                outcome.append((arrival, kept is not None))
         return outcome
 
-    def _wish(self, job: Job, target: Target, own: set[str]) -> _Wish:
+    def _arrival(self, job: PendingEdit, target: Target, own: set[str]) -> _Arrival:
         text = text_for(job.rule, target)
-        wish = _Wish(job, target, text, escape(text, own if job.old else ()))
+        arrival = _Arrival(job, target, text, escape(text, own if job.old else ()))
         try:
-            self._draft.encoded(wish.markdown + target.section)
+            self._draft.encoded(arrival.markdown + target.section)
         except WriteError as error:
             self._refused[job.rule.id] = str(error)
-        return wish
+        return arrival
 
-    def _keeps(self, wish: _Wish, placement: Placement, item: Item) -> bool:
+    def _keeps(self, arrival: _Arrival, placement: Placement, item: Item) -> bool:
         """Make this line the rule's, unless it has to move or another line says the new words already."""
-        key = comparable(wish.markdown)
+        key = comparable(arrival.markdown)
         if self._copies[key] > (item.key == key):
             return False
-        if wish.target.section not in ("", placement.section) and self._named(wish.target.section) != item.section:
-            if placement.text == wish.text:
-                wish.markdown = item.sentence  # a move takes the user's own edits along
+        if (
+            arrival.target.section not in ("", placement.section)
+            and self._named(arrival.target.section) != item.section
+        ):
+            if placement.text == arrival.text:
+                arrival.markdown = item.sentence  # a move takes the user's own edits along
             return False
-        if placement.text != wish.text and item.sentence != wish.markdown:
-            markdown = reworded(item, wish.markdown)
+        if placement.text != arrival.text and item.sentence != arrival.markdown:
+            markdown = reworded(item, arrival.markdown)
             if markdown is None:
                 return False
-            self._change(wish.job, item, markdown)
-        wish.section = item.section
+            self._change(arrival.job, item, markdown)
+        arrival.section = item.section
         return True
 
     def _named(self, name: str) -> str:
         choice = HeadingChooser(self._outline, self._outline.sections, headings=True).choose("", name)
         return choice if isinstance(choice, str) else choice.title
 
-    def _change(self, job: Job, item: Item, markdown: str | None) -> None:
+    def _change(self, job: PendingEdit, item: Item, markdown: str | None) -> None:
         if item.foreign:
             self._refused[job.rule.id] = "has this line in a block that another tool manages. Change it in that tool."
         self._changes[item] = markdown
@@ -148,18 +152,18 @@ class _ItemFile:
         if markdown:
             self._copies[comparable(with_ban(item.ban, markdown))] += 1
 
-    def _insert_missing(self, text: str, wishes: Sequence[_Wish]) -> str:
-        if not wishes:
+    def _insert_missing(self, text: str, arrivals: Sequence[_Arrival]) -> str:
+        if not arrivals:
             return text
         outline = parse(text)
-        missing: dict[str, list[_Wish]] = {}
-        for wish in wishes:
-            if present := outline.by_key.get(comparable(wish.markdown)):
-                wish.section = present[0].section
-                if not wish.job.old:
+        missing: dict[str, list[_Arrival]] = {}
+        for arrival in arrivals:
+            if present := outline.by_key.get(comparable(arrival.markdown)):
+                arrival.section = present[0].section
+                if not arrival.job.old:
                     self._draft.notes.append(f"Line {present[0].start + 1} already says this, so nothing is added.")
             else:
-                missing.setdefault(comparable(wish.markdown), []).append(wish)
+                missing.setdefault(comparable(arrival.markdown), []).append(arrival)
         if not missing:
             return text
         wanted = [(first.markdown, first.heading) for first, *_ in missing.values()]
@@ -167,23 +171,23 @@ class _ItemFile:
             first.target.section for first, *_ in missing.values() if first.heading != first.target.section
         }:
             self._draft.notes.append(f"Under “{section}” it would read as its opposite, so it goes elsewhere.")
-        headings = wishes[0].target.form == "list" and self._draft.path.name != INDEX
-        text, landings = insert_items(outline, wanted, headings=headings or len(outline.sections) > 1)
+        headings = arrivals[0].target.form == "list" and self._draft.path.name != INDEX
+        text, inserted = insert_items(outline, wanted, headings=headings or len(outline.sections) > 1)
         written = _reading_right(text)
         if not missing.keys() <= written.keys():  # one has landed under words that forbid it
             wanted = [
                 (markdown, heading if key in written else topic_of(markdown) or FALLBACK)
                 for key, (markdown, heading) in zip(missing, wanted, strict=True)
             ]
-            text, landings = insert_items(outline, wanted)
+            text, inserted = insert_items(outline, wanted)
             written = _reading_right(text)
-        for (key, group), landing in zip(missing.items(), landings, strict=True):
-            for wish in group:
+        for (key, group), place in zip(missing.items(), inserted, strict=True):
+            for arrival in group:
                 if key not in written or written[key][0].foreign:
                     reason = "has no place where this would read as a plain list item. Choose another section or file."
-                    self._refused[wish.job.rule.id] = reason
+                    self._refused[arrival.job.rule.id] = reason
                 else:
-                    wish.section, wish.created_section = written[key][0].section, landing.created
+                    arrival.section, arrival.created_section = written[key][0].section, place.created
         if self._refused:
             raise RulesRefusedError(self._refused)
         return text
@@ -192,22 +196,22 @@ class _ItemFile:
         """Whether we made the file, and nothing is left in it but what it started with."""
         return self._start is not None and _digest_of(text) in (self._start, _digest_of(""))
 
-    def _placement(self, wish: _Wish, others: Sequence[str]) -> Placement:
-        similar = lookalikes(key_of(wish.text), others)
-        if similar and not wish.job.old:
+    def _placement(self, arrival: _Arrival, others: Sequence[str]) -> Placement:
+        similar = lookalikes(key_of(arrival.text), others)
+        if similar and not arrival.job.old:
             line = self._outline.by_key[similar[0]][0]
             self._draft.notes.append(f"The file has a similar line: “{shorten(printable(line.sentence), 80)}”")
-        first = next(iter(wish.job.old), None)
-        section = wish.target.section or printable(wish.section)
+        first = next(iter(arrival.job.old), None)
+        section = arrival.target.section or printable(arrival.section)
         return Placement(
-            file=wish.target.file,
-            text=wish.text,
-            form=wish.target.form,
+            file=arrival.target.file,
+            text=arrival.text,
+            form=arrival.target.form,
             section=section,
             time=(first and first.time) or clock.now(),
             created=self._start is not None,
             started_with=self._start or "",
-            created_section=section == wish.section and (wish.created_section or section in self._our_sections),
+            created_section=section == arrival.section and (arrival.created_section or section in self._our_sections),
             lookalikes=tuple(map(mark_of, similar)),
         )
 
@@ -217,12 +221,12 @@ def _reading_right(text: str) -> dict[str, list[Item]]:
     return {key: items for key, items in parse(text).by_key.items() if not items[0].ban or denies(items[0].text)}
 
 
-def _seated(text: str, wish: _Wish) -> str | None:
+def _in_old_position(text: str, arrival: _Arrival) -> str | None:
     """The text with a restored line back in its old place, if it had one and that is still there."""
-    seat, key = wish.target.seat, comparable(wish.markdown)
-    if seat is None or seat.text != wish.text or key in parse(text).by_key:
+    seat, key = arrival.target.seat, comparable(arrival.markdown)
+    if seat is None or seat.text != arrival.text or key in parse(text).by_key:
         return None
-    wish.section = seat.section
+    arrival.section = seat.section
     return put_back(text, seat, key)
 
 

@@ -112,9 +112,6 @@ def _is_light_edit(old: str, new: str) -> bool:
     return fuzz.ratio(old, new) >= _SAME or shared == min(len(old_words), len(new_words)) >= 4
 
 
-# Following a rule whose line someone has taken out of its file, and tying a rule to a line where it is now.
-
-
 def text_at(rule: Rule, placement: Placement) -> str:
     """The words of a line that nobody has edited: the rule's own, free of our escapes and of what leads up to them."""
     return rule.text if rule.status == "applied" else placement.text
@@ -159,7 +156,7 @@ def _stands(placement: Placement) -> bool:
     return any(locate(parse(read_text(Path(placement.file))), [placement]))
 
 
-def with_strays(lines: list[MemoryLine], rules: Sequence[Rule]) -> list[MemoryLine]:
+def with_moved_lines(lines: list[MemoryLine], rules: Sequence[Rule]) -> list[MemoryLine]:
     """Give each rule that has left all its files the line in another file that has its very words.
 
     A line that is only similar will not do: in another file, it may always have been there.
@@ -171,8 +168,8 @@ def with_strays(lines: list[MemoryLine], rules: Sequence[Rule]) -> list[MemoryLi
     found = []
     for line in lines:
         key = comparable(line.text)
-        is_stray = key in lost and _may_have_moved(lost[key], line)
-        found.append(_claimed(line, lost.pop(key)) if is_stray else line)
+        has_moved = key in lost and _may_have_moved(lost[key], line)
+        found.append(_claimed(line, lost.pop(key)) if has_moved else line)
     return found
 
 

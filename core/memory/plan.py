@@ -5,16 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..agents.registry import AGENTS
 from ..config import Config
 from ..errors import WriteError
 from ..markdown.text import bare, printable, split_lines
 from ..model import FileChange, Placement, Rule, Status, Target
-from .formats import WHOLE_FILE, header, render_file, text_for
+from .formats import FORMATS, WHOLE_FILE, globs_of, render_file, text_for
 from .list_files import edit_items
 from .loading import loading_notes
-from .redirects import Detours
+from .redirects import Redirects
 from .single_rule_files import edit_whole_file, fingerprint, update_index
-from .workspace import FileDraft, FileEdit, Job, RulesRefusedError, Workspace, check_writable
+from .workspace import FileDraft, FileEdit, PendingEdit, RulesRefusedError, Workspace, check_writable
 
 __all__ = ["Blocked", "FileEdit", "Plan", "is_settled", "plan_rules"]
 
@@ -56,7 +57,7 @@ def plan_rules(config: Config, rules: Iterable[Rule], contents: Sequence[FileCha
     rules = list(rules)
     refused: dict[tuple[str, Path], str] = {}
     while True:
-        # A refusal can change what is right in other files, so plan again without the refused jobs.
+        # A refusal can change what is right in other files, so plan again without the refused edits.
         known = len(refused)
         plan = _Planner(config, rules, refused).plan(contents)
         if len(refused) == known:
@@ -83,17 +84,17 @@ class _Planner:
         self._rules = rules
         self._refused = refused
         self._workspace = Workspace(config)
-        self._jobs: dict[Path, list[Job]] = {}
+        self._pending: dict[Path, list[PendingEdit]] = {}
         self._staying: dict[str, list[Placement]] = {}
         self._placed: dict[str, list[Placement]] = {}
-        self._detours = Detours(self._workspace, rules, {target.file for rule in rules for target in _wanted(rule)})
+        self._redirects = Redirects(self._workspace, rules, {target.file for rule in rules for target in _wanted(rule)})
 
     def plan(self, contents: Sequence[FileChange]) -> Plan:
         for change in contents:
             self._replace_content(change)
         revised = [self._assign(rule) for rule in self._rules]
-        for path, jobs in self._jobs.items():
-            self._carry_out(path, jobs)
+        for path, pending in self._pending.items():
+            self._carry_out(path, pending)
         self._update_indexes()
         shorten = self._config.places.shorten
         edits, notes = [], []
@@ -108,14 +109,14 @@ class _Planner:
         return Plan(tuple(edits), tuple(blocked), tuple(changed), tuple(notes))
 
     def _assign(self, rule: Rule) -> Rule:
-        """Turn what a rule still wants into jobs. Gives the rule with the targets that it will really have."""
+        """Turn what a rule still wants into pending edits. Gives the rule with the targets that it will really have."""
         settled = is_settled(rule)
         if settled and rule.status != "approved":
             self._stay(rule, rule.placements)
             return rule
         targets = {
             self._workspace.file_of(safe): safe
-            for safe in (self._detours.safe_target(rule, each) for each in _wanted(rule))
+            for safe in (self._redirects.safe_target(rule, each) for each in _wanted(rule))
         }
         if rule.status != "retired":
             rule = replace(rule, targets=tuple(targets.values()))
@@ -132,7 +133,7 @@ class _Planner:
             if (done and not settled) or homeless or (rule.id, path) in self._refused or (stuck and not target):
                 self._stay(rule, held)
             else:
-                self._jobs.setdefault(path, []).append(Job(rule, target, tuple(held)))
+                self._pending.setdefault(path, []).append(PendingEdit(rule, target, tuple(held)))
         return rule
 
     def _stay(self, rule: Rule, placements: Sequence[Placement]) -> None:
@@ -140,14 +141,14 @@ class _Planner:
         for placement in placements:
             self._staying.setdefault(placement.file, []).append(placement)
 
-    def _carry_out(self, path: Path, jobs: Sequence[Job]) -> None:
+    def _carry_out(self, path: Path, pending: Sequence[PendingEdit]) -> None:
         try:
             draft = self._workspace.draft(path)
-            form = (jobs[0].target or jobs[0].old[0]).form
-            arriving = [job for job in jobs if job.target]
+            form = (pending[0].target or pending[0].old[0]).form
+            arriving = [job for job in pending if job.target]
             if draft.before is None and arriving:
                 self._check_place(path, arriving[0])
-            placed = self._edit(draft, jobs)
+            placed = self._edit(draft, pending)
             if draft.before != draft.after:
                 check_writable(path)
             if draft.after and arriving:
@@ -155,21 +156,21 @@ class _Planner:
         except RulesRefusedError as refusal:
             self._refused.update({(rule, path): reason for rule, reason in refusal.reasons.items()})
         except WriteError as error:
-            self._refused.update({(job.rule.id, path): str(error) for job in jobs})
+            self._refused.update({(job.rule.id, path): str(error) for job in pending})
         else:
             for rule, placement in placed.items():
                 self._placed[rule].append(placement)
 
-    def _check_place(self, path: Path, job: Job) -> None:
+    def _check_place(self, path: Path, job: PendingEdit) -> None:
         if not job.target or job.target.form != "auto-memory":
             self._workspace.check_place(path)
         elif job.rule.project:
             self._workspace.check_place(Path(job.rule.project, path.name))
 
-    def _edit(self, draft: FileDraft, jobs: Sequence[Job]) -> dict[str, Placement]:
+    def _edit(self, draft: FileDraft, pending: Sequence[PendingEdit]) -> dict[str, Placement]:
         placed = {}
-        listed = [job for job in jobs if (job.target or job.old[0]).form not in WHOLE_FILE]
-        for job in jobs:
+        listed = [job for job in pending if (job.target or job.old[0]).form not in WHOLE_FILE]
+        for job in pending:
             if (job.target or job.old[0]).form in WHOLE_FILE and (placement := edit_whole_file(draft, job)):
                 placed[job.rule.id] = placement
         if listed:
@@ -182,20 +183,21 @@ class _Planner:
             placed |= edit_items(draft, listed, staying, self._header(draft, listed))
         return placed
 
-    def _header(self, draft: FileDraft, jobs: Sequence[Job]) -> str:
-        job = next((job for job in jobs if job.target), None)
+    def _header(self, draft: FileDraft, pending: Sequence[PendingEdit]) -> str:
+        job = next((job for job in pending if job.target), None)
         if not job or not job.target:
             return ""
-        if files := self._detours.would_turn_off(draft.path):
-            draft.notes.append("It starts by importing AGENTS.md, which Claude Code would otherwise stop reading.")
+        for agent, files in self._redirects.hidden_by(draft.path).items():
+            reader = AGENTS[agent].title
+            draft.notes.append(f"It starts by importing {files[0].name}, which {reader} would otherwise stop reading.")
             names = (Path(os.path.relpath(file, draft.path.parent)).as_posix() for file in files)
             return "".join("@" + name.replace(" ", "\\ ") + "\n" for name in names)
-        return header(job.target.form, job.rule.scope)
+        return FORMATS[job.target.form].header(globs_of(job.rule.scope))
 
     def _update_indexes(self) -> None:
-        folders: dict[Path, list[tuple[FileDraft, Job]]] = {}
-        for path, jobs in self._jobs.items():
-            for job in jobs:
+        folders: dict[Path, list[tuple[FileDraft, PendingEdit]]] = {}
+        for path, pending in self._pending.items():
+            for job in pending:
                 place = job.target or job.old[0]
                 if place.form == "auto-memory" and (job.rule.id, path) not in self._refused:
                     folders.setdefault(Path(place.file).parent, []).append((self._workspace.drafts[path], job))

@@ -1,4 +1,4 @@
-"""Putting a line that was taken out back where and as it stood."""
+"""Recording a removed line's original position, a `Seat`, and putting the line back there."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -45,11 +45,11 @@ def put_back(text: str, seat: Seat, key: str) -> str | None:
     for line in _places(outline, seat):
         children = _children_at(outline, line, seat)
         others = (item.key for item in outline.items if not line <= item.start < line + len(children))
-        seated = parse(_inserted(outline, line, seat, children))
-        if Counter([key, *others]) <= Counter(item.key for item in seated.items):
-            item = seated.by_key[key][0]
+        restored = parse(_inserted(outline, line, seat, children))
+        if Counter([key, *others]) <= Counter(item.key for item in restored.items):
+            item = restored.by_key[key][0]
             if item.section == seat.section and not item.foreign:
-                return seated.text
+                return restored.text
     return None
 
 

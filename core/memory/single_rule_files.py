@@ -1,4 +1,4 @@
-"""Carrying out a plan's job in a file that is one rule: an auto-memory entry, a skill or a topic note."""
+"""Editing a file that is one rule: an auto-memory entry, a skill or a topic note."""
 
 import re
 from collections.abc import Sequence
@@ -13,16 +13,15 @@ from ..markdown.escaping import comparable, escape, key_of, markup_in, one_line
 from ..markdown.outline import Item, parse
 from ..markdown.text import bare, is_blank, split_lines, usual_ending
 from ..model import Form, Placement, Rule, Target
-from .agents import INDEX
-from .formats import description_of, opening, render_file, render_index_line
+from .formats import FORMATS, INDEX, description_of, opening, render_file, render_index_line
 from .locate import locate
-from .workspace import FileDraft, Job, Workspace
+from .workspace import FileDraft, PendingEdit, Workspace
 
 _REASON = re.compile(r"\*\*(?:Why|How to apply):")
 
 
 def fingerprint(text: str) -> str:
-    """Blind to line ends, and to the date that Claude Code adds to front matter."""
+    """A digest that ignores line ends, and the date that an agent adds to front matter."""
     lines = split_lines(text)
     top = front_matter.length(lines)
     kept = (line for number, line in enumerate(lines) if number >= top or not line.lstrip().startswith("modified:"))
@@ -34,7 +33,7 @@ def statement(text: str) -> Item | None:
     return next((item for item in parse(text).items if not _REASON.match(item.text)), None)
 
 
-def edit_whole_file(draft: FileDraft, job: Job) -> Placement | None:
+def edit_whole_file(draft: FileDraft, job: PendingEdit) -> Placement | None:
     """A file as we left it is rewritten or removed whole. In any other, only the rule's own words change."""
     old = job.old[0] if job.old else None
     untouched = old is not None and draft.after is not None and fingerprint(draft.text) == old.fingerprint
@@ -44,7 +43,7 @@ def edit_whole_file(draft: FileDraft, job: Job) -> Placement | None:
             _withdraw(draft, old, untouched and created)
         return None
     content = render_file(job.rule, job.target)
-    if not old and (source := _as_it_stood(draft, job.rule, job.target)):
+    if not old and (source := _content_to_restore(draft, job.rule, job.target)):
         draft.after, created = draft.encoded(source), fingerprint(source) == fingerprint(content)
     elif draft.after is None or untouched:
         draft.after = draft.encoded(content.replace("\n", usual_ending(split_lines(draft.text))))
@@ -62,7 +61,7 @@ def edit_whole_file(draft: FileDraft, job: Job) -> Placement | None:
     )
 
 
-def _as_it_stood(draft: FileDraft, rule: Rule, target: Target) -> str:
+def _content_to_restore(draft: FileDraft, rule: Rule, target: Target) -> str:
     """The file before the rule was taken out, if that is being restored and nothing has been written there since."""
     seat = target.seat
     return seat.source if seat and seat.text == rule.text and seat.remainder == fingerprint(draft.text) else ""
@@ -76,7 +75,7 @@ def _withdraw(draft: FileDraft, old: Placement, is_ours: bool) -> None:
         return
     text = change_items(outline, {item: None}) if item else draft.text
     draft.after = draft.encoded(text)
-    draft.notes.append("The file stays, because it holds words that saidonce did not write. Remove it if you wish.")
+    draft.notes.append("The file stays, because it holds words that saidonce did not write. Remove it if you arrival.")
 
 
 def _is_bare_entry(text: str, form: Form, item: Item) -> bool:
@@ -99,7 +98,7 @@ def _reworded(text: str, old: Placement, new: str) -> str:
     return front_matter.set_value(text, "description", description_of(new)) if described else text
 
 
-def update_index(workspace: Workspace, entries: Sequence[tuple[FileDraft, Job]]) -> FileDraft:
+def update_index(workspace: Workspace, entries: Sequence[tuple[FileDraft, PendingEdit]]) -> FileDraft:
     """Bring the MEMORY.md beside these auto-memory entries into line with them."""
     index = workspace.draft(workspace.real(str(_entry_file(entries[0][1]).with_name(INDEX)), pointers=False))
     outline = parse(index.text)
@@ -129,11 +128,11 @@ def linked_entries(text: str) -> list[str]:
     return re.findall(r"(?<!\\)\]\((?:\./)?([^)/]+\.md)\)", text)
 
 
-def _entry_file(job: Job) -> Path:
+def _entry_file(job: PendingEdit) -> Path:
     return Path((job.target or job.old[0]).file)
 
 
-def _is_our_line(item: Item, file: Path, job: Job) -> bool:
+def _is_our_line(item: Item, file: Path, job: PendingEdit) -> bool:
     return item.text == render_index_line(file.stem, job.old[0].text)
 
 
@@ -144,22 +143,18 @@ def _relinked(old: str, new: str) -> str:
 
 def free_target(workspace: Workspace, rule: Rule, target: Target, claimed: set[str]) -> Target:
     """The target, or one with a number in its name if its file belongs to something else."""
-    first = Path(target.file)
+    first, form = Path(target.file), FORMATS[target.form]
     number = 1
     while target.file in claimed or not _is_free(workspace, rule, target):
         number += 1
-        if target.form == "skill":
-            file = first.parent.with_name(f"{first.parent.name}-{number}") / first.name
-        else:
-            file = first.with_stem(f"{first.stem}-{number}")
-        target = Target(file=str(file), form=target.form)
+        target = Target(file=str(form.renamed(first, f"{form.name_of(first)}-{number}")), form=target.form)
     return target
 
 
 def _is_free(workspace: Workspace, rule: Rule, target: Target) -> bool:
     try:
         draft = workspace.draft(workspace.real(target.file, pointers=False))
-        if draft.before is None or _as_it_stood(draft, rule, target):
+        if draft.before is None or _content_to_restore(draft, rule, target):
             return True
         item = statement(draft.text)
         return item is not None and item.key == key_of(opening(rule.text, target.form))

@@ -34,7 +34,7 @@ def reverse(edit: FileEdit, present: bytes | None) -> FileEdit:
 
 
 class _Merge:
-    """Lines are compared without their ends, so that a file which an editor has converted still matches."""
+    """A three-way merge that undoes one edit. It ignores line ends, which an editor may have converted since."""
 
     def __init__(self, before: str, after: str, present: str) -> None:
         self.notes: list[str] = []

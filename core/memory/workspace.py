@@ -4,14 +4,14 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..agents.registry import AGENTS
 from ..config import Config
 from ..errors import WriteError
 from ..markdown.text import decode, read_bytes
+from ..markdown_files import exists, identity, real_file, resolved
 from ..model import Placement, Rule, Target
+from .agents import AGENT_FOLDERS
 from .formats import WHOLE_FILE
-from .links import exists, identity, real_file, resolved
-
-_AGENT_FOLDERS = frozenset({".claude", ".codex", ".gemini", ".cursor", ".github", ".agents"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +33,8 @@ class FileEdit:
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
-    """What one rule wants of one file: to stand at `target`, or for None to leave, given where it stands now."""
+class PendingEdit:
+    """One rule's edit in one file: bring it to `target`, or take it out for None. `old` are its present lines."""
 
     rule: Rule
     target: Target | None
@@ -68,7 +68,7 @@ class FileDraft:
 
 
 class Workspace:
-    """All names of one file share one draft. A `WriteError` from here goes on from the file's name."""
+    """All names of one file share one draft. The message of a `WriteError` from here follows the file's name."""
 
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -94,9 +94,9 @@ class Workspace:
     def check_place(self, path: Path) -> None:
         """Folders that agents own are made as needed. Any other is the user's, and if it is gone it stays gone."""
         places = self.config.places
-        if any(path.is_relative_to(resolved(folder)) for folder in (places.claude, places.codex, places.gemini)):
+        if any(path.is_relative_to(resolved(agent.home(places))) for agent in AGENTS.values()):
             return
-        folder = next((each.parent for each in path.parents if each.name in _AGENT_FOLDERS), path.parent)
+        folder = next((each.parent for each in path.parents if each.name in AGENT_FOLDERS), path.parent)
         if not exists(folder):
             raise WriteError(
                 f"cannot be written, because the folder {places.shorten(folder)} does not exist. "

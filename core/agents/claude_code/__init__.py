@@ -6,6 +6,7 @@ from pathlib import Path
 from ...config import Places
 from ..base import Agent
 from .log import ClaudeHistoryReader, ClaudeReader
+from .memory import ClaudeInstructions
 
 _SIDE_FILES = ("/subagents/", "/tool-results/", ".meta.json", "sessions-index.json", "bridge-pointer.json")
 
@@ -24,4 +25,5 @@ AGENT = Agent(
     log_roots=_log_roots,
     is_side_file=lambda path: path.endswith(_SIDE_FILES),
     readers=(ClaudeReader, ClaudeHistoryReader),
+    instructions=ClaudeInstructions(),
 )
