@@ -73,7 +73,7 @@ class Block:
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    """A heading and its own blocks, up to the next heading or protected range. Level 0 is what precedes all headings."""
+    """A heading and its own blocks, up to the next heading or protected range. Level 0 precedes all headings."""
 
     title: str
     level: int
