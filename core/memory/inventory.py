@@ -11,8 +11,7 @@ from ..ids import digest
 from ..markdown import front_matter
 from ..markdown.negative_lists import ban_of, ends_in_colon
 from ..markdown.outline import Item, parse
-from ..markdown.text import read_text
-from ..markdown_files import exists, find_files, identity, real_file, resolved
+from ..markdown_files import exists, find_files, identity, read_text, real_file, resolved
 from ..model import Form, MemoryLine, Placement, Rule
 from .agents import folder_for, form_of, imports_of
 from .formats import FORMATS, INDEX, WHOLE_FILE, globs_in

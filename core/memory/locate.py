@@ -11,7 +11,7 @@ from rapidfuzz.distance import LCSseq, Prefix
 from ..ids import digest
 from ..markdown.escaping import comparable, key_of
 from ..markdown.outline import Item, Outline, parse
-from ..markdown.text import read_text
+from ..markdown_files import read_text
 from ..model import MemoryLine, Placement, Rule
 from .formats import WHOLE_FILE, opening
 from .targets import target_of

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from ..markdown.escaping import key_of
 from ..markdown.outline import parse
-from ..markdown.text import read_text
-from ..markdown_files import exists
+from ..markdown_files import exists, read_text
 from ..model import Rule, Target
 from .agents import INSTRUCTIONS, form_of, hidden_by, imports_with_rules
 from .formats import WHOLE_FILE, text_for

@@ -10,8 +10,7 @@ from ..config import Config, Places
 from ..errors import InputError
 from ..ids import digest, slugify
 from ..markdown.outline import parse
-from ..markdown.text import read_text
-from ..markdown_files import exists, files_below, find_files, identity, real_file, resolved
+from ..markdown_files import exists, files_below, find_files, identity, read_text, real_file, resolved
 from ..model import Form, Kind, Placement, Target
 from .agents import INSTRUCTIONS, folder_for, form_of, imports_of
 from .formats import FORMATS, INDEX, expand_braces, globs_in, globs_of

@@ -7,8 +7,8 @@ from pathlib import Path
 from ..agents.registry import AGENTS
 from ..config import Config
 from ..errors import WriteError
-from ..markdown.text import decode, read_bytes
-from ..markdown_files import exists, identity, real_file, resolved
+from ..markdown.text import decode
+from ..markdown_files import exists, identity, read_bytes, real_file, resolved
 from ..model import Placement, Rule, Target
 from .agents import AGENT_FOLDERS
 from .formats import WHOLE_FILE

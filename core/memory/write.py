@@ -18,8 +18,7 @@ from ..config import Places
 from ..errors import SaidonceError, StaleError, WriteError
 from ..files import remove_leftovers, replace_file, sync_folder
 from ..ids import fresh_id
-from ..markdown.text import read_bytes
-from ..markdown_files import exists, identity, real_file, resolved
+from ..markdown_files import exists, identity, read_bytes, real_file, resolved
 from ..store import Store, TableSpec
 from .undo import reverse
 from .workspace import FileEdit, check_writable

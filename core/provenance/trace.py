@@ -11,10 +11,8 @@ from ..config import Config, Places
 from ..errors import NotFoundError
 from ..ids import count
 from ..markdown.outline import parse
-from ..markdown.text import read_text, why_unreadable
-from ..memory.agents import INDEX
-from ..memory.formats import WHOLE_FILE, text_for
-from ..memory.links import exists, identity
+from ..markdown_files import exists, identity, read_text, why_unreadable
+from ..memory.formats import INDEX, WHOLE_FILE, text_for
 from ..memory.single_rule_files import linked_entries
 from ..model import Choice, Critique, Decision, MemoryLine, Proposal, Rule, Verb, Version
 from ..projects import project_of

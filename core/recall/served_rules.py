@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..config import Config
-from ..markdown.text import why_unreadable
+from ..markdown_files import why_unreadable
 from ..memory.formats import WHOLE_FILE, opening, text_for
 from ..memory.inventory import memory_files, read_memory
 from ..memory.targets import target_of

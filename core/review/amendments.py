@@ -8,9 +8,9 @@ from .. import clock
 from ..config import Config
 from ..errors import InputError, NotFoundError
 from ..ids import digest, slugify
+from ..markdown_files import resolved
 from ..memory.agents import readers_of
 from ..memory.formats import WHOLE_FILE
-from ..memory.links import resolved
 from ..memory.locate import placement_of, relocated
 from ..memory.plan import is_settled, plan_rules
 from ..memory.positions import seat_of

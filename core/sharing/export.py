@@ -13,8 +13,8 @@ from ..errors import InputError
 from ..ids import count
 from ..markdown.diff import unified
 from ..markdown.escaping import one_line
+from ..markdown_files import resolved
 from ..memory.known import known_projects
-from ..memory.links import resolved
 from ..memory.plan import plan_rules
 from ..model import Proposal, Rule
 from ..review import Review

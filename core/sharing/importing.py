@@ -19,9 +19,9 @@ from ..errors import InputError, WriteError
 from ..ids import count, digest
 from ..markdown.escaping import key_of, one_line
 from ..markdown.text import decode, printable
+from ..markdown_files import resolved
 from ..memory.formats import globs_of, shorten
 from ..memory.known import known_memory, known_projects
-from ..memory.links import resolved
 from ..model import Critique, Kind, Proposal, Signal, Wordings
 from ..projects import project_of
 from ..proposals.against_memory import against_memory

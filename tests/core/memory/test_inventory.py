@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from saidonce.core.memory.agents import auto_memory_folder
+from saidonce.core.agents.claude_code.memory import auto_memory_folder
 from saidonce.core.memory.inventory import read_memory
 from saidonce.core.model import Placement, Rule
 from support.memory import apply, make_rule

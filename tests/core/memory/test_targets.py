@@ -6,8 +6,8 @@ import pytest
 import skills_ref
 import yaml
 
+from saidonce.core.agents.claude_code.memory import auto_memory_folder, auto_memory_folders
 from saidonce.core.errors import InputError
-from saidonce.core.memory.agents import auto_memory_folder, auto_memory_folders
 from saidonce.core.memory.inventory import read_memory
 from saidonce.core.memory.plan import plan_rules
 from saidonce.core.memory.targets import candidate_files, sections_of

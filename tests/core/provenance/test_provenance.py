@@ -1,6 +1,6 @@
 import pytest
 
-from saidonce.core.memory.agents import auto_memory_folder
+from saidonce.core.agents.claude_code.memory import auto_memory_folder
 from saidonce.core.model import Recalled
 from saidonce.core.provenance.listing import grouped, memory_rows, nearest_first, search
 from support.cli import attempt, run, run_json

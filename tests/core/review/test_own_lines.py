@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from saidonce.core.agents.claude_code.memory import auto_memory_folder
 from saidonce.core.markdown.negative_lists import ban_of
-from saidonce.core.memory.agents import auto_memory_folder
 from saidonce.core.review import Draft
 from support.cli import run, run_json
 from support.governing import undo, write
