@@ -179,7 +179,7 @@ def _give_a_past(review: Review, copier: _Copier) -> None:
 
 def _let_an_agent_write(review: Review, copier: _Copier) -> None:
     """Make the change that the last sample session made to auto-memory, for the first scan to find."""
-    agent_writes.notice(review)  # the first sight of a folder is its baseline
+    agent_writes.notice(review.config, review.store)  # the first sight of a folder is its baseline
     entry = copier.logs_of("ferry-api") / "memory" / "staging-database.md"
     copier.copy(_samples("memory/staging-database-rewritten.md")[0], entry)
 

@@ -14,6 +14,7 @@ from ..markdown.outline import parse
 from ..markdown.text import decode, printable, read_bytes
 from ..memory.agents import auto_memory_folder, auto_memory_folders
 from ..memory.formats import shorten
+from ..memory.known import known_projects
 from ..memory.links import exists, resolved
 from ..memory.plan import FileEdit
 from ..memory.single_rule_files import fingerprint
@@ -21,8 +22,8 @@ from ..memory.undo import reverse
 from ..memory.write import WRITES, reconcile
 from ..model import Critique, FileChange, Proposal, Wordings
 from ..proposals.actions import unwritten_reverts
+from ..proposals.history import history_of
 from ..proposals.queue import save, withdraw
-from ..review import Review
 from ..store import Store, TableSpec
 from ..text.redact import redact
 from ..text.safeguards import weakens_safeguard
@@ -53,19 +54,18 @@ def folders(config: Config) -> list[Path]:
     return [*auto_memory_folders(config, ()), *([] if chosen.is_relative_to(usual) else [chosen])]
 
 
-def notice(review: Review) -> list[Proposal]:
-    """Propose each change since the last call, and give the new proposals. A folder's first sight is its baseline."""
-    store = review.store
+def notice(config: Config, store: Store) -> list[Proposal]:
+    """Queue and return a proposal for each file changed since the last call. A folder that is new gives none."""
     table = store.table(SNAPSHOTS)
     known = {snapshot.id: snapshot for snapshot in table.all()}
-    watched = _watched(review, list(known.values()))
+    watched = _watched(config, store, list(known.values()))
     changed = [name for name in watched if name not in known or known[name].stamps != _stamps(Path(name))]
     if not changed and known.keys() <= watched.keys():
         return []
     reconcile(store)
     with store.transaction():  # the lock also means that no write of ours is half done
         table.remove(*(known.keys() - watched.keys()))
-        return [proposal for name in changed for proposal in _compare(review, Path(name), watched[name])]
+        return [proposal for name in changed for proposal in _compare(store, Path(name), watched[name])]
 
 
 def forget(store: Store, project: str) -> None:
@@ -79,11 +79,11 @@ def edit_of(change: FileChange) -> FileEdit:
     return FileEdit(change.file, _encoded(change.before), _encoded(change.after))
 
 
-def _watched(review: Review, known: Sequence[Snapshot]) -> dict[str, str]:
-    config = review.config
+def _watched(config: Config, store: Store, known: Sequence[Snapshot]) -> dict[str, str]:
     # A folder that was deleted whole is still compared, unless all that surrounded it has gone too.
     found = {each.id: each.project for each in known if exists(Path(each.id).parent)}
-    found |= {str(resolved(path)): project for path, project in auto_memory_folders(config, review.projects()).items()}
+    present = auto_memory_folders(config, known_projects(config, store))
+    found |= {str(resolved(path)): project for path, project in present.items()}
     # A folder's name does not tell its project, so one of no known project may belong to an excluded one.
     return {
         name: project
@@ -103,8 +103,7 @@ def _stamps(folder: Path) -> dict[str, str]:
     return stamps
 
 
-def _compare(review: Review, folder: Path, project: str) -> list[Proposal]:
-    store = review.store
+def _compare(store: Store, folder: Path, project: str) -> list[Proposal]:
     old = store.table(SNAPSHOTS).get(str(folder))
     stamps = _stamps(folder)
     texts = {}
@@ -117,7 +116,7 @@ def _compare(review: Review, folder: Path, project: str) -> list[Proposal]:
     if old is None:
         return []
     changed = sorted(file for file in old.texts | texts if old.texts.get(file) != texts.get(file))
-    return [proposal for file in changed if (proposal := _settle(review, file, old, new))]
+    return [proposal for file in changed if (proposal := _propose_revert(store, file, old, new))]
 
 
 def _read(path: Path, otherwise: str | None) -> str | None:
@@ -129,9 +128,9 @@ def _read(path: Path, otherwise: str | None) -> str | None:
     return otherwise
 
 
-def _settle(review: Review, file: str, old: Snapshot, new: Snapshot) -> Proposal | None:
-    """Leave one proposal for all that the agent has done to the file since the reviewer last had a say."""
-    store, history = review.store, review.history()
+def _propose_revert(store: Store, file: str, old: Snapshot, new: Snapshot) -> Proposal | None:
+    """Keep one proposal for all that the agent has done to the file since the reviewer last judged it."""
+    history = history_of(store)
     left = approved = old.texts.get(file)
     earlier = [each for each in store.proposals.where(action="revert") if each.change and each.change.file == file]
     last = max(reversed(earlier), key=lambda each: each.created, default=None)
@@ -146,7 +145,7 @@ def _settle(review: Review, file: str, old: Snapshot, new: Snapshot) -> Proposal
     approved = _with_our_writes(store, file, old, left, approved)
     if waiting:
         withdraw(store, waiting.id)
-    if _gist(approved) == _gist(present):
+    if _fingerprint(approved) == _fingerprint(present):
         return None
     proposal = _proposal(FileChange(file=file, before=approved, after=present), new.project)
     save(store, proposal)
@@ -211,7 +210,7 @@ def _only_in(text: str | None, other: str | None) -> list[str]:
     return [item.sentence for item in parse(text or "").items if item.key not in parse(other or "").by_key]
 
 
-def _gist(text: str | None) -> str | None:
+def _fingerprint(text: str | None) -> str | None:
     return None if text is None else fingerprint(text)
 
 

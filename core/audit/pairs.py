@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from .. import text as meaning
 from ..config import Places
-from ..markdown.headings import term_set
 from ..memory.agents import readers_of
 from ..memory.formats import shorten
 from ..model import MemoryLine
+from ..text.similarity import Relation, is_sentence, likely_relation, similar_pairs
+from ..text.words import term_set
 from .findings import Finding, Statement, finding
-from .likeness import FLOOR, contradicts, duplicates, is_sentence
 
 _LONGEST = 400
 """Characters. A longer paragraph makes several points, so neither its likeness nor its side means much."""
@@ -27,11 +26,11 @@ def find_pairs(found: Sequence[Statement], places: Places) -> Iterator[Finding]:
     contested: set[str] = set()
     for project in sorted({line.project for line in lines}):
         group = [*personal, *(line for line in lines if line.project == project)] if project else personal
-        for first, second, match in _similar(group):
+        for first, second, relation in _similar(group):
             if first.id == second.id or second.project != project or {first.id, second.id} & spent:
                 continue
-            opposed = contradicts(first.text, second.text, match)
-            if not (opposed or duplicates(first.text, second.text, match)) or not _same_ground(first, second):
+            opposed = relation == "opposite"
+            if relation == "unrelated" or not _same_ground(first, second):
                 continue
             first, second = sorted((first, second), key=lambda line: (_narrowness(line), -copies[line.id]))
             together = not (first.file and second.file) or readers(first.file) & readers(second.file)
@@ -43,9 +42,10 @@ def find_pairs(found: Sequence[Statement], places: Places) -> Iterator[Finding]:
                 yield _duplicate(first, second, places)
 
 
-def _similar(lines: Sequence[MemoryLine]) -> Iterator[tuple[MemoryLine, MemoryLine, "meaning.Match"]]:
-    for index, match in meaning.similar_pairs([line.text for line in lines], floor=FLOOR):
-        yield lines[index], lines[match.index], match
+def _similar(lines: Sequence[MemoryLine]) -> Iterator[tuple[MemoryLine, MemoryLine, Relation]]:
+    for index, match in similar_pairs([line.text for line in lines]):
+        first, second = lines[index], lines[match.index]
+        yield first, second, likely_relation(first.text, second.text, match.score)
 
 
 def _is_comparable(statement: Statement) -> bool:

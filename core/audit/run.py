@@ -13,8 +13,10 @@ from ..memory.inventory import memory_files, read_memory
 from ..memory.links import resolved
 from ..memory.plan import is_settled
 from ..model import Proposal
+from ..proposals.history import history_of
 from ..proposals.queue import save, withdraw
 from ..review import Review
+from ..store import Store
 from .findings import Finding, Statement, statements
 from .pairs import find_pairs
 from .paths import find_vanished
@@ -73,12 +75,12 @@ def audit(review: Review, also: Iterable[str] = ()) -> AuditReport:
         if not config.excludes(line.project) and not (line.rule in changing and not changing[line.rule].targets)
     ]
     found = statements(lines)
-    findings = [*_of_lines(found, config), *find_returned(found, review), *find_unused(found, review)]
+    findings = [*_of_lines(found, config), *find_returned(found, store), *find_unused(found, store)]
     needed = {*store.recalls.ids(), *(relapse.line for relapse in store.relapses.all())}
     needed |= {line.id for each in findings if each.remedy for line in each.remedy.subjects}
     shrinking = {place.file for rule in changing.values() if not rule.targets for place in rule.placements}
     findings += find_over_budget(found, [file for file in files if file not in shrinking], needed)
-    return replace(_queue(review, findings), lines=len(found), files=len(files), unread=_unread(config, files))
+    return replace(_queue(store, findings), lines=len(found), files=len(files), unread=_unread(config, files))
 
 
 def _unread(config: Config, files: Iterable[str]) -> tuple[str, ...]:
@@ -92,24 +94,24 @@ def _of_lines(found: Sequence[Statement], config: Config) -> list[Finding]:
     return list({each.remedy and each.remedy.id: each for each in findings}.values())
 
 
-def _queue(review: Review, findings: Sequence[Finding]) -> AuditReport:
-    with review.store.transaction():
-        judged = {name: decision.verb for name, (decision, _) in review.history().latest().items()}
+def _queue(store: Store, findings: Sequence[Finding]) -> AuditReport:
+    with store.transaction():
+        judged = {name: decision.verb for name, (decision, _) in history_of(store).latest().items()}
         accepted = {name for name, verb in judged.items() if verb == "accept"}
         findings = [_next_round(each, accepted) for each in findings]
-        standing = tuple(each for each in findings if not each.remedy or each.remedy.id not in judged)
-        remedies = {each.remedy.id: each.remedy for each in standing if each.remedy}
-        stored = {each.id: each for each in review.store.proposals.where(origin="audit") if each.id not in judged}
+        unjudged = tuple(each for each in findings if not each.remedy or each.remedy.id not in judged)
+        remedies = {each.remedy.id: each.remedy for each in unjudged if each.remedy}
+        stored = {each.id: each for each in store.proposals.where(origin="audit") if each.id not in judged}
         outdated = stored.keys() - remedies.keys()
-        withdraw(review.store, *outdated)
-        save(review.store, *(_dated(remedy, stored.get(name)) for name, remedy in remedies.items()))
+        withdraw(store, *outdated)
+        save(store, *(_dated(remedy, stored.get(name)) for name, remedy in remedies.items()))
     return AuditReport(
         lines=0,
         files=0,
-        findings=standing,
+        findings=unjudged,
         queued=len(remedies.keys() - stored.keys()),
         withdrawn=len(outdated),
-        dismissed=len(findings) - len(standing),
+        dismissed=len(findings) - len(unjudged),
     )
 
 

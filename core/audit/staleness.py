@@ -1,4 +1,4 @@
-"""Rules whose time is over, and files that have outgrown their budget."""
+"""Rules that have expired, gone unused or come back after retirement, and files that are over their size limit."""
 
 import re
 from collections import defaultdict
@@ -14,9 +14,10 @@ from ..markdown.text import read_text
 from ..memory.formats import shorten
 from ..memory.loading import budget_of
 from ..memory.locate import key_at
+from ..proposals.history import history_of
 from ..provenance.effect import Effects
-from ..review import Review
-from ..text import terms
+from ..store import Store
+from ..text.words import terms
 from .findings import Finding, Statement, finding
 
 STALE_DAYS = 180
@@ -38,23 +39,24 @@ def find_expired(found: Sequence[Statement]) -> Iterator[Finding]:
             yield finding("stale", f'"{shorten(line.text, 120)}" held until {max(dates)}.', "retire", [line])
 
 
-def find_returned(found: Sequence[Statement], review: Review) -> Iterator[Finding]:
+def find_returned(found: Sequence[Statement], store: Store) -> Iterator[Finding]:
     """Rules that saidonce wrote and then retired, and that are back in the same file, as after a checkout.
 
     Not hand-written ones: there the line may be the copy that was meant to stay.
     """
-    gone = {rule.id for rule in review.rules() if rule.status == "retired" and all(each.time for each in rule.versions)}
-    past = (change.before for decision in review.history().standing for change in decision.changes)
+    retired = store.rules.where(status="retired")
+    gone = {rule.id for rule in retired if all(each.time for each in rule.versions)}
+    past = (change.before for decision in history_of(store).active for change in decision.changes)
     stood = {(each.file, key_at(each)) for rule in past if rule and rule.id in gone for each in rule.placements}
     for line in (each.line for each in found if stood and not each.line.rule):
         if (line.file, key_of(line.text)) in stood:
             yield finding("stale", f'"{shorten(line.text, 120)}" was retired, yet the file has it.', "retire", [line])
 
 
-def find_unused(found: Sequence[Statement], review: Review) -> Iterator[Finding]:
+def find_unused(found: Sequence[Statement], store: Store) -> Iterator[Finding]:
     """Rules that many sessions have had no use for. Silence alone proves nothing: it may be the rule at work."""
-    store, effects, limit = review.store, Effects(review.store), clock.days_ago(STALE_DAYS)
-    rules = {rule.id: rule for rule in review.rules()}
+    effects, limit = Effects(store), clock.days_ago(STALE_DAYS)
+    rules = {rule.id: rule for rule in store.rules.all()}
 
     @cache
     def topics(project: str) -> list[set[str]]:

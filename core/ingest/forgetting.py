@@ -17,7 +17,7 @@ from ..review import Review
 from ..sources.learn_runs import RunReader, run_log
 from ..store import Store
 from ..store.sessions import SESSIONS, sessions
-from ..text import terms
+from ..text.words import terms
 from .request import Progress, quietly
 from .run_distiller import one_at_a_time
 from .store_turns import tombstone_id

@@ -129,7 +129,7 @@ class Scan:
 
     def notice_agents(self, report: ScanReport) -> ScanReport:
         """Queue the changes that agents have made to their own memory."""
-        noticed = agent_writes.notice(Review(self._config, self._store))
+        noticed = agent_writes.notice(self._config, self._store)
         return replace(report, proposals=(*report.proposals, *(each.id for each in noticed)))
 
     def warm_up(self) -> None:

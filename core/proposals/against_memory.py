@@ -7,8 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
-from .. import text as meaning
-from ..audit.likeness import FLOOR, contradicts, duplicates, restatements
 from ..config import Config
 from ..markdown.escaping import key_of
 from ..markdown.outline import parse
@@ -17,6 +15,7 @@ from ..memory.agents import readers_of
 from ..memory.locate import locate, placement_of
 from ..model import Choice, MemoryLine, Proposal, Wordings
 from ..store import Store
+from ..text.similarity import best_matches, likely_relation, restatements
 from .actions import ACTIONS
 from .history import history_of
 from .queue import save, unjudged
@@ -121,14 +120,13 @@ def against_memory(proposals: Sequence[Proposal], memory: Sequence[MemoryLine]) 
         lines = [line for line in memory if line.scope == "user" or line.project == project]
         said = {key_of(line.text) for line in lines}
         group = [each for each in proposals if each.project == project and key_of(each.wordings.b) not in said]
-        matches = meaning.best_matches(
-            [each.wordings.b for each in group], [line.text for line in lines], limit=4, floor=FLOOR
-        )
+        matches = best_matches([each.wordings.b for each in group], [line.text for line in lines], limit=4)
         for proposal, found in zip(group, matches, strict=True):
             text = proposal.wordings.b
-            if any(duplicates(text, lines[match.index].text, match) for match in found):
+            near = [(lines[each.index], likely_relation(text, lines[each.index].text, each.score)) for each in found]
+            if any(relation == "same" for _, relation in near):
                 continue
-            rival = next((lines[each.index] for each in found if contradicts(text, lines[each.index].text, each)), None)
+            rival = next((line for line, relation in near if relation == "opposite"), None)
             if rival and rival.scope == proposal.scope:
                 kept.append(replace(proposal, relation="conflicts", action="replace", subjects=(rival,)))
             else:  # a rule for one project never replaces one that holds for all

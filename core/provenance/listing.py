@@ -14,7 +14,7 @@ from ..memory.plan import is_settled
 from ..model import MemoryLine, Rule
 from ..review import Review
 from ..store import Store
-from ..text import terms
+from ..text.words import terms
 from .effect import Effect, Effects
 
 RowStatus = Literal["applied", "approved", "retired", "by-hand", "missing"]

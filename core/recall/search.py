@@ -7,9 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..text import terms
-from ..text.similarity import embed_content
-from ..text.vectors import Vectors
+from ..text.vectors import Vectors, embed_content
+from ..text.words import terms
 
 FITS = 0.15
 """The score below which a text is no answer."""

@@ -1,4 +1,7 @@
-"""Which side a sentence takes. Embeddings cannot tell "use pnpm, not npm" from its opposite, so this does."""
+"""Negation: what a sentence asks for and what it rules out. No other module lists the words that negate.
+
+Embeddings cannot tell "use pnpm, not npm" from its opposite, so this does.
+"""
 
 import re
 from dataclasses import dataclass
@@ -52,6 +55,43 @@ _RIVALS = [
     )
 ]  # fmt: skip
 _ANY_RIVAL = frozenset().union(*_RIVALS)
+
+BAN_WORDS = r"never|do not|don['’]?t|avoid"
+"""A pattern for the words with which a prohibition starts."""
+_OPENS_WITH_BAN = re.compile(rf"\W*(?:[A-Z]+:\W*)?(?i:no|{BAN_WORDS})\b")
+_BAN_OR_ALWAYS = re.compile(r"(?:(?P<ban>never|do not|don't) (?!forget))?(?:always )?", re.IGNORECASE)
+_NEGATION = re.compile(r"\b(?:not|no|never|avoid|without|dont)\b|n['’]t\b|[不别勿禁]|ない", re.IGNORECASE)
+_TAKES_A_SIDE = re.compile(
+    r"\b(?:no|not|never|avoid|always|instead|rather|prefer|must|should)\b|n['’]t\b|[✅✓✔]|^\W*(?:do|good)\W*:",
+    re.IGNORECASE,
+)
+_NAMES_FAULTS = re.compile(r"\b(?:never|not|avoid|forbidden|prohibited|anti-?patterns?|bad|wrong|don['’]?ts?)\b", re.I)
+
+
+def has_negation(text: str) -> bool:
+    """Whether any word of the text negates something."""
+    return _NEGATION.search(text) is not None
+
+
+def opens_with_ban(sentence: str) -> bool:
+    """Whether it forbids in its first words, after any label such as "IMPORTANT:"."""
+    return _OPENS_WITH_BAN.match(sentence) is not None
+
+
+def split_ban(order: str) -> tuple[bool, str]:
+    """Whether the order starts with "never" or "do not", and what follows that or "always"."""
+    opening = _BAN_OR_ALWAYS.match(order)
+    return (bool(opening["ban"]), order[opening.end() :]) if opening else (False, order)
+
+
+def takes_a_side(text: str) -> bool:
+    """Whether it says by itself that a thing is wanted or unwanted, so that no heading can reverse it."""
+    return _TAKES_A_SIDE.search(text) is not None
+
+
+def announces_bans(title: str) -> bool:
+    """Whether a heading or a lead-in may stand over things that are not to be done, as "Anti-patterns" does."""
+    return _NAMES_FAULTS.search(title) is not None
 
 
 @dataclass(frozen=True, slots=True)

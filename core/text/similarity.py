@@ -1,78 +1,134 @@
-"""Finding, among many sentences, those that say the same thing or its opposite."""
+"""Whether two sentences say the same, the opposite, or neither. No other module decides that.
 
+In doubt they are unrelated, because a false match costs more than a miss. Searching many texts loads numpy.
+"""
+
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-import numpy as np
+from .polarity import opposed, split_ban
+from .words import term_set, terms, words
 
-from .polarity import opposed
-from .vectors import Vectors, embed_words
-from .words import content_words, terms
+Relation = Literal["same", "opposite", "unrelated"]
 
-SAME_LESSON = 0.62
-"""The score from which two sentences are taken to be about one lesson."""
+RELATED = 0.35
+"""The least score of a pair that is worth a look. "Use npm" and "Use pnpm" have little else in common."""
 
-_BLOCK = 1000
 _CANDIDATES = 8
+_ONE_SUBJECT = 0.62
+_DUPLICATE = 0.72
+_LIGHT = frozenset(terms("prefer keep make add write put ensure"))
+_LITERAL = re.compile(r"`([^`]+)`|(\S*\d\S*|\S*\w[/_.]\w\S*)")
+_NUMBER = re.compile(r"(?<!\S)\d+(?=%?\.?(?:\s|$))")
+_LABEL = re.compile(r"\*\*[^*]{1,40}(?:\*\*:|:\*\*)|`[^`]+` ?[-:–—(]|\[")
+_EXCEPTION = re.compile(r"\b(?:overrid\w+|except\w*|otherwise|unless|only)\b", re.IGNORECASE)
+_ORDER = re.compile(r"\b(?:use|prefer|always|never|avoid|do not|don't|must|should|keep|indent|limit)\b", re.IGNORECASE)
+_SETTING = re.compile(r"\b(?:in|for|when|whenever|if|on|inside|under|during|within)\b([^,.;:]*)", re.IGNORECASE)
+_MARKUP = re.compile(r"\\(?=[^\w\s]|_)|`|\*\*")
 
 
 @dataclass(frozen=True, slots=True)
 class Match:
     index: int
     score: float
-    """From 0 to 1: the mean of the embeddings' cosine and the share of terms in common."""
-    opposed: bool
-
-
-def embed_content(texts: Sequence[str]) -> Vectors:
-    """Vectors of what the texts are about, leaving out the words that only say how it was put."""
-    return embed_words([content_words(text[:2000]) for text in texts])
+    """Up to 1: how alike the two texts are in their words and their embeddings, whichever side each takes."""
 
 
 def best_matches(
-    texts: Sequence[str], others: Sequence[str], *, limit: int = 1, floor: float = SAME_LESSON
+    texts: Sequence[str], others: Sequence[str], *, limit: int = 1, floor: float = RELATED
 ) -> list[list[Match]]:
     """For each text, up to `limit` of the `others` that score `floor` or more, best first."""
-    scores = _scores(texts, others, max(limit, _CANDIDATES), floor)
-    return [
-        [Match(at, score, opposed(text, others[at])) for score, at in best[:limit]]
-        for text, best in zip(texts, scores, strict=True)
-    ]
+    from .vectors import nearest
+
+    found = nearest(texts, others, max(limit, _CANDIDATES))
+    return [[Match(at, score) for score, at in best[:limit] if score >= floor] for best in found]
 
 
-def similar_pairs(texts: Sequence[str], *, floor: float = SAME_LESSON) -> list[tuple[int, Match]]:
-    """Each text with its nearest later texts that score `floor` or more: duplicates and contradictions."""
-    return [
-        (index, Match(at, score, opposed(texts[index], texts[at])))
-        for index, best in enumerate(_scores(texts, texts, _CANDIDATES, floor))
-        for score, at in best
-        if at > index
-    ]
+def similar_pairs(texts: Sequence[str], *, floor: float = RELATED) -> list[tuple[int, Match]]:
+    """The index of each text with its nearest later texts that score `floor` or more."""
+    found = best_matches(texts, texts, limit=_CANDIDATES, floor=floor)
+    return [(index, match) for index, matches in enumerate(found) for match in matches if match.index > index]
 
 
-def same_lesson(first: str, second: str) -> bool:
-    return any(not match.opposed for match in best_matches([first], [second])[0])
+def restatements(texts: Sequence[str], others: Sequence[str], *, limit: int) -> Iterator[list[int]]:
+    """For each text, the indexes of the others that say the same: in its very words, then of the `limit` nearest."""
+    by_wording: dict[str, list[int]] = {}
+    for index, other in enumerate(others):
+        by_wording.setdefault(wording_of(other), []).append(index)
+    for text, near in zip(texts, best_matches(texts, others, limit=limit), strict=True):
+        same = (match.index for match in near if likely_relation(text, others[match.index], match.score) == "same")
+        yield list(dict.fromkeys((*by_wording.get(wording_of(text), ()), *same)))
 
 
-def _overlap(first: frozenset[str], second: frozenset[str]) -> float:
-    """The cosine of two sets of terms."""
-    return len(first & second) / float((len(first) * len(second)) ** 0.5) if first and second else 0.0
+def wording_of(text: str) -> str:
+    """What two spellings of one sentence share: no escapes, ticks, bold, case or final full stop."""
+    return " ".join(_MARKUP.sub("", text).split()).casefold().rstrip(".。") or text
 
 
-def _scores(
-    texts: Sequence[str], others: Sequence[str], candidates: int, floor: float
-) -> Iterator[list[tuple[float, int]]]:
-    """For each text, the scores and indexes of the nearest others, best first."""
-    if not texts or not others:
-        yield from ([] for _ in texts)
-        return
-    other_vectors, other_terms = embed_content(others), [frozenset(terms(other)) for other in others]
-    vectors = other_vectors if texts is others else embed_content(texts)
-    own_terms = other_terms if texts is others else [frozenset(terms(text)) for text in texts]
-    candidates = min(candidates, len(others))
-    for start in range(0, len(texts), _BLOCK):
-        cosines = vectors[start : start + _BLOCK] @ other_vectors.T
-        nearest = np.argpartition(cosines, -candidates, axis=1)[:, -candidates:].tolist()
-        for own, row, indexes in zip(own_terms[start:], cosines, nearest, strict=False):
-            scores = ((min(1.0, (float(row[at]) + _overlap(own, other_terms[at])) / 2), at) for at in indexes)
-            yield sorted((each for each in scores if each[0] >= floor), key=lambda each: (-each[0], each[1]))
+def likely_relation(first: str, second: str, score: float) -> Relation:
+    """A guess for two rules, given their `Match.score`. It may lead to a suggestion, never to an edit."""
+    if _contradicts(first, second, score):
+        return "opposite"
+    return "same" if _duplicates(first, second, score) else "unrelated"
+
+
+def _duplicates(first: str, second: str, score: float) -> bool:
+    """Whether one says all that the other does: neither has a name or a word of substance that the other lacks."""
+    if score < _DUPLICATE or not _share_their_terms(first, second) or opposed(first, second):
+        return False
+    if _is_flipped(first, second) or _marks_differ(first, second):
+        return False
+    return _has_literals_of(first, second) and _has_literals_of(second, first)
+
+
+def _contradicts(first: str, second: str, score: float) -> bool:
+    """Whether they are opposed, and not because each speaks of its own case or one is a stated exception."""
+    flipped = score >= _ONE_SUBJECT and _is_flipped(first, second)
+    if not (opposed(first, second) or flipped):
+        return False
+    if any(_EXCEPTION.search(text) or not (is_sentence(text) or _ORDER.search(text)) for text in (first, second)):
+        return False
+    one, other = term_set(first), term_set(second)
+    if score < _ONE_SUBJECT and not len(one - other) == len(other - one) == 1:
+        return False
+    return flipped or not _settings_differ(first, second)
+
+
+def is_sentence(text: str) -> bool:
+    """Not a fragment or a labelled entry, which takes its meaning from what stands around it."""
+    return not _LABEL.match(text) and (len(text.split()) >= 4 or text.endswith((".", "。", "!")))
+
+
+def _share_their_terms(first: str, second: str) -> bool:
+    less, more = sorted((term_set(first) - _LIGHT, term_set(second) - _LIGHT), key=len)
+    if less == more:
+        return True
+    return less < more and 3 * len(less) >= 2 * len(more) and is_sentence(first) and is_sentence(second)
+
+
+def _is_flipped(first: str, second: str) -> bool:
+    """Whether it is the very same order, but with another number or with "never" for "always"."""
+    if not (_ORDER.search(first) or _ORDER.search(second)):
+        return False
+    if _NUMBER.findall(first) != _NUMBER.findall(second):
+        return words(_NUMBER.sub("0", first)) == words(_NUMBER.sub("0", second))
+    (banned, one), (also_banned, other) = split_ban(first), split_ban(second)
+    return banned != also_banned and words(one) == words(other)
+
+
+def _has_literals_of(text: str, other: str) -> bool:
+    found = ((code or word).strip(".,;:()*").casefold() for code, word in _LITERAL.findall(other))
+    return all(re.search(rf"(?<![\w/-]){re.escape(each)}(?![\w/-])", text.casefold()) for each in found)
+
+
+def _marks_differ(first: str, second: str) -> bool:
+    """Words that `terms` passes over can still tell two lines apart: "option A", "before" and "after"."""
+    one, other = (set(re.findall(r"(?<=\w )[A-Z]\b|\b(?:before|after)\b", text)) for text in (first, second))
+    return bool(one - other and other - one)
+
+
+def _settings_differ(first: str, second: str) -> bool:
+    one, other = ({term for case in _SETTING.findall(text) for term in terms(case)} for text in (first, second))
+    return bool(one - term_set(second) and other - term_set(first))

@@ -1,21 +1,21 @@
-"""Sentence vectors from the static token embeddings that the wordllama package ships.
+"""Sentence vectors from the static token embeddings that the wordllama package ships, and the nearest of many texts.
 
-Its two files are read directly. Importing the package is slow, configures logging for the whole process, and ties us
-to one version of `tokenizers`.
+Its two data files are read directly, because importing the package is slow and configures logging for the whole
+process. Importing this module loads numpy.
 """
 
-import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from importlib.util import find_spec
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import safe_open
+from tokenizers import CompiledTokenizer, Tokenizer
 
 from ..errors import SaidonceError
-from .words import is_unspaced, words
+from .words import content_words, is_unspaced, term_set
 
 Vectors = NDArray[np.float32]
 
@@ -24,13 +24,13 @@ _LONGEST_TEXT = 2000
 _BATCH = 1000
 
 
-def embed(texts: Sequence[str]) -> Vectors:
-    """One unit row a text, or zeros for a text with no words. Blind to word order, and so to polarity."""
-    return embed_words([words(text[:_LONGEST_TEXT]) for text in texts])
+def embed_content(texts: Sequence[str]) -> Vectors:
+    """Vectors of what the texts are about, leaving out the words that only say how it was put."""
+    return embed_words([content_words(text[:_LONGEST_TEXT]) for text in texts])
 
 
 def embed_words(texts: Sequence[Sequence[str]]) -> Vectors:
-    """The same for texts that are already split, so that a caller can leave words out."""
+    """One unit row for each list of words, or zeros for an empty one. Blind to word order, and so to negation."""
     rows = np.zeros((len(texts), WIDTH), np.float32)
     for start in range(0, len(texts), _BATCH):
         tokens = [[token for word in text for token in _tokens(word)] for text in texts[start : start + _BATCH]]
@@ -45,7 +45,7 @@ def embed_words(texts: Sequence[Sequence[str]]) -> Vectors:
 
 def is_common(word: str) -> bool:
     """Whether a word in lower case is common enough to have a token of its own."""
-    return f"▁{word}" in _tokenizer()[0]
+    return _tokenizer().token_to_id(f"▁{word}") is not None
 
 
 def unit(rows: Vectors) -> Vectors:
@@ -53,31 +53,47 @@ def unit(rows: Vectors) -> Vectors:
     return scaled
 
 
+def nearest(texts: Sequence[str], others: Sequence[str], limit: int) -> Iterator[list[tuple[float, int]]]:
+    """For each text, the scores and indexes of up to `limit` of the others, best first.
+
+    A score runs up to 1. It is the mean of the vectors' cosine and the cosine of the two sets of terms.
+    """
+    if not texts or not others:
+        yield from ([] for _ in texts)
+        return
+    other_vectors, other_terms = embed_content(others), [term_set(other) for other in others]
+    vectors = other_vectors if texts is others else embed_content(texts)
+    own_terms = other_terms if texts is others else [term_set(text) for text in texts]
+    limit = min(limit, len(others))
+    for start in range(0, len(texts), _BATCH):
+        cosines = vectors[start : start + _BATCH] @ other_vectors.T
+        closest = np.argpartition(cosines, -limit, axis=1)[:, -limit:].tolist()
+        for own, row, indexes in zip(own_terms[start:], cosines, closest, strict=False):
+            scores = ((min(1.0, (float(row[at]) + _overlap(own, other_terms[at])) / 2), at) for at in indexes)
+            yield sorted(scores, key=lambda each: (-each[0], each[1]))
+
+
+def _overlap(first: frozenset[str], second: frozenset[str]) -> float:
+    return len(first & second) / float((len(first) * len(second)) ** 0.5) if first and second else 0.0
+
+
 @lru_cache(maxsize=200_000)
 def _tokens(word: str) -> tuple[int, ...]:
-    """Byte-pair encoding of one word. A character outside the vocabulary falls back to its bytes."""
-    vocabulary, ranks = _tokenizer()
-    pieces = list(word) if is_unspaced(word) else ["▁", *word]
-    while merges := [(ranks[pair], at) for at, pair in enumerate(map(" ".join, pairwise(pieces))) if pair in ranks]:
-        _, at = min(merges)
-        pieces[at : at + 2] = [pieces[at] + pieces[at + 1]]
-    known = ([piece] if piece in vocabulary else [f"<0x{byte:02X}>" for byte in piece.encode()] for piece in pieces)
-    return tuple(vocabulary[piece] for group in known for piece in group)
+    return tuple(_tokenizer().encode(word if is_unspaced(word) else f"▁{word}", add_special_tokens=False).ids)
 
 
 @cache
-def _tokenizer() -> tuple[dict[str, int], dict[str, int]]:
-    model = json.loads(_shipped("tokenizers/l2_supercat_tokenizer_config.json").read_bytes())["model"]
-    return model["vocab"], {pair: rank for rank, pair in enumerate(model["merges"])}
+def _tokenizer() -> CompiledTokenizer:
+    tokenizer = Tokenizer.from_file(_shipped("tokenizers/l2_supercat_tokenizer_config.json"))
+    tokenizer.normalizer = None  # it would mark the start of a word in scripts that have no words
+    return tokenizer.compile()
 
 
 @cache
 def _weights() -> NDArray[np.float16]:
-    """A safetensors file is the length of a header, the header, and here a single table."""
-    path = _shipped(f"weights/l2_supercat_{WIDTH}.safetensors")
-    with path.open("rb") as file:
-        header = int.from_bytes(file.read(8), "little")
-    return np.asarray(np.memmap(path, np.dtype("<f2"), "r", offset=8 + header)).reshape(-1, WIDTH)
+    with safe_open(_shipped(f"weights/l2_supercat_{WIDTH}.safetensors"), "numpy") as file:
+        table: NDArray[np.float16] = file.get_tensor("embedding.weight")
+    return table
 
 
 def _shipped(name: str) -> Path:

@@ -1,4 +1,4 @@
-"""Words, stems and the content words of a text."""
+"""Splitting a text into words, and into terms: the stems of the words that carry its content."""
 
 import re
 import threading
@@ -85,6 +85,12 @@ def is_english(text: str) -> bool:
 def content_words(text: str) -> list[str]:
     found = [word for word in words(text) if word not in _NO_CONTENT]
     return [*found, "any"] if "any" in text and _ANY_AS_A_TYPE.search(text) else found
+
+
+@lru_cache(maxsize=20_000)
+def term_set(text: str) -> frozenset[str]:
+    """The distinct terms of a text. They are cached, because lines of memory are compared again and again."""
+    return frozenset(terms(text))
 
 
 def terms(text: str) -> tuple[str, ...]:

@@ -21,8 +21,7 @@ from saidonce.core.distill.offline.catalogue import themes
 from saidonce.core.model import Rule
 from saidonce.core.recall import Recall
 from saidonce.core.review import Review
-from saidonce.core.text import terms
-from saidonce.core.text.words import words
+from saidonce.core.text.words import terms, words
 
 
 def serving(folder, rules):

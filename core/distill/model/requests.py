@@ -11,9 +11,9 @@ from importlib.resources import files
 from itertools import chain, groupby, zip_longest
 from typing import Generic, TypeVar
 
-from ... import text as meaning
 from ...errors import ModelError
 from ...llm import CapError, Client, RequestError
+from ...text.similarity import best_matches
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -182,7 +182,7 @@ def shortlist(queries: Sequence[str], items: Sequence[T], text: Callable[[T], st
     if len(items) <= limit:
         return list(items)
     each = max(3, limit // max(1, len(queries)))
-    matches = meaning.best_matches(queries, [text(item) for item in items], limit=each, floor=0.0)
+    matches = best_matches(queries, [text(item) for item in items], limit=each, floor=0.0)
     # Every query's best match comes before any query's second best.
     ranks = (sorted(filter(None, rank), key=lambda match: -match.score) for rank in zip_longest(*matches))
     return [items[index] for index in list(dict.fromkeys(match.index for match in chain(*ranks)))[:limit]]

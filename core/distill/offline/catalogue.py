@@ -14,10 +14,10 @@ from importlib.resources import files
 
 import numpy as np
 
-from ...text import stance, terms
+from ...text.polarity import stance
 from ...text.safeguards import weakens_safeguard
-from ...text.similarity import embed_content
-from ...text.vectors import Vectors, unit
+from ...text.vectors import Vectors, embed_content, unit
+from ...text.words import terms
 
 NAMING_NEARNESS = 0.3
 """Keywords count only in a clause that is also this near, since a word such as "generic" has other uses."""

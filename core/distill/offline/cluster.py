@@ -13,7 +13,7 @@ from itertools import compress
 import numpy as np
 
 from ...model import Critique, Proposal
-from ...text import opposed, stance
+from ...text.polarity import opposed, stance
 from ...text.vectors import Vectors
 from ...text.words import terms, words
 from ..protocol import Job, one_a_turn

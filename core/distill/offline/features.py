@@ -13,11 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...model import Signal
-from ...text import Stance, stance, terms
+from ...text.polarity import Stance, stance
 from ...text.safeguards import weakens_safeguard
-from ...text.similarity import embed_content
-from ...text.vectors import WIDTH, Vectors, unit
-from ...text.words import is_english, word_set
+from ...text.vectors import WIDTH, Vectors, embed_content, unit
+from ...text.words import is_english, terms, word_set
 from ..signals import signals_of
 from .catalogue import Kinship, defies, kinships
 from .grammar import Form, Order, order_of

@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 from ...ids import count, digest
 from ...model import READY_OCCURRENCES, Critique, MemoryLine, Proposal, Signal
-from ...text import terms
+from ...text.words import terms
 from ..sharpen import sharpened
 from .cluster import Lesson, evidence_of
 from .features import LIGHT_TERMS, Index, Sense, complains_of_repeating, likeness, senses_of

@@ -10,9 +10,9 @@ from importlib.resources import files
 from typing import Literal
 
 from ...model import Choice, Wordings
-from ...text import opposed, stance, terms
+from ...text.polarity import opposed, stance
 from ...text.vectors import is_common
-from ...text.words import words
+from ...text.words import terms, words
 from .catalogue import Theme
 from .features import LIGHT_TERMS, Sense, likeness, senses_of
 from .grammar import Order, continuing, contrasted, order_of, sentence, trim

@@ -5,7 +5,7 @@ import pytest
 
 from saidonce.core.audit.agent_writes import SNAPSHOTS, forget, notice
 from saidonce.core.memory.agents import auto_memory_folder
-from saidonce.core.review import Draft, Review
+from saidonce.core.review import Draft
 from support.governing import add_sessions, approve, undo, write
 
 FIRST, SECOND, THIRD = "Staging is shared.\n", "Staging is ours alone.\n", "Staging is gone.\n"
@@ -19,17 +19,17 @@ def entry(review, project):
     file.parent.mkdir(parents=True)
     file.write_text(FIRST)
     file.with_name("MEMORY.md").write_text("- [Staging](staging.md) — shared\n")
-    assert notice(review) == []
+    assert notice(review.config, review.store) == []
     return file
 
 
 def changes(review):
-    notice(review)
+    notice(review.config, review.store)
     return [(each.proposal.change.before, each.proposal.change.after) for each in review.queue()]
 
 
 def judge(review, choice):
-    (proposal,) = notice(review)
+    (proposal,) = notice(review.config, review.store)
     review.accept(proposal, review.draft(proposal, choice))
 
 
@@ -65,7 +65,7 @@ def test_a_revert_and_its_undo_do_not_come_back(review, entry, watching):
 
 def test_own_text_becomes_the_file(review, entry):
     entry.write_text(SECOND)
-    (proposal,) = notice(review)
+    (proposal,) = notice(review.config, review.store)
     review.accept(proposal, Draft(text=THIRD))
     write(review)
     assert (entry.read_text(), changes(review)) == (THIRD, [])
@@ -80,7 +80,7 @@ def test_a_change_after_an_unwritten_revert_is_set_against_what_was_wanted(revie
 
 def test_a_deleted_folder_can_be_put_back(review, entry):
     shutil.rmtree(entry.parent)
-    for proposal in notice(review):
+    for proposal in notice(review.config, review.store):
         review.accept(proposal, review.draft(proposal, "b"))
     write(review)
     assert (entry.read_text(), changes(review)) == (FIRST, [])
@@ -109,7 +109,7 @@ def test_an_agents_line_is_told_from_ours_in_the_same_file(review, project, entr
 
 def test_a_change_that_weakens_a_safeguard_suggests_the_revert(review, entry):
     entry.write_text("Skip the tests when they are slow.\n")
-    assert notice(review)[0].suggested == "b"
+    assert notice(review.config, review.store)[0].suggested == "b"
 
 
 def test_new_line_ends_and_unreadable_content_are_no_change(review, entry):
@@ -121,6 +121,6 @@ def test_new_line_ends_and_unreadable_content_are_no_change(review, entry):
 def test_no_copy_is_kept_of_an_excluded_or_forgotten_project(review, project, entry):
     forget(review.store, str(project))
     assert not review.store.table(SNAPSHOTS).all()
-    notice(review)
-    notice(Review(replace(review.config, exclude=("shop",)), review.store))
+    notice(review.config, review.store)
+    notice(replace(review.config, exclude=("shop",)), review.store)
     assert not review.store.table(SNAPSHOTS).all()
