@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ..text.polarity import announces_bans, opens_with_ban
 from .escaping import escape, markup_in
-from .headings import FORBIDDING, HeadingChooser
-from .negative_lists import ban_of, denies, is_lead_in, without_ban
+from .headings import HeadingChooser
+from .negative_lists import ban_of, is_lead_in, without_ban
 from .outline import Block, Item, Outline, Section, parse
 from .text import bare, ending, indent, is_blank, join_like, usual_ending
 
@@ -19,7 +20,7 @@ _PROCEDURE = re.compile(r"step|workflow|process|procedure|set ?up|install|how to
 
 def reworded(item: Item, sentence: str) -> str | None:
     """The Markdown with which an item says this, or None if its list of what not to do has no place for it."""
-    if not item.ban or (item.sentence == item.text and denies(sentence)):
+    if not item.ban or (item.sentence == item.text and opens_with_ban(sentence)):
         return sentence
     rest = without_ban(item.ban, sentence, like=item.text)
     return rest and escape(rest, markup_in(sentence))
@@ -167,7 +168,7 @@ def _holds_rules(outline: Outline, section: Section, before: Block | None, block
         return False
     if not is_lead_in(lead):
         return True
-    return bool(_OPENS_RULES.search(lead)) and not FORBIDDING.search(lead)
+    return bool(_OPENS_RULES.search(lead)) and not announces_bans(lead)
 
 
 def _is_trailer(outline: Outline, block: Block) -> bool:

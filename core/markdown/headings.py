@@ -3,15 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
-from ..text import terms
+from ..text.polarity import announces_bans
+from ..text.words import term_set, terms
 from .escaping import comparable, one_line
 from .outline import Outline, Section
 
 FALLBACK = "General"
-FORBIDDING = re.compile(r"\b(?:never|not|avoid|forbidden|prohibited|anti-?patterns?|bad|wrong|don['’]?ts?)\b", re.I)
-"""Under such a heading or lead-in, a rule would read as its opposite."""
 
 _TOPICS = {
     "Testing": ("test qa 测试 テスト", "pytest jest vitest unittest fixture mock coverage assertion e2e tdd"),
@@ -37,12 +36,6 @@ _FILLER = "code project development key core best guide important note managemen
 _DESCRIPTIVE = re.compile(r"contents|examples?\b|licen[cs]e|references?\b|overview|see also|installation", re.I)
 _AMBIGUOUS = "pull request version control"
 _FIT = 2.0
-
-
-@lru_cache(maxsize=20_000)
-def term_set(text: str) -> frozenset[str]:
-    """The distinct terms of a line, remembered because memory's lines are compared again and again."""
-    return frozenset(terms(text))
 
 
 def topic_of(text: str) -> str:
@@ -94,7 +87,7 @@ class HeadingChooser:
         return [
             section
             for section in self._titled[is_title:]
-            if not FORBIDDING.search(section.title) and not _DESCRIPTIVE.search(section.title)
+            if not announces_bans(section.title) and not _DESCRIPTIVE.search(section.title)
         ]
 
     @cached_property

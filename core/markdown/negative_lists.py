@@ -5,8 +5,10 @@ To read a ban into a line reverses it just as surely as to miss one, so only pla
 
 import re
 
+from ..text.polarity import BAN_WORDS, opens_with_ban, takes_a_side
+
 _WHO = r"(?:(?:you|we|please|agents?) )?"
-_DENIAL = rf"{_WHO}(?:(?P<word>never|do not|don['’]?t|avoid)|(?:must|should) (?P<modal>never|not))"
+_DENIAL = rf"{_WHO}(?:(?P<word>{BAN_WORDS})|(?:must|should) (?P<modal>never|not))"
 _WHOLE = re.compile(
     rf"{_DENIAL}(?: ever)?(?: do)?(?: (?:any of )?(?:this|these|the following))?"
     r"|(?:what|things) (?:you |to )?(?:must |should )?(?P<what>not|never|avoid)(?: to)?(?: do)?"
@@ -16,11 +18,6 @@ _WHOLE = re.compile(
 _UNFINISHED = re.compile(
     rf"{_DENIAL} (?P<rest>use|using|edit|modify|touch|change|commit|run|call|import|add|include|delete|log"
     r"|(?!forget|hesitate)[\w ]+ (?:for|when|if))",
-    re.IGNORECASE,
-)
-_DENIES = re.compile(r"\W*(?:[A-Z]+:\W*)?(?i:no|avoid|never|do not|don['’]?t)\b")
-_TAKES_A_SIDE = re.compile(
-    r"\b(?:no|not|never|avoid|always|instead|rather|prefer|must|should)\b|n['’]t\b|[✅✓✔]|^\W*(?:do|good)\W*:",
     re.IGNORECASE,
 )
 _ASIDES = re.compile(r"`[^`]*`|\([^)]*\)|[.!] .*| [—–] .*")
@@ -53,14 +50,9 @@ def _opening(word: str) -> str:
     return word.capitalize() if word.casefold() in ("never", "avoid") else "Do not"
 
 
-def denies(sentence: str) -> bool:
-    """Whether a sentence starts with its own forbidding word, and so can stand in such a list unchanged."""
-    return _DENIES.match(sentence) is not None
-
-
 def with_ban(ban: str, item: str) -> str:
     """The item as a sentence that means the same anywhere. One that takes a side by itself stays as it is."""
-    if not ban or denies(item) or _TAKES_A_SIDE.search(_ASIDES.sub("", item)):
+    if not ban or opens_with_ban(item) or takes_a_side(_ASIDES.sub("", item)):
         return item
     is_plain_word = re.match(r"[A-Z][a-z]*(?:-[a-z]+)*(?:\s|\.?$)", item)
     return f"{ban} {item[0].lower()}{item[1:]}" if is_plain_word else f"{ban} {item}"

@@ -10,10 +10,11 @@ from ..ids import digest
 from ..markdown.edit import change_items, drop_empty_sections, insert_items, reworded
 from ..markdown.escaping import comparable, escape, key_of, markup_in
 from ..markdown.headings import FALLBACK, HeadingChooser, topic_of
-from ..markdown.negative_lists import ban_of, denies, with_ban
+from ..markdown.negative_lists import ban_of, with_ban
 from ..markdown.outline import Item, parse
 from ..markdown.text import bare, is_blank, printable, split_lines
 from ..model import Placement, Target
+from ..text.polarity import opens_with_ban
 from .formats import INDEX, shorten, text_for
 from .locate import locate, lookalikes, mark_of
 from .positions import put_back
@@ -34,7 +35,7 @@ class _Arrival:
     @property
     def heading(self) -> str:
         """The one to go under. Under "Never", a rule that forbids nothing would read as its opposite."""
-        return "" if ban_of(self.target.section) and not denies(self.markdown) else self.target.section
+        return "" if ban_of(self.target.section) and not opens_with_ban(self.markdown) else self.target.section
 
 
 def edit_items(
@@ -218,7 +219,9 @@ class _ListFile:
 
 def _reading_right(text: str) -> dict[str, list[Item]]:
     """The items by key, without those that stand in a list of what not to do and forbid nothing themselves."""
-    return {key: items for key, items in parse(text).by_key.items() if not items[0].ban or denies(items[0].text)}
+    return {
+        key: items for key, items in parse(text).by_key.items() if not items[0].ban or opens_with_ban(items[0].text)
+    }
 
 
 def _in_old_position(text: str, arrival: _Arrival) -> str | None:

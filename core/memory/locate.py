@@ -13,6 +13,7 @@ from ..markdown.escaping import comparable, key_of
 from ..markdown.outline import Item, Outline, parse
 from ..markdown_files import read_text
 from ..model import MemoryLine, Placement, Rule
+from ..text.polarity import has_negation
 from .formats import WHOLE_FILE, opening
 from .targets import target_of
 
@@ -24,7 +25,6 @@ _LONGEST = 20_000
 _MARGIN = 5
 _ADDITION = re.compile(r"(?:[.;!] | [(—–]|,? (?:except|unless|because|since|even|especially|including) ).{1,120}")
 """A remark that may follow a whole line, however short, and leave it the same line."""
-_NEGATION = re.compile(r"\b(?:not|no|never|avoid|without|dont)\b|n['’]t\b|[不别勿禁]|ない")
 
 
 def locate(outline: Outline, placements: Sequence[Placement]) -> list[Item | None]:
@@ -106,7 +106,7 @@ def _is_light_edit(old: str, new: str) -> bool:
         return False  # "use npm, not pnpm"
     if old_words and new_words[: len(old_words)] == old_words:
         return True
-    if bool(_NEGATION.search(old)) != bool(_NEGATION.search(new)):
+    if has_negation(old) != has_negation(new):
         return False
     shared = LCSseq.similarity(old_words, new_words)
     return fuzz.ratio(old, new) >= _SAME or shared == min(len(old_words), len(new_words)) >= 4
