@@ -1,4 +1,4 @@
-"""The seam between ingesting and distilling."""
+"""What every distiller is given (`Job`) and gives back (`Findings`). A distiller turns turns into proposals."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -54,7 +54,7 @@ class Findings:
     """New or grown, each with all its evidence. One that shares most of its quotes with a stored proposal takes
     that one's id. One with the relation `ignored` names its line in `subjects`, and its critiques are relapses."""
     withdrawn: tuple[str, ...] = ()
-    """This distiller's undecided proposals that it no longer stands by."""
+    """This distiller's undecided proposals that are to leave the queue."""
     relapses: tuple[tuple[str, Critique], ...] = ()
     """Critiques that repeat what memory says, each with the id of the line, whether or not they make a proposal."""
 
@@ -68,11 +68,8 @@ class Distiller(Protocol):
         ...
 
 
-# What counts as one piece of evidence, for every distiller and for the store.
-
-
 def one_a_turn(critiques: Iterable[Critique]) -> tuple[Critique, ...]:
-    """Oldest first, keeping the first critique that is given for each turn."""
+    """A turn counts once as evidence: keep the first critique given for each, and sort them oldest first."""
     kept: dict[str, Critique] = {}
     for critique in critiques:
         kept.setdefault(critique.turn, critique)

@@ -1,7 +1,8 @@
 """The only code that calls a model. Importing it loads no SDK."""
 
-from .client import Client, Offer, available_routes, open_client, open_route
+from .client import Client, open_client
 from .conversation import Conversation
+from .discovery import Offer, available_routes, open_route
 from .meter import Meter
 from .prices import Price, Usage, count_tokens
 from .route import CapError, Message, Reply, Request, RequestError, Role, Route, Tool, ToolCall, ToolResult

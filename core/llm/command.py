@@ -18,7 +18,7 @@ from ..config import ModelSettings
 from ..errors import ConfigError, ModelError
 from ..processes import tethered
 from .prices import Usage, count_tokens
-from .replies import actions_in
+from .replies import tool_calls_in
 from .route import Message, Reply, Request, RequestError, Role, StoppedError, excerpt
 
 PRESETS = {
@@ -73,7 +73,7 @@ class CommandRoute:
         # The examples in an echoed prompt would pass for a reply.
         if not (reply := text.removeprefix(prompt).strip()):
             raise RequestError(f"`{self._program}` only repeated the prompt; check --command.", "malformed", usage)
-        return Reply(Message("assistant", reply, actions_in(reply, request.tools)), usage)
+        return Reply(Message("assistant", reply, tool_calls_in(reply, request.tools)), usage)
 
     def _preset_model(self, role: Role) -> str:
         model = self._settings.reader if role == "reader" else self._settings.writer

@@ -1,4 +1,4 @@
-"""Caps that hold however many requests run at once, and the record of what was spent."""
+"""Spending caps. Each request reserves its worst case first, so a cap holds however many run at once."""
 
 import math
 import threading
@@ -20,7 +20,7 @@ SHORTEST_REPLY = 0.25
 
 
 @dataclass(frozen=True, slots=True)
-class Hold:
+class Reservation:
     """The worst case of a request under way."""
 
     purpose: str
@@ -50,31 +50,31 @@ class Meter:
         if any(map(math.isnan, self._caps.values())):  # it would compare as never reached
             raise ConfigError("A spending cap is not a number. Give an amount, such as 0.50.")
         self._used = {"max_cost": 0.0, "max_tokens": 0.0}
-        self._holds: list[Hold] = []
+        self._reserved: list[Reservation] = []
         self._changed = threading.Condition()
         self.spent: list[Spending] = []
         """This run's requests."""
 
-    def reserve(self, route: Route, request: Request, spare: float = 0.0) -> Hold:
+    def reserve(self, route: Route, request: Request, spare: float = 0.0) -> Reservation:
         """Set aside the worst case, leaving the share `spare` of each cap for later requests.
 
         Requests under way mostly cost far less than their worst case, so this waits for them before it gives up.
         """
         prompt = route.input_bound(request)
         wanted = Usage(cache_write=prompt, output=request.max_tokens)
-        hold = Hold(request.purpose, route.name, route.model(request.role), route.price(request.role), wanted)
+        hold = Reservation(request.purpose, route.name, route.model(request.role), route.price(request.role), wanted)
         with self._changed:
             room, cap = self._room(hold, spare)
-            while room < request.max_tokens and self._holds:
+            while room < request.max_tokens and self._reserved:
                 self._changed.wait()
                 room, cap = self._room(hold, spare)
             if room < request.max_tokens * SHORTEST_REPLY:
                 raise CapError(self._explain(cap))
             hold = replace(hold, worst=Usage(cache_write=prompt, output=room))
-            self._holds.append(hold)
+            self._reserved.append(hold)
             return hold
 
-    def settle(self, hold: Hold, usage: Usage, *, certain: bool = True) -> None:
+    def settle(self, hold: Reservation, usage: Usage, *, certain: bool = True) -> None:
         """Record a request. If its usage is only a guess, its worst case goes on counting against this run."""
         spending = Spending(
             id=fresh_id(),
@@ -87,7 +87,7 @@ class Meter:
             cost=hold.price.cost(usage) if hold.price else None,
         )
         with self._changed:
-            self._holds.remove(hold)
+            self._reserved.remove(hold)
             self._changed.notify_all()
             amounts = hold.amounts(usage if certain else hold.worst)
             for name in self._used:
@@ -96,14 +96,14 @@ class Meter:
                 self.spent.append(spending)
                 self._store.spending.put(spending)
 
-    def _room(self, hold: Hold, spare: float) -> tuple[int, str]:
+    def _room(self, hold: Reservation, spare: float) -> tuple[int, str]:
         """The output tokens that every cap can still pay for, and the tightest cap."""
         used = self._used | self._used_today()
         prompt = hold.amounts(Usage(cache_write=hold.worst.prompt))
         whole = hold.amounts(hold.worst)
         room, tightest = hold.worst.output, ""
         for name in self._caps.keys() & whole.keys():
-            held = sum(other.amounts(other.worst).get(name, 0) for other in self._holds)
+            held = sum(other.amounts(other.worst).get(name, 0) for other in self._reserved)
             left = self._caps[name] * (1 - spare) - used[name] - held - prompt[name]
             tokens = math.floor(min(1, left / (whole[name] - prompt[name])) * hold.worst.output)
             if tokens < room:

@@ -1,10 +1,10 @@
-"""JSON in replies: the schema that asks for it, and finding it among fences and prose."""
+"""JSON in replies: the schema that asks for it, and reading it back as a dataclass or as tool calls."""
 
-import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
+import chompjs
 import msgspec
 
 from ..ids import fresh_id
@@ -12,8 +12,10 @@ from .route import RequestError, Tool, ToolCall
 
 T = TypeVar("T")
 
-_OBJECT_START = re.compile(r'\{\s*"')
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_WRAPPERS = ("arguments", "args", "input", "parameters")
+_ONLY_JSON = re.compile(r"\s*(?:```\w*\s*)?[\[{].*[\]}]\s*(?:```\s*)?", re.DOTALL)
+_OPENS_ACTION = re.compile(r'\s*(?:```\w*\s*)?\{\s*"tool"\s*:\s*"(\w+)"')
 
 
 def schema_of(shape: type) -> dict[str, Any]:
@@ -34,19 +36,13 @@ def schema_of(shape: type) -> dict[str, Any]:
     return plain(root)
 
 
-def json_objects(text: str) -> Iterator[dict[str, Any]]:
-    """The JSON objects in a text, in order, leaving out those inside another."""
-    decoder = json.JSONDecoder(strict=False)  # models put raw line breaks in strings
-    position = 0
-    while start := _OBJECT_START.search(text, position):
-        try:
-            found, position = decoder.raw_decode(text, start.start())
-            # An escaped half of a surrogate pair is valid JSON, but cannot be stored or sent on.
-            yield json.loads(_SURROGATE.sub("\ufffd", json.dumps(found, ensure_ascii=False)))
-        except ValueError:
-            position = start.end()
-        except RecursionError:
-            return
+def json_objects(text: str) -> list[dict[str, Any]]:
+    """The whole objects in a text, in order, among any prose and fences. One that is cut off is never completed."""
+    try:
+        found = chompjs.parse_js_objects(text[text.find("{") :], loader_kwargs={"strict": False})
+        return [_storable(each) for each in found if isinstance(each, dict)]
+    except (ValueError, RecursionError):
+        return []
 
 
 def parse_reply(text: str, shape: type[T], instructions: str = "") -> T:
@@ -54,35 +50,33 @@ def parse_reply(text: str, shape: type[T], instructions: str = "") -> T:
 
     A copy of an example in the `instructions` is no reply.
     """
-    examples = list(json_objects(instructions))
+    examples = json_objects(instructions)
     problem = "it holds no JSON object"
-    for found in reversed(list(json_objects(text))):
+    for found in reversed(json_objects(text)):
         if found in examples:
             problem = "it repeats the example"
             continue
         try:
-            return msgspec.convert(_without_nulls(found), shape, strict=False)
+            return msgspec.convert(found, shape, strict=False)
         except msgspec.ValidationError as error:
             problem = str(error)
     raise RequestError(f"The model's reply was malformed ({problem}); try again, or use a stronger model.")
 
 
-def _without_nulls(value: Any) -> Any:
-    """Models write null for a field that they mean to leave out."""
+def _storable(value: Any) -> Any:
+    """Models write null for a field that they mean to leave out, and half of a surrogate pair cannot be stored."""
     if isinstance(value, dict):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    return [_without_nulls(item) for item in value] if isinstance(value, list) else value
+        return {_storable(key): _storable(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [_storable(item) for item in value]
+    return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else value
 
 
-# Finding the tool calls in the text of a model that can only ask for them as JSON.
+def tool_calls_in(text: str, tools: Sequence[Tool]) -> tuple[ToolCall, ...]:
+    """The calls of a model that can only ask for tools as JSON in its text.
 
-_WRAPPERS = ("arguments", "args", "input", "parameters")
-_ONLY_JSON = re.compile(r"\s*(?:```\w*\s*)?[\[{].*[\]}]\s*(?:```\s*)?", re.DOTALL)
-_OPENS_ACTION = re.compile(r'\s*(?:```\w*\s*)?\{\s*"tool"\s*:\s*"(\w+)"')
-
-
-def actions_in(text: str, tools: Sequence[Tool]) -> tuple[ToolCall, ...]:
-    """Amid prose, JSON that names no tool of ours is part of an answer. Alone it is a call, to be told of its slip."""
+    JSON that names an unknown tool is a call only if it stands alone, so that the model is told of its mistake.
+    """
     offered = {tool.name for tool in tools}
     calls = tuple(filter(None, map(_call, json_objects(text))))
     if any(call.name in offered for call in calls):
@@ -98,6 +92,6 @@ def _call(found: dict[str, Any]) -> ToolCall | None:
         return None
     wrapped: object = next((found[key] for key in _WRAPPERS if key in found), {})
     if isinstance(wrapped, str):
-        wrapped = next(json_objects(wrapped), {})
+        wrapped = next(iter(json_objects(wrapped)), {})
     beside = {key: value for key, value in found.items() if key not in ("tool", *_WRAPPERS)}
     return ToolCall(fresh_id(), name, beside | (wrapped if isinstance(wrapped, dict) else {}))

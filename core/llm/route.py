@@ -1,4 +1,4 @@
-"""What a route to a model is asked, what it answers, and how it fails."""
+"""A route is a way to reach a model: the SDK, or a program. These are its requests, replies and errors."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""Reading, grouping and wording in turn, each reply stored before the next step."""
+"""The three stages of a run: extract notes from turns, group the notes, and word each group as a proposal.
+
+Each reply is yielded to be stored as soon as it comes, so an interrupted run loses nothing that was paid for.
+"""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
@@ -11,11 +14,9 @@ from ...ids import count
 from ...llm import CapError, Client, RequestError
 from ...model import Turn
 from ..protocol import Findings, Job, Noted
-from . import extract as reading
-from . import group as grouping
-from . import word as wording
-from .requests import Stage, evenly
-from .state import FRESH, NAME, REFUSED, TRIES, Board, Draft, Misses, mark
+from . import extract, group, word
+from .batches import Stage, evenly
+from .state import FRESH, NAME, REFUSED, TRIES, FailedReads, PendingGroup, RunState, mark
 
 T = TypeVar("T")
 Steps = Generator[Findings, None, ModelError | None]
@@ -25,7 +26,7 @@ SPARE = 0.35
 
 
 class ModelDistiller:
-    """Its name is the same on every route, so that a change of route or model reads nothing twice."""
+    """Has a model read every turn. It has one name on all routes, so that a change of model reads nothing twice."""
 
     name = NAME
 
@@ -35,15 +36,15 @@ class ModelDistiller:
 
     def distil(self, job: Job) -> Iterator[Findings]:
         """Also finishes the grouping and wording that an earlier run left, whether or not there are unread turns."""
-        settings, board, model = self._config.model, Board(job, self._config), self._client.route.model("reader")
-        misses = Misses(board, reader=f"{model} {settings.command} {settings.base_url}")
-        run = _Run(self._client, settings.concurrency, board, misses, job.progress)
-        new = [turn for turn in board.unread.values() if not misses.of(turn)]
+        settings, state, model = self._config.model, RunState(job, self._config), self._client.route.model("reader")
+        failures = FailedReads(state, reader=f"{model} {settings.command} {settings.base_url}")
+        run = _Run(self._client, settings.concurrency, state, failures, job.progress)
+        new = [turn for turn in state.unread.values() if not failures.count(turn)]
         # The second pass reads with what the first has left of a cap, and asks again for whatever a reply missed.
-        error = (yield from run.through(SPARE)) or (yield from run.through(0.0))
+        error = (yield from run.all_stages(SPARE)) or (yield from run.all_stages(0.0))
         if error:
             raise error
-        left = sum(turn.id in board.unread for turn in new)
+        left = sum(turn.id in state.unread for turn in new)
         if left and 10 * left >= len(new):  # a rarer slip is only counted as unread
             raise ModelError(
                 f"{model} misquoted {count(left, 'turn')}, left unread; "
@@ -52,17 +53,24 @@ class ModelDistiller:
 
 
 class _Run:
+    """One run. Each stage yields its findings, and returns how it went."""
+
     def __init__(
-        self, client: Client, workers: int, board: Board, misses: Misses, progress: Callable[[str, int, int], None]
+        self,
+        client: Client,
+        workers: int,
+        state: RunState,
+        failures: FailedReads,
+        progress: Callable[[str, int, int], None],
     ) -> None:
         self._client = client
         self._workers = workers
-        self._board = board
-        self._misses = misses
+        self._state = state
+        self._failures = failures
         self._progress = progress
 
-    def through(self, spare: float) -> Steps:
-        """All three stages. What one batch fails on does not keep the others' lessons from the queue."""
+    def all_stages(self, spare: float) -> Steps:
+        """A failed batch does not stop the later stages. Reading leaves the share `spare` of each cap for them."""
         unread = yield from self._read(spare)
         if _is_fatal(unread.halt):
             return unread.halt
@@ -81,31 +89,33 @@ class _Run:
 
     def _read(self, spare: float) -> Generator[Findings, None, Stage[Turn]]:
         stage = Stage[Turn](self._client, self._workers)
-        batches = reading.batches_of(self._misses.worth_sending())
-        read = partial(reading.read, self._client, self._board, self._misses, spare=spare)
+        batches = extract.batches_of(self._failures.worth_sending())
+        read = partial(extract.read, self._client, self._state, self._failures, spare=spare)
         yield from self._steps("reading", stage, batches, read)
         garbled = (turn for turn, error in stage.failed if error.fault in ("malformed", "cut-off"))
         # When every request fails, the route is to blame, unless the turn is known to be hard.
-        if missed := self._misses.one_more(turn for turn in garbled if stage.answered or self._misses.of(turn)):
-            yield self._board.keep(Findings(noted=missed))
+        if missed := self._failures.count_one_more(
+            turn for turn in garbled if stage.answered or self._failures.count(turn)
+        ):
+            yield self._state.keep(Findings(noted=missed))
         if stage.refused:
-            yield self._board.keep(Findings(read=tuple(turn.id for turn in stage.refused)))
+            yield self._state.keep(Findings(read=tuple(turn.id for turn in stage.refused)))
         return stage
 
     def _group(self) -> Generator[Findings, None, Stage[Noted]]:
         stage = Stage[Noted](self._client, workers=1)  # each batch must see the groups of the one before
-        batches = evenly(self._board.marked(FRESH), grouping.BATCH_NOTES)
-        yield from self._steps("grouping", stage, batches, partial(grouping.group, self._client, self._board))
+        batches = evenly(self._state.marked(FRESH), group.BATCH_NOTES)
+        yield from self._steps("grouping", stage, batches, partial(group.group, self._client, self._state))
         if stage.refused:
-            yield self._board.keep(Findings(noted=mark(stage.refused, REFUSED)))
+            yield self._state.keep(Findings(noted=mark(stage.refused, REFUSED)))
         return stage
 
-    def _word(self) -> Generator[Findings, None, Stage[Draft]]:
-        stage = Stage[Draft](self._client, self._workers)
-        batches = evenly(self._board.drafts(), wording.BATCH_DRAFTS)
-        yield from self._steps("wording", stage, batches, partial(wording.word, self._client, self._board))
+    def _word(self) -> Generator[Findings, None, Stage[PendingGroup]]:
+        stage = Stage[PendingGroup](self._client, self._workers)
+        batches = evenly(self._state.drafts(), word.BATCH_DRAFTS)
+        yield from self._steps("wording", stage, batches, partial(word.word, self._client, self._state))
         for draft in stage.refused:
-            yield self._board.keep(Findings(noted=mark(draft.notes, REFUSED)))
+            yield self._state.keep(Findings(noted=mark(draft.notes, REFUSED)))
         return stage
 
     def _steps(
@@ -116,7 +126,7 @@ class _Run:
             self._progress(name, done, total)
         with closing(stage.run(batches, work)) as results:
             for size, findings in results:
-                yield self._board.keep(findings)
+                yield self._state.keep(findings)
                 done += size
                 self._progress(name, done, total)
 

@@ -8,10 +8,8 @@ from ...config import Config
 from ...llm import Role, Usage, count_tokens
 from ...llm.prices import price_of
 from ...model import Turn
-from . import extract as reading
-from . import group as grouping
-from . import word as wording
-from .requests import instructions
+from . import extract, group, word
+from .prompting import instructions
 
 # The reading prompts are measured. What comes back, and so the size of the later prompts, has to be assumed.
 NOTES_PER_TURN = 0.3
@@ -42,13 +40,13 @@ def estimate(turns: Sequence[Turn], config: Config) -> Estimate:
     total = sum(map(len, batches))
     notes, groups = total * NOTES_PER_TURN, total * GROUPS_PER_TURN
     read = [
-        _request("read", len(batch) / reading.BATCH_TURNS, count_tokens(reading.prompt_for(batch)),
+        _request("read", len(batch) / extract.BATCH_TURNS, count_tokens(extract.prompt_for(batch)),
                  len(batch) * NOTES_PER_TURN * NOTE_WRITTEN)
         for batch in batches
     ]  # fmt: skip
     write = [
-        *_requests("group", notes / grouping.BATCH_NOTES, notes * NOTE_TO_GROUP, groups * GROUP_WRITTEN),
-        *_requests("word", groups / wording.BATCH_DRAFTS, notes * NOTE_TO_WORD, groups * RULE_WRITTEN),
+        *_requests("group", notes / group.BATCH_NOTES, notes * NOTE_TO_GROUP, groups * GROUP_WRITTEN),
+        *_requests("word", groups / word.BATCH_DRAFTS, notes * NOTE_TO_WORD, groups * RULE_WRITTEN),
     ]
     reading_cost, writing_cost = _cost(read, "reader", config), _cost(write, "writer", config)
     cost = None if reading_cost is None or writing_cost is None else reading_cost + writing_cost
@@ -60,12 +58,12 @@ def what_is_sent(turns: Sequence[Turn], config: Config) -> str:
     batches = _batches(turns, config)
     parts = [instructions("sent"), "--- The instructions that start each request ---", instructions("read")]
     for number, batch in enumerate(batches, 1):
-        parts += [f"--- Request {number} of {len(batches)} ---", reading.prompt_for(batch)]
+        parts += [f"--- Request {number} of {len(batches)} ---", extract.prompt_for(batch)]
     return "\n\n".join(parts) + "\n"
 
 
 def _batches(turns: Sequence[Turn], config: Config) -> list[Sequence[Turn]]:
-    return reading.batches_of([turn for turn in turns if not config.excludes(turn.project)])
+    return extract.batches_of([turn for turn in turns if config.may_send(turn.project)])
 
 
 def _request(stage: str, fullness: float, sent: float, written: float) -> Usage:

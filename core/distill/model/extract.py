@@ -1,4 +1,4 @@
-"""The first stage: turns in, and out the clauses that teach, each with a gist."""
+"""The first stage: a model reads turns, and quotes the clauses that teach. Code checks each quote against its turn."""
 
 import re
 import unicodedata
@@ -11,15 +11,116 @@ from ...ids import digest
 from ...llm import Client, RequestError
 from ...model import Critique, Signal, Turn
 from ..protocol import Findings, Noted
-from .requests import clip, ending, framed, instructions, line, numbered, trim_turn
-from .state import NAME, Board, Misses
+from .prompting import clip, ending, framed, instructions, line, numbered, trim_turn
+from .state import NAME, FailedReads, RunState
 
-# Finding a model's quote in its turn, so that what is stored is what the human typed.
-
+BATCH_TURNS = 120
+BATCH_BYTES = 64_000
+"""Keeps even the worst case below the prompt size at which the reader's price rises."""
+BEFORE = 300
+LONGEST_QUOTE = 600
+SIGNALS: dict[str, Signal] = {signal: signal for signal in get_args(Signal)}
 _MARKS = frozenset("'\"`‘’‚“”„«»´\\")
 _DASHES = str.maketrans("–—‑", "---")
 _GAPS = re.compile(r"\[?(?:…|\.\.\.)\]?")
 SHORTEST_PIECE = 12
+
+
+@dataclass(frozen=True)
+class Lesson:
+    n: int = 0
+    quote: str = ""
+    gist: str = ""
+    signal: str = ""
+    strength: float = 1.0
+
+
+@dataclass(frozen=True)
+class Lessons:
+    lessons: list[Lesson]
+
+
+def batches_of(turns: Sequence[Turn]) -> list[Sequence[Turn]]:
+    """Sessions kept combined, and the newest batch first: it matters most if a cap or a fault ends the run."""
+    latest = {turn.session: place for place, turn in enumerate(turns)}
+    batches: list[list[Turn]] = []
+    size = 0
+    for turn in sorted(turns, key=lambda turn: latest[turn.session])[::-1]:
+        length = len(line(_record(0, turn)).encode())
+        if not batches or len(batches[-1]) == BATCH_TURNS or size + length > BATCH_BYTES:
+            batches.append([])
+            size = 0
+        batches[-1].append(turn)
+        size += length
+    return [batch[::-1] for batch in batches]
+
+
+def prompt_for(turns: Sequence[Turn]) -> str:
+    sessions = numbered(turn.session for turn in turns)
+    records: list[object] = []
+    for place, turn in enumerate(turns):
+        if not place or turn.session != turns[place - 1].session:
+            records.append({"session": sessions[turn.session], "project": PurePath(turn.project).name})
+        records.append(_record(place + 1, turn))
+    return framed(messages=records)
+
+
+def read(client: Client, state: RunState, failures: FailedReads, turns: Sequence[Turn], spare: float) -> Findings:
+    """Have one batch read. A turn whose quote or number in the reply is wrong stays unread."""
+    reply = client.ask_for(
+        Lessons,
+        instructions("read"),
+        prompt_for(turns),
+        purpose="read",
+        role="reader",
+        max_tokens=4000 + 100 * len(turns),
+        effort="medium",
+        spare=spare,
+    )
+    checked = [(lesson, _checked(lesson, turns)) for lesson in reply.lessons]
+    noted = {note.id: note for _, note in checked if note}
+    if noted or not checked:
+        doubtful = {turn.id for lesson, note in checked if not note for turn in _meant_by(lesson, turns)}
+        # A turn that has been asked about before is done once it gives any sound lesson.
+        taught = {note.critique.turn for note in noted.values()}
+        missed = [turn for turn in turns if turn.id in doubtful and not (turn.id in taught and failures.count(turn))]
+    elif len(turns) == 1 or all(map(failures.count, turns)):
+        missed = list(turns)
+    else:  # nothing shows that the model read the batch
+        raise RequestError("The model's reply was malformed (none of its quotes is in its turn); use a stronger model.")
+    new = (note for note in noted.values() if note.id not in state.notes)
+    return Findings(
+        read=tuple(turn.id for turn in turns if turn not in missed), noted=(*new, *failures.count_one_more(missed))
+    )
+
+
+def _meant_by(lesson: Lesson, turns: Sequence[Turn]) -> list[Turn]:
+    """The turns that a faulty note may be about: either its number or its quote is wrong."""
+    return [turn for number, turn in enumerate(turns, 1) if number == lesson.n or find_quote(lesson.quote, turn.text)]
+
+
+def _record(number: int, turn: Turn) -> dict[str, object]:
+    speaker = "evaluator" if turn.origin == "evaluator" else "user"
+    context = {"agent": ending(turn.before, BEFORE), "stopped": turn.interrupted}
+    return {"n": number, **{key: value for key, value in context.items() if value}, speaker: trim_turn(turn.text)}
+
+
+def _checked(lesson: Lesson, turns: Sequence[Turn]) -> Noted | None:
+    if not 1 <= lesson.n <= len(turns):
+        return None
+    turn = turns[lesson.n - 1]
+    quote = (find_quote(lesson.quote, turn.text) or "")[:LONGEST_QUOTE]
+    if not quote:
+        return None
+    signal = SIGNALS.get(lesson.signal.lower().replace("_", "-"), "correction")
+    strength = min(2.0, max(0.5, lesson.strength))
+    return Noted(
+        id=digest(NAME, turn.id, quote),
+        distiller=NAME,
+        critique=Critique.of(turn, quote, signal, strength),
+        gist=clip(lesson.gist.strip() or quote, 160),
+        score=min(1.0, 0.25 + strength / 2),
+    )
 
 
 def find_quote(quote: str, text: str) -> str | None:
@@ -59,106 +160,3 @@ def _with_marks(text: str, start: int, end: int) -> str:
     while end < len(text) and text[end] in _MARKS:
         end += 1
     return text[start:end]
-
-
-BATCH_TURNS = 120
-BATCH_BYTES = 64_000
-"""Keeps even the worst case below the prompt size at which the reader's price rises."""
-BEFORE = 300
-LONGEST_QUOTE = 600
-SIGNALS: dict[str, Signal] = {signal: signal for signal in get_args(Signal)}
-
-
-@dataclass(frozen=True)
-class Lesson:
-    n: int = 0
-    quote: str = ""
-    gist: str = ""
-    signal: str = ""
-    strength: float = 1.0
-
-
-@dataclass(frozen=True)
-class Lessons:
-    lessons: list[Lesson]
-
-
-def batches_of(turns: Sequence[Turn]) -> list[Sequence[Turn]]:
-    """Sessions kept together, and the newest batch first: it matters most if a cap or a fault ends the run."""
-    latest = {turn.session: place for place, turn in enumerate(turns)}
-    batches: list[list[Turn]] = []
-    size = 0
-    for turn in sorted(turns, key=lambda turn: latest[turn.session])[::-1]:
-        length = len(line(_record(0, turn)).encode())
-        if not batches or len(batches[-1]) == BATCH_TURNS or size + length > BATCH_BYTES:
-            batches.append([])
-            size = 0
-        batches[-1].append(turn)
-        size += length
-    return [batch[::-1] for batch in batches]
-
-
-def prompt_for(turns: Sequence[Turn]) -> str:
-    sessions = numbered(turn.session for turn in turns)
-    records: list[object] = []
-    for place, turn in enumerate(turns):
-        if not place or turn.session != turns[place - 1].session:
-            records.append({"session": sessions[turn.session], "project": PurePath(turn.project).name})
-        records.append(_record(place + 1, turn))
-    return framed(messages=records)
-
-
-def read(client: Client, board: Board, misses: Misses, turns: Sequence[Turn], spare: float) -> Findings:
-    """A turn whose lesson fails the check stays unread."""
-    reply = client.ask_for(
-        Lessons,
-        instructions("read"),
-        prompt_for(turns),
-        purpose="read",
-        role="reader",
-        max_tokens=4000 + 100 * len(turns),
-        effort="medium",
-        spare=spare,
-    )
-    checked = [(lesson, _checked(lesson, turns)) for lesson in reply.lessons]
-    noted = {note.id: note for _, note in checked if note}
-    if noted or not checked:
-        doubtful = {turn.id for lesson, note in checked if not note for turn in _meant_by(lesson, turns)}
-        # A turn that has been asked about before is done once it gives any sound lesson.
-        taught = {note.critique.turn for note in noted.values()}
-        missed = [turn for turn in turns if turn.id in doubtful and not (turn.id in taught and misses.of(turn))]
-    elif len(turns) == 1 or all(map(misses.of, turns)):
-        missed = list(turns)
-    else:  # nothing shows that the model read the batch
-        raise RequestError("The model's reply was malformed (none of its quotes is in its turn); use a stronger model.")
-    new = (note for note in noted.values() if note.id not in board.notes)
-    return Findings(read=tuple(turn.id for turn in turns if turn not in missed), noted=(*new, *misses.one_more(missed)))
-
-
-def _meant_by(lesson: Lesson, turns: Sequence[Turn]) -> list[Turn]:
-    """Either its number or its quote is wrong, so each may point to the right turn."""
-    return [turn for number, turn in enumerate(turns, 1) if number == lesson.n or find_quote(lesson.quote, turn.text)]
-
-
-def _record(number: int, turn: Turn) -> dict[str, object]:
-    speaker = "evaluator" if turn.origin == "evaluator" else "user"
-    context = {"agent": ending(turn.before, BEFORE), "stopped": turn.interrupted}
-    return {"n": number, **{key: value for key, value in context.items() if value}, speaker: trim_turn(turn.text)}
-
-
-def _checked(lesson: Lesson, turns: Sequence[Turn]) -> Noted | None:
-    if not 1 <= lesson.n <= len(turns):
-        return None
-    turn = turns[lesson.n - 1]
-    quote = (find_quote(lesson.quote, turn.text) or "")[:LONGEST_QUOTE]
-    if not quote:
-        return None
-    signal = SIGNALS.get(lesson.signal.lower().replace("_", "-"), "correction")
-    strength = min(2.0, max(0.5, lesson.strength))
-    return Noted(
-        id=digest(NAME, turn.id, quote),
-        distiller=NAME,
-        critique=Critique.of(turn, quote, signal, strength),
-        gist=clip(lesson.gist.strip() or quote, 160),
-        score=min(1.0, 0.25 + strength / 2),
-    )

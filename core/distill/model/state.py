@@ -1,4 +1,4 @@
-"""What a run knows so far. Each note's `group` says how far it has come, so a later run can go on from there."""
+"""The state of a run. Each note's stored `group` says which stage it has reached, so a later run can resume."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,11 +10,13 @@ from ...model import Critique, MemoryLine, Proposal, Turn
 from ..protocol import Findings, Job, Noted
 
 NAME = "model"
+TRIES = 3
+"""How often one model is paid to read a turn on which it keeps failing."""
 
 # These marks are stored. Any other is the id of the proposal that the note has joined.
 FRESH = ""
 WAITING = "waiting"
-"""Grouping found it no company. It is shown again beside later notes that resemble it."""
+"""It fitted no group. It is sent again with later notes that resemble it."""
 REFUSED = "refused"
 MISSED = "missed:"
 """No lesson, but a count of the times that one reader has failed on the turn: `missed:COUNT`."""
@@ -23,7 +25,7 @@ DRAFT = "draft:"
 
 
 @dataclass(frozen=True)
-class Draft:
+class PendingGroup:
     """A group that waits for its wording."""
 
     id: str
@@ -36,13 +38,11 @@ class Draft:
         return Counter(note.gist for note in self.notes).most_common(1)[0][0]
 
 
-class Board:
+class RunState:
     """The job with this run's findings laid over it, and without the projects that must not be sent."""
 
     def __init__(self, job: Job, config: Config) -> None:
-        def allowed(project: str) -> bool:
-            return not config.excludes(project)
-
+        allowed = config.may_send
         self.unread = {turn.id: turn for turn in job.unread if allowed(turn.project)}
         self.notes = {note.id: note for note in job.noted if note.distiller == NAME and allowed(note.critique.project)}
         self.proposals = {
@@ -57,6 +57,7 @@ class Board:
         self.rejections = [verdict for verdict in job.rejections if allowed(verdict.project)]
 
     def keep(self, findings: Findings) -> Findings:
+        """Take in one step's findings, and hand them on."""
         for turn in findings.read:
             self.unread.pop(turn, None)
         self.notes.update((note.id, note) for note in findings.noted)
@@ -66,22 +67,22 @@ class Board:
     def marked(self, mark: str) -> list[Noted]:
         return oldest_first(note for note in self.notes.values() if note.group == mark)
 
-    def drafts(self) -> list[Draft]:
-        """The largest first."""
+    def drafts(self) -> list[PendingGroup]:
+        """The groups that wait for their wording, largest first."""
         notes: dict[str, list[Noted]] = defaultdict(list)
         lines: dict[str, str] = {}
         for note in oldest_first(note for note in self.notes.values() if note.group.startswith(DRAFT)):
             proposal, _, line = note.group.removeprefix(DRAFT).partition(":")
             notes[proposal].append(note)
             lines[proposal] = line or lines.get(proposal, "")
-        drafts = [Draft(proposal, tuple(group), lines[proposal]) for proposal, group in notes.items()]
+        drafts = [PendingGroup(proposal, tuple(group), lines[proposal]) for proposal, group in notes.items()]
         return sorted(drafts, key=lambda draft: -len(draft.notes))
 
     def memory_for(self, notes: Sequence[Noted]) -> list[MemoryLine]:
         return [line for line in self.memory.values() if any(applies(line, note) for note in notes)]
 
     def may_reword(self, proposal: Proposal) -> bool:
-        """Wordings made offline, or from one critique, give way. Others stay as the reviewer has seen them."""
+        """Only an undecided wording that was made offline or from one critique. The reviewer may know the others."""
         weak = proposal.distiller == "offline" or (proposal.distiller == NAME and proposal.occurrences == 1)
         return weak and proposal.id not in self.decided
 
@@ -99,7 +100,7 @@ def oldest_first(notes: Iterable[Noted]) -> list[Noted]:
     return sorted(notes, key=lambda note: (note.critique.time, note.critique.number, note.critique.quote))
 
 
-def together(parts: Sequence[Findings]) -> Findings:
+def combined(parts: Sequence[Findings]) -> Findings:
     """The findings of one reply as one step, so that they are stored whole or not at all."""
     return Findings(
         noted=tuple({note.id: note for part in parts for note in part.noted}.values()),
@@ -108,29 +109,30 @@ def together(parts: Sequence[Findings]) -> Findings:
     )
 
 
-# Turns on which a reader has failed. They stay unread, and one reader is paid for them only a few times.
+class FailedReads:
+    """Counts how often one model has misquoted or garbled each turn.
 
-TRIES = 3
+    A count is stored as a note with no quote, so that it is forgotten and expires with its turn.
+    """
 
-
-class Misses:
-    """Each is kept as a note with no quote, so that it is forgotten and expires with its turn."""
-
-    def __init__(self, board: Board, reader: str) -> None:
-        self._board = board
+    def __init__(self, state: RunState, reader: str) -> None:
+        self._state = state
         self._reader = reader
 
-    def of(self, turn: Turn) -> int:
-        note = self._board.notes.get(self._id(turn))
+    def count(self, turn: Turn) -> int:
+        note = self._state.notes.get(self._id(turn))
         return int(note.group.removeprefix(MISSED)) if note else 0
 
     def worth_sending(self) -> list[Turn]:
-        return [turn for turn in self._board.unread.values() if self.of(turn) < TRIES]
+        return [turn for turn in self._state.unread.values() if self.count(turn) < TRIES]
 
-    def one_more(self, turns: Iterable[Turn]) -> tuple[Noted, ...]:
+    def count_one_more(self, turns: Iterable[Turn]) -> tuple[Noted, ...]:
         return tuple(
             Noted(
-                id=self._id(turn), distiller=NAME, critique=Critique.of(turn, ""), group=f"{MISSED}{self.of(turn) + 1}"
+                id=self._id(turn),
+                distiller=NAME,
+                critique=Critique.of(turn, ""),
+                group=f"{MISSED}{self.count(turn) + 1}",
             )
             for turn in turns
         )

@@ -1,10 +1,9 @@
-"""The third stage: each group is judged, worded three ways and set against memory."""
+"""The third stage: a model judges each group, words it three ways, and compares it with memory."""
 
-import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import get_args
 
@@ -14,52 +13,10 @@ from ...llm import Client, RequestError
 from ...model import Critique, Kind, MemoryLine, Proposal, Relation, Verdict, Wordings
 from ...text.redact import redact
 from ..protocol import Findings, one_a_turn
-from .requests import ask_writer, clip, ending, framed, instructions, numbered, shortlist
-from .state import NAME, WAITING, Board, Draft, applies, mark, together
-
-# A proposal's evidence, and the belief that follows from it.
-
-SAME_SESSION = 0.35
-"""What a repeat inside a session is worth beside one in a new session: it may be a single incident."""
-HINT = 0.3
-"""What a hint is worth beside a plain correction. The reader notes one when in doubt, and most are only steering."""
-FIRM_ENOUGH = 3
-"""Plain corrections from which a proposal needs no hints."""
-ALONE = 0.15
-"""The recurrence of one critique. Whatever the model thinks of it, it ranks below any lesson that recurs."""
-
-
-def telling(critiques: Iterable[Critique]) -> tuple[Critique, ...]:
-    """One a turn. Hints help a lesson to be noticed; beside enough plain corrections they only blur it."""
-    evidence = one_a_turn(sorted(critiques, key=lambda critique: critique.strength < 1))
-    firm = tuple(critique for critique in evidence if critique.strength >= 1)
-    return firm if len(firm) >= FIRM_ENOUGH else evidence
-
-
-def belief(evidence: Sequence[Critique], lasting: float) -> float:
-    """Recurrence, scaled by the model's judgement from 0 to 1 that this is a lasting rule."""
-    return round(_recurrence(evidence) * (0.15 + 0.85 * lasting), 4)
-
-
-def grown(proposal: Proposal, critiques: Iterable[Critique]) -> Proposal:
-    """With more evidence and the same judgement."""
-    evidence = one_a_turn((*proposal.evidence, *critiques))
-    gain = _recurrence(evidence) / _recurrence(proposal.evidence)
-    return replace(proposal, evidence=evidence, belief=round(min(0.99, proposal.belief * gain), 4))
-
-
-def _recurrence(evidence: Sequence[Critique]) -> float:
-    if len(evidence) < 2:
-        return ALONE
-    sessions: set[str] = set()
-    weight = 0.0
-    for critique in sorted(evidence, key=lambda critique: -critique.strength):
-        session = critique.session or critique.turn
-        worth = HINT if critique.strength < 1 else math.sqrt(critique.strength)
-        weight += worth * (SAME_SESSION if session in sessions else 1)
-        sessions.add(session)
-    return max(ALONE, weight / (weight + 1.5))
-
+from .batches import ask_writer
+from .evidence import belief, select_evidence, with_evidence
+from .prompting import clip, ending, framed, instructions, numbered, shortlist
+from .state import NAME, WAITING, PendingGroup, RunState, applies, combined, mark
 
 BATCH_DRAFTS = 20
 QUOTES_SHOWN = 12
@@ -99,30 +56,30 @@ class Rules:
     rules: list[Worded]
 
 
-def prompt_for(board: Board, drafts: Sequence[Draft], lines: Sequence[MemoryLine] = ()) -> str:
+def prompt_for(state: RunState, drafts: Sequence[PendingGroup], lines: Sequence[MemoryLine] = ()) -> str:
     return framed(
         memory=(_line_record(number, line) for number, line in enumerate(lines, 1)),
-        rewrites=(_verdict_record(each, "theirs", each.text) for each in _latest(board.rewrites)),
-        rejections=(_verdict_record(each, "reason", each.reason) for each in _latest(board.rejections)),
-        groups=(_group_record(number, draft, _shown(board, draft)) for number, draft in enumerate(drafts, 1)),
+        rewrites=(_verdict_record(each, "theirs", each.text) for each in _latest(state.rewrites)),
+        rejections=(_verdict_record(each, "reason", each.reason) for each in _latest(state.rejections)),
+        groups=(_group_record(number, draft, _quotes_shown(state, draft)) for number, draft in enumerate(drafts, 1)),
     )
 
 
-def word(client: Client, board: Board, drafts: Sequence[Draft]) -> Findings:
-    """A draft that the reply passes over stays a draft."""
-    lines = _related_lines(board, drafts)
-    prompt = prompt_for(board, drafts, lines)
+def word(client: Client, state: RunState, drafts: Sequence[PendingGroup]) -> Findings:
+    """Have one batch of groups worded. A group that the reply passes over waits for the next run."""
+    lines = _related_lines(state, drafts)
+    prompt = prompt_for(state, drafts, lines)
     reply = ask_writer(client, Rules, instructions("word"), prompt, "word", 3000 + 400 * len(drafts))
     line_ids = {f"M{number}": line for number, line in enumerate(lines, 1)}
     usable = {each.id: each for each in reply.rules if each.lasting < LASTING or as_rule(each.b)}
     settled = [
-        _settle(board, draft, usable[number], line_ids.get(usable[number].line.strip().upper()))
+        _settle(state, draft, usable[number], line_ids.get(usable[number].line.strip().upper()))
         for number, draft in enumerate(drafts, 1)
         if number in usable
     ]
     if not settled:
         raise RequestError("The model's reply was malformed (it words none of the rules); use a stronger model.")
-    return together(settled)
+    return combined(settled)
 
 
 def as_rule(text: str) -> str:
@@ -131,26 +88,26 @@ def as_rule(text: str) -> str:
     return text if len(text) <= LONGEST_RULE else ""
 
 
-def _related_lines(board: Board, drafts: Sequence[Draft]) -> list[MemoryLine]:
+def _related_lines(state: RunState, drafts: Sequence[PendingGroup]) -> list[MemoryLine]:
     """A line too long to show whole is left out, since its replacement would lose the unseen part."""
-    in_scope = board.memory_for([note for draft in drafts for note in draft.notes])
+    in_scope = state.memory_for([note for draft in drafts for note in draft.notes])
     lines = [line for line in in_scope if len(line.text) <= LONGEST_LINE]
     named = [line for line in lines if any(draft.line == line.id for draft in drafts)]
     near = shortlist([draft.lesson for draft in drafts], lines, lambda line: line.text, LINES_SHOWN)
     return list(dict.fromkeys([*named, *near]))
 
 
-def _shown(board: Board, draft: Draft) -> list[Critique]:
+def _quotes_shown(state: RunState, draft: PendingGroup) -> list[Critique]:
     """The quotes that the model gets to check: some of a proposal that it takes over, and a spread of the notes."""
     own = one_a_turn(note.critique for note in draft.notes)
     turns = {critique.turn for critique in own}
-    old = board.proposals[draft.id].evidence if draft.id in board.proposals else ()
+    old = state.proposals[draft.id].evidence if draft.id in state.proposals else ()
     inherited = [critique for critique in old if critique.turn not in turns][-QUOTES_SHOWN:]
     shown = min(len(own), QUOTES_SHOWN)
     return [*inherited, *(own[place * len(own) // shown] for place in range(shown))]
 
 
-def _group_record(number: int, draft: Draft, shown: Sequence[Critique]) -> dict[str, object]:
+def _group_record(number: int, draft: PendingGroup, shown: Sequence[Critique]) -> dict[str, object]:
     sessions = numbered(critique.session for critique in shown)
     quotes = [
         [place, sessions[critique.session], clip(critique.quote, 240)]
@@ -174,12 +131,12 @@ def _verdict_record(verdict: Verdict, key: str, text: str) -> dict[str, str]:
     return {"offered": clip(redact(verdict.offered[verdict.choice or "b"]), 240), key: clip(redact(text), 240)}
 
 
-def _settle(board: Board, draft: Draft, worded: Worded, line: MemoryLine | None) -> Findings:
-    old = board.proposals.get(draft.id)
-    shown = _shown(board, draft)
+def _settle(state: RunState, draft: PendingGroup, worded: Worded, line: MemoryLine | None) -> Findings:
+    old = state.proposals.get(draft.id)
+    shown = _quotes_shown(state, draft)
     dropped = {critique.turn for place, critique in enumerate(shown, 1) if place in worded.drop}
     kept = [note for note in draft.notes if note.critique.turn not in dropped]
-    evidence = telling(each for each in (*(note.critique for note in kept), *shown) if each.turn not in dropped)
+    evidence = select_evidence(each for each in (*(note.critique for note in kept), *shown) if each.turn not in dropped)
 
     relation = RELATIONS.get(worded.relation.strip().lower(), "new")
     if relation == "new" or line is None or not any(applies(line, note) for note in kept):
@@ -188,16 +145,16 @@ def _settle(board: Board, draft: Draft, worded: Worded, line: MemoryLine | None)
     relapses = tuple((repeats.id, note.critique) for note in kept if applies(repeats, note)) if repeats else ()
 
     waiting = mark(draft.notes, WAITING)
-    if not kept or not _stands(evidence, worded.lasting, relation):
+    if not kept or not _is_worth_proposing(evidence, worded.lasting, relation):
         return Findings(noted=waiting, relapses=relapses)
-    if old and not board.may_reword(old):  # it was decided while the draft waited
-        proposal = grown(old, evidence)
+    if old and not state.may_reword(old):  # it was decided while the draft waited
+        proposal = with_evidence(old, evidence)
     else:
         proposal = _proposal(draft.id, evidence, worded, relation, line, old.created if old else clock.now())
     return Findings(noted=(*waiting, *mark(kept, draft.id)), proposals=(proposal,), relapses=relapses)
 
 
-def _stands(evidence: Sequence[Critique], lasting: float, relation: Relation) -> bool:
+def _is_worth_proposing(evidence: Sequence[Critique], lasting: float, relation: Relation) -> bool:
     if len(evidence) == 1 and evidence[0].origin == "human":
         return lasting >= LASTING_ALONE and relation != "ignored"
     return lasting >= LASTING
@@ -242,9 +199,6 @@ def _kind(wanted: str, evidence: Sequence[Critique], scope: str) -> Kind:
     kind = KINDS.get(wanted, "claude-md")
     too_rare = kind == "skill" and len({critique.session for critique in evidence}) < SKILL_SESSIONS
     return "claude-md" if too_rare or (kind == "memory" and scope != "project") else kind
-
-
-# Another wording, on the reviewer's wish.
 
 
 @dataclass(frozen=True)

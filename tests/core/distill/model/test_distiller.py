@@ -5,8 +5,7 @@ from itertools import count
 
 import pytest
 
-from saidonce.core.distill.model import ModelDistiller
-from saidonce.core.distill.model import extract as reading
+from saidonce.core.distill.model import ModelDistiller, extract
 from saidonce.core.distill.protocol import Job
 from saidonce.core.errors import ModelError
 from saidonce.core.llm import CapError, RequestError
@@ -58,7 +57,7 @@ def keeper(config, store):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(reading, "BATCH_TURNS", 4)
+    monkeypatch.setattr(extract, "BATCH_TURNS", 4)
 
 
 def wording_with(**fields):

@@ -1,4 +1,4 @@
-from saidonce.core.distill.model.word import belief, telling
+from saidonce.core.distill.model.evidence import belief, select_evidence
 from saidonce.core.model import Critique
 from support.records import make_turn
 
@@ -8,8 +8,8 @@ def said(*strengths):
 
 
 def test_hints_are_evidence_only_until_plain_corrections_suffice():
-    assert len(telling(said(0.5, 1, 0.5, 1))) == 4
-    assert [each.strength for each in telling(said(0.5, 1, 0.5, 1, 2))] == [1, 1, 2]
+    assert len(select_evidence(said(0.5, 1, 0.5, 1))) == 4
+    assert [each.strength for each in select_evidence(said(0.5, 1, 0.5, 1, 2))] == [1, 1, 2]
 
 
 def test_a_few_corrections_outweigh_many_hints_and_any_repeat_outweighs_one_order():

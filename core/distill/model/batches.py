@@ -1,25 +1,19 @@
 """Running batches of requests a few at a time, and getting past those that fail."""
 
-import json
-import re
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
-from functools import cache
-from importlib.resources import files
-from itertools import chain, groupby, zip_longest
 from typing import Generic, TypeVar
 
 from ...errors import ModelError
 from ...llm import CapError, Client, RequestError
-from ...text.similarity import best_matches
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 PATIENCE = 6
-"""Failures that a stage puts up with. Each success earns two more, so a route that always fails is soon left."""
+"""Failures after which a stage stops. Each success allows two more, so only a route that keeps failing is given up."""
 TIME_OUT = 3
 """A time-out counts as this many failures, since the user has waited long for it."""
 SMALLEST_SPLIT = 4
@@ -59,7 +53,7 @@ class Stage(Generic[T]):
     def run(
         self, batches: Sequence[Sequence[T]], work: Callable[[Sequence[T]], R]
     ) -> Generator[tuple[int, R], None, None]:
-        """Each result, with the size of its batch. After a halt, those under way are still awaited: they are paid."""
+        """Yield each batch's size and result. After a halt, requests under way are awaited, since they are paid for."""
         queue = deque(batches)
         running: dict[Future[R], Sequence[T]] = {}
         with ThreadPoolExecutor(self.workers) as pool:
@@ -114,75 +108,3 @@ def ask_writer(client: Client, shape: type[R], system: str, prompt: str, purpose
         return client.ask_for(
             shape, system, prompt, purpose=purpose, role="reader", max_tokens=max_tokens, effort="low"
         )
-
-
-# Building prompts: the instructions, the frames that hold other people's text, and what to leave out.
-
-
-GAP = "[…]"
-SHORT_TURN = 1500
-"""Characters. A turn up to this long is sent whole."""
-LONGEST_TURN = 5000
-PASTE_LINES = 6
-
-
-@cache
-def instructions(name: str) -> str:
-    text = (files(__package__) / "prompts" / f"{name}.txt").read_text(encoding="utf-8").strip()
-    return text.replace("$style", instructions("style")) if "$style" in text else text
-
-
-def line(record: object) -> str:
-    """One line of JSON. Text in it can neither start a record nor close a frame."""
-    text = json.dumps(record, ensure_ascii=False, separators=(",", ":")).replace("</", "<\\/")
-    return re.sub("[\x85\u2028\u2029\ud800-\udfff]", " ", text)
-
-
-def framed(**blocks: Iterable[object]) -> str:
-    """Each block of records between tags of its name, leaving out the empty ones. The last word is ours."""
-    bodies = {name: "\n".join(map(line, records)) for name, records in blocks.items()}
-    frames = [f"<{name}>\n{body}\n</{name}>" for name, body in bodies.items() if body]
-    return "\n\n".join([*frames, instructions("closing")])
-
-
-def clip(text: str, limit: int) -> str:
-    """On one line, keeping both ends: people say what they want before a paste or after it."""
-    text = " ".join(text.split())
-    return text if len(text) <= limit else f"{text[: limit * 3 // 5]} {GAP} {text[-limit * 2 // 5 :]}"
-
-
-def ending(text: str, limit: int) -> str:
-    return " ".join(text.split())[-limit:]
-
-
-def trim_turn(text: str) -> str:
-    """A long turn without the middles of its pastes, so that prose between two of them survives."""
-    if len(text) > SHORT_TURN:
-        kept = []
-        for is_prose, run in groupby(filter(str.strip, text.splitlines()), _is_prose):
-            lines = list(run)
-            kept += lines if is_prose or len(lines) < PASTE_LINES else [*lines[:2], GAP, lines[-1]]
-        text = "\n".join(kept)
-    return clip(text, LONGEST_TURN)
-
-
-def _is_prose(text: str) -> bool:
-    letters = sum(character.isalpha() or character in " ,'" for character in text)
-    return not text.startswith(("    ", "\t")) and letters >= 0.85 * len(text)
-
-
-def numbered(keys: Iterable[str]) -> dict[str, int]:
-    """Small numbers to send in place of long or private ids."""
-    return {key: number for number, key in enumerate(dict.fromkeys(keys), 1)}
-
-
-def shortlist(queries: Sequence[str], items: Sequence[T], text: Callable[[T], str], limit: int) -> list[T]:
-    """The items that a prompt has room for: all of a few, else those nearest to each query, best first."""
-    limit = min(limit, 20 + 5 * len(queries))
-    if len(items) <= limit:
-        return list(items)
-    each = max(3, limit // max(1, len(queries)))
-    matches = best_matches(queries, [text(item) for item in items], limit=each, floor=0.0)
-    # Every query's best match comes before any query's second best.
-    ranks = (sorted(filter(None, rank), key=lambda match: -match.score) for rank in zip_longest(*matches))
-    return [items[index] for index in list(dict.fromkeys(match.index for match in chain(*ranks)))[:limit]]

@@ -1,0 +1,49 @@
+"""Which critiques back a model's proposal, and how they rank it."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from ...model import Critique, Proposal
+from ..protocol import one_a_turn
+
+SAME_SESSION = 0.35
+"""What a repeat inside a session is worth beside one in a new session: it may be a single incident."""
+HINT = 0.3
+"""What a hint is worth beside a plain correction. The reader notes one when in doubt, and most are only steering."""
+FIRM_ENOUGH = 3
+"""Plain corrections from which a proposal needs no hints."""
+ALONE = 0.15
+"""The recurrence of one critique. Whatever the model thinks of it, it ranks below any lesson that recurs."""
+
+
+def select_evidence(critiques: Iterable[Critique]) -> tuple[Critique, ...]:
+    """One critique a turn. Hints are left out once there are enough plain corrections, which they would only blur."""
+    evidence = one_a_turn(sorted(critiques, key=lambda critique: critique.strength < 1))
+    firm = tuple(critique for critique in evidence if critique.strength >= 1)
+    return firm if len(firm) >= FIRM_ENOUGH else evidence
+
+
+def belief(evidence: Sequence[Critique], lasting: float) -> float:
+    """Recurrence, scaled by the model's judgement from 0 to 1 that this is a lasting rule."""
+    return round(_recurrence(evidence) * (0.15 + 0.85 * lasting), 4)
+
+
+def with_evidence(proposal: Proposal, critiques: Iterable[Critique]) -> Proposal:
+    """The proposal with more evidence, and its belief raised to match. Its words stay."""
+    evidence = one_a_turn((*proposal.evidence, *critiques))
+    gain = _recurrence(evidence) / _recurrence(proposal.evidence)
+    return replace(proposal, evidence=evidence, belief=round(min(0.99, proposal.belief * gain), 4))
+
+
+def _recurrence(evidence: Sequence[Critique]) -> float:
+    if len(evidence) < 2:
+        return ALONE
+    sessions: set[str] = set()
+    weight = 0.0
+    for critique in sorted(evidence, key=lambda critique: -critique.strength):
+        session = critique.session or critique.turn
+        worth = HINT if critique.strength < 1 else math.sqrt(critique.strength)
+        weight += worth * (SAME_SESSION if session in sessions else 1)
+        sessions.add(session)
+    return max(ALONE, weight / (weight + 1.5))
