@@ -63,6 +63,9 @@ class Distiller(Protocol):
     @property
     def name(self) -> str: ...
 
+    def warm_up(self, job: Job) -> None:
+        """Do the slow loading now, so that a watcher answers its first turn at once. It sends nothing."""
+
     def distil(self, job: Job) -> Iterator[Findings]:
         """Raises `ModelError` after yielding all that it has been paid for."""
         ...

@@ -158,7 +158,7 @@ def warm_up(config: Config, store: Store, turn_filter: TurnFilter) -> None:
     store.turns.all()
     if config.distiller == OFFLINE:
         with one_at_a_time(store, OFFLINE):
-            list(_open(config, store, None).distil(_job(config, store, turn_filter, OFFLINE, (), quietly)))
+            _open(config, store, None).warm_up(_job(config, store, turn_filter, OFFLINE, (), quietly))
 
 
 @contextmanager

@@ -34,6 +34,9 @@ class ModelDistiller:
         self._config = config
         self._client = client
 
+    def warm_up(self, job: Job) -> None:
+        """Nothing here is slow beside the model itself."""
+
     def distil(self, job: Job) -> Iterator[Findings]:
         """Also finishes the grouping and wording that an earlier run left, whether or not there are unread turns."""
         settings, state, model = self._config.model, RunState(job, self._config), self._client.route.model("reader")

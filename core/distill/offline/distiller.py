@@ -24,12 +24,12 @@ class OfflineDistiller:
         self._pool = Pool()
         self._memory = Remembered()
 
+    def warm_up(self, job: Job) -> None:
+        self._catch_up(job)
+        Sorter(self._pool, job, self._weights.group)
+
     def distil(self, job: Job) -> Iterator[Findings]:
         """One `Findings` for the whole run, so that no turn is marked as read before it has been grouped."""
-        if not job.unread:  # a watcher's way to have the slow part done before its first turn arrives
-            self._catch_up(job)
-            Sorter(self._pool, job, self._weights.group)
-            return
         read = note(job.unread, self._weights, partial(job.progress, "Distilling"))
         notes = [noted for noted, _ in read]
         proposals: list[Proposal] = []

@@ -154,7 +154,7 @@ def test_a_new_process_carries_on_from_the_stored_notes():
     listener = Listener()
     listener.hear(PNPM[0])
     listener.distiller = OfflineDistiller()
-    assert list(listener.distiller.distil(Job(unread=[], noted=listener.noted))) == []
+    listener.distiller.warm_up(Job(unread=[], noted=listener.noted))
     assert sizes(listener.hear(PNPM[1])) == [2]
 
 
