@@ -22,6 +22,7 @@ Limit = Annotated[float, msgspec.Meta(ge=0)]
 DistillerName = Literal["offline", "anthropic", "command"]
 AgentName = Literal["claude-code", "codex", "gemini", "cursor", "copilot"]
 
+_FOLDER_VARIABLES = ("_HOME", "_DIR", "APPDATA", "CODE_DB")
 VARIABLES = {"SAIDONCE_DISTILLER": "distiller", "SAIDONCE_THEME": "theme"}
 
 
@@ -35,6 +36,8 @@ class Places:
     claude: Path
     codex: Path
     gemini: Path
+    variables: tuple[tuple[str, str], ...] = ()
+    """The environment's variables that name folders, for agents that have no field above."""
 
     @property
     def inbox(self) -> Path:
@@ -54,12 +57,18 @@ class Places:
             claude=folder("CLAUDE_CONFIG_DIR", home / ".claude"),
             codex=folder("CODEX_HOME", home / ".codex"),
             gemini=folder("GEMINI_CLI_HOME", home) / ".gemini",
+            variables=tuple((name, env[name]) for name in sorted(env) if name.endswith(_FOLDER_VARIABLES)),
         )
 
     @classmethod
     def under(cls, home: Path) -> "Places":
         """Everything inside one folder, whatever the environment says."""
         return cls.from_environment({"HOME": str(home), "SAIDONCE_HOME": str(home / "state")})
+
+    def folder(self, variable: str, default: Path) -> Path:
+        """The path that an environment variable names, or else the default."""
+        value = dict(self.variables).get(variable)
+        return self.expand(value).absolute() if value else default
 
     def shorten(self, path: Path | str) -> str:
         """A path as people write it, with `~` for the home folder."""
