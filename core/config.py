@@ -13,6 +13,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 import platformdirs
 
+from .agents import NAMES
 from .errors import ConfigError
 from .files import regular_status, replace_file
 from .projects import project_of
@@ -20,7 +21,7 @@ from .projects import project_of
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 Limit = Annotated[float, msgspec.Meta(ge=0)]
 DistillerName = Literal["offline", "anthropic", "command"]
-AgentName = Literal["claude-code", "codex", "gemini", "cursor", "copilot"]
+
 
 _FOLDER_VARIABLES = ("_HOME", "_DIR", "APPDATA", "CODE_DB")
 VARIABLES = {"SAIDONCE_DISTILLER": "distiller", "SAIDONCE_THEME": "theme"}
@@ -110,7 +111,7 @@ class Config:
     places: Places
     distiller: DistillerName = "offline"
     """Naming a model distiller is consent to send turns to it."""
-    agents: tuple[AgentName, ...] = ("claude-code",)
+    agents: tuple[str, ...] = ("claude-code",)
     """The agents that a new rule is written for."""
     folders: tuple[str, ...] = ()
     """More folders of logs, such as those synced from another machine."""
@@ -163,11 +164,14 @@ def load_config(places: Places | None = None, env: Mapping[str, str] = os.enviro
     overrides = {name: variable for variable, name in VARIABLES.items() if env.get(variable)}
     settings |= {name: env[variable] for name, variable in overrides.items()}
     try:
-        return msgspec.convert(settings | {"places": places}, Config, dec_hook=lambda _, value: value)
+        config = msgspec.convert(settings | {"places": places}, Config, dec_hook=lambda _, value: value)
     except msgspec.ValidationError as error:
         problem, _, name = str(error).rstrip("`").partition(" - at `$.")
         where = overrides.get(name) or f"`{name}` in {path}"
         raise ConfigError(f"{where} cannot be used: {problem}. Correct it or remove it.") from error
+    if unknown := [agent for agent in config.agents if agent not in NAMES]:
+        raise ConfigError(f"`agents` in {path} names `{unknown[0]}`, which is no agent. Use {', '.join(NAMES)}.")
+    return config
 
 
 def save_setting(places: Places, name: str, value: object) -> None:
