@@ -172,6 +172,8 @@ class Proposal:
     belief: float = 0.5
     """The distiller's estimate, from 0 to 1, that this is a real and lasting rule. It leads the ranking."""
     created: str = ""
+    needs_edit: bool = False
+    """Its wording is the user's own clause, which would not be understood in a memory file. It is never ready."""
 
     @property
     def occurrences(self) -> int:
