@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,10 +27,10 @@ def states_of(files: Iterable[str]) -> dict[str, Signature]:
     return {file: signature(file) for file in files}
 
 
-def replace_file(path: Path, content: bytes, mode: int = 0o666) -> None:
+def replace_file(path: Path, content: bytes, mode: int = 0o666, last_check: Callable[[], None] | None = None) -> None:
     """Write `content` at `path`. An existing file keeps its mode and owner; a new one gets `mode`, less the umask.
 
-    A symlink at `path` would be replaced, so resolve it first.
+    A symlink at `path` would be replaced, so resolve it first. `last_check` may raise to call the write off.
     """
     temporary = path.with_name(f".{path.name[:64]}.{fresh_id(8)}{TEMPORARY}")
     try:
@@ -46,6 +46,8 @@ def replace_file(path: Path, content: bytes, mode: int = 0o666) -> None:
             with suppress(OSError, AttributeError):  # only root may give a file away, and Windows has no owners
                 os.chown(temporary, old.st_uid, old.st_gid)
             temporary.chmod(stat.S_IMODE(old.st_mode))
+        if last_check:
+            last_check()
         temporary.replace(path)
     except BaseException:
         temporary.unlink(missing_ok=True)

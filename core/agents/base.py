@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..config import Places
 from ..logs.reader import Reader
+from .connection import Connection
 from .instructions import Instructions
 
 
@@ -27,3 +28,5 @@ class Agent:
     """One for each format of its logs."""
     instructions: Instructions = field(default_factory=Instructions)
     """Its memory files, their caps, and what keeps them from loading."""
+    connection: Connection | None = None
+    """How `saidonce connect` adds our hook, MCP server and command. None for an agent that it cannot connect."""

@@ -16,6 +16,7 @@ from ..logs.reader import Detail, Reader
 from ..logs.tags import inside, leading_tag, strip_elements, without_command
 from ..markdown_files import read_bytes, read_text, resolved
 from .base import Agent
+from .connection import PERMISSION_DENIED, REMEMBER, Connection
 from .instructions import Cap, Instructions, PlannedFile
 
 _ROLLOUT_FOLDERS = ("sessions", "archived_sessions")
@@ -261,6 +262,29 @@ def _loaded_size(folder: Path) -> int:
     return 0
 
 
+_CONNECTION = Connection(
+    hooks_file=lambda places: places.codex / "hooks.json",
+    events={"SessionStart": "session-start", "UserPromptSubmit": "prompt", "PreToolUse": "before-tool"},
+    tools="Bash|apply_patch",
+    timeout=10,
+    denial=PERMISSION_DENIED,
+    hooks_off=(lambda places: places.codex / "config.toml", "features.hooks", False),
+    servers_file=lambda places: places.codex / "config.toml",
+    servers_key="mcp_servers",
+    server_options={"required": True, "startup_timeout_sec": 30},
+    command="$remember",
+    command_file=lambda places: places.codex / "skills" / "remember" / "SKILL.md",
+    command_text=(
+        "---\n# $mark\nname: remember\n"
+        f"description: Queue a rule for review in saidonce. Use only when the user names this skill.\n---\n{REMEMBER}\n"
+    ),
+    command_prompt="$remember",
+    notes=(
+        'Start `codex` now. It will say "Hooks need review": trust them, or they will not run, in `codex exec` either.',
+        "Codex will not start without our MCP server, so disconnect before you uninstall saidonce.",
+    ),
+)
+
 AGENT = Agent(
     name="codex",
     title="Codex",
@@ -269,4 +293,5 @@ AGENT = Agent(
     is_side_file=lambda path: path.endswith("session_index.jsonl"),
     readers=(CodexReader, CodexHistoryReader),
     instructions=CodexInstructions(),
+    connection=_CONNECTION,
 )

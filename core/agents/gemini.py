@@ -14,6 +14,7 @@ from ..logs.tags import inside, leading_tag, strip_elements
 from ..markdown_files import exists
 from ..model import Turn
 from .base import Agent
+from .connection import REMEMBER, Connection
 from .instructions import Instructions, read_settings
 
 _INJECTED = frozenset({"session_context", "hook_context", "state_snapshot"})
@@ -171,6 +172,30 @@ class GeminiInstructions(Instructions):
         return file.name == "GEMINI.md"
 
 
+_CONNECTION = Connection(
+    hooks_file=lambda places: places.gemini / "settings.json",
+    # What a hook adds before a tool never reaches the model, so reminders come after it.
+    events={
+        "SessionStart": "session-start",
+        "BeforeAgent": "prompt",
+        "BeforeTool": "before-tool",
+        "AfterTool": "after-tool",
+    },
+    tools="^(run_shell_command|write_file|replace)$",
+    timeout=10_000,
+    denial={"decision": "deny", "reason": "$reason"},
+    hooks_off=(lambda places: places.gemini / "settings.json", "hooksConfig.enabled", False),
+    servers_file=lambda places: places.gemini / "settings.json",
+    servers_key="mcpServers",
+    command="/remember",
+    command_file=lambda places: places.gemini / "commands" / "remember.toml",
+    command_text=(
+        '# $mark\ndescription = "Queue a rule for review in saidonce"\n' + f'prompt = "{REMEMBER}\\n\\n{{{{args}}}}"\n'
+    ),
+    command_prompt=REMEMBER,  # its hooks get the command after it is expanded
+    notes=("Gemini CLI asks whether you trust each folder, and starts no MCP server in one that you do not.",),
+)
+
 AGENT = Agent(
     name="gemini",
     title="Gemini CLI",
@@ -180,4 +205,5 @@ AGENT = Agent(
     is_side_file=lambda path: "/.gemini/" in path and "/chats/" not in path and not path.endswith("/"),
     readers=(GeminiReader,),
     instructions=GeminiInstructions(),
+    connection=_CONNECTION,
 )

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
@@ -58,7 +58,7 @@ def confirm(question: str, yes: bool) -> bool:
 _STYLES = {"added": ("+", "green"), "removed": ("-", "red"), "context": (" ", None), "gap": ("…", None)}
 
 
-def print_edits(edits: "Sequence[FileEdit]", places: "Places") -> None:
+def print_edits(edits: "Sequence[FileEdit]", places: "Places", mask: Callable[[str], str] = str) -> None:
     from saidonce.core.markdown.diff import diff_lines
 
     for edit in edits:
@@ -66,7 +66,7 @@ def print_edits(edits: "Sequence[FileEdit]", places: "Places") -> None:
         say(places.shorten(edit.path) + (fate if edit.changes else ""), bold=True)
         for line in diff_lines(edit):
             mark, colour = _STYLES[line.kind]
-            say(f"{line.new or line.old or '':>5} {mark} {line.text}".rstrip(), colour=colour)
+            say(f"{line.new or line.old or '':>5} {mark} {mask(line.text)}".rstrip(), colour=colour)
         for note in edit.notes:
             say(f"  ! {note}", colour="yellow")
         say()
