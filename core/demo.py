@@ -14,10 +14,10 @@ from pathlib import Path
 import msgspec
 
 from . import clock
+from .agents.claude_code.memory import auto_memory_folder
 from .audit import agent_writes
 from .config import Config, Places
 from .errors import InputError
-from .memory.agents import auto_memory_folder
 from .review import Draft, Review
 from .store.table import R
 

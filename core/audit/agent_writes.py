@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .. import clock
+from ..agents.claude_code.memory import auto_memory_folder, auto_memory_folders
 from ..config import Config
 from ..errors import WriteError
 from ..ids import fresh_id
 from ..markdown.outline import parse
-from ..markdown.text import decode, printable, read_bytes
-from ..memory.agents import auto_memory_folder, auto_memory_folders
+from ..markdown.text import decode, printable
+from ..markdown_files import exists, read_bytes, resolved
 from ..memory.formats import shorten
 from ..memory.known import known_projects
-from ..memory.links import exists, resolved
 from ..memory.plan import FileEdit
 from ..memory.single_rule_files import fingerprint
 from ..memory.undo import reverse

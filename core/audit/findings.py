@@ -8,7 +8,7 @@ from typing import Literal
 from ..ids import digest
 from ..markdown.escaping import comparable
 from ..markdown.outline import Item, parse
-from ..markdown.text import read_text
+from ..markdown_files import read_text
 from ..model import Action, Choice, MemoryLine, Proposal, Wordings
 
 Problem = Literal["contradiction", "duplicate", "vanished-path", "stale", "over-budget"]

@@ -7,9 +7,8 @@ from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
 
-from ..markdown.text import read_text
+from ..markdown_files import exists, read_text
 from ..memory.formats import shorten
-from ..memory.links import exists
 from .findings import Finding, Statement, finding
 
 _MOST_ENTRIES = 200_000

@@ -7,10 +7,9 @@ from pathlib import Path
 from .. import clock
 from ..config import Config
 from ..ids import count, digest
-from ..markdown.text import why_unreadable
-from ..memory.agents import INDEX
+from ..markdown_files import resolved, why_unreadable
+from ..memory.formats import INDEX
 from ..memory.inventory import memory_files, read_memory
-from ..memory.links import resolved
 from ..memory.plan import is_settled
 from ..model import Proposal
 from ..proposals.history import history_of

@@ -10,7 +10,7 @@ from pathlib import Path
 from .. import clock
 from ..ids import count, digest
 from ..markdown.escaping import key_of
-from ..markdown.text import read_text
+from ..markdown_files import read_text
 from ..memory.formats import shorten
 from ..memory.loading import budget_of
 from ..memory.locate import key_at

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..config import Config
 from ..markdown.escaping import key_of
 from ..markdown.outline import parse
-from ..markdown.text import read_text
+from ..markdown_files import read_text
 from ..memory.agents import readers_of
 from ..memory.locate import locate, placement_of
 from ..model import Choice, MemoryLine, Proposal, Wordings

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from ..config import Config
-from ..markdown.text import read_text
+from ..markdown_files import read_text
 from ..memory.known import known_memory
 from ..memory.loading import budget_of
 from ..memory.plan import is_settled
