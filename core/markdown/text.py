@@ -1,17 +1,13 @@
 """Bytes to text and back without changing a byte, and lines that keep their own line ends."""
 
 import re
-import stat
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 
 from ..errors import WriteError
-
-LARGEST = 16 << 20
 
 _ENCODINGS = (
     *("utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be", "utf_16", "utf_32"),
@@ -38,38 +34,6 @@ class Content:
             raise WriteError(
                 f"is in {self.encoding}, which has no {text[error.start]!r}. Save it as UTF-8, or reword the rule."
             ) from error
-
-
-def read_bytes(path: Path) -> bytes | None:
-    """What the file holds, or None if there is none. The error's text goes on from the file's name."""
-    try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise WriteError("is not a regular file. Choose another file.")
-        if status.st_size > LARGEST:
-            raise WriteError("is far too large for a memory file. Choose another file.")
-        return path.read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError as error:
-        raise WriteError(f"cannot be read: {error.strerror}. Mend that, or choose another file.") from error
-
-
-def read_text(path: Path) -> str:
-    """The text of a file, for looking only: "" if it is missing or unreadable."""
-    try:
-        return printable(decode(read_bytes(path)).text)
-    except WriteError:
-        return ""
-
-
-def why_unreadable(path: Path) -> str:
-    """What keeps `read_text` from a file that is there, in words that go on from its name; "" if nothing does."""
-    try:
-        decode(read_bytes(path))
-    except WriteError as error:
-        return str(error)
-    return ""
 
 
 def printable(text: str) -> str:

@@ -4,13 +4,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 from ..agents import NAMES
-from ..agents.claude_code.memory import auto_memory_folder as auto_memory_folder
-from ..agents.claude_code.memory import auto_memory_folders as auto_memory_folders
 from ..agents.registry import AGENTS
 from ..config import Config, Places
 from ..markdown_files import NOT_FOR_RULES, imported_files
 from ..model import Form
-from .formats import INDEX as INDEX
 
 INSTRUCTIONS = {name: agent.instructions for name, agent in AGENTS.items()}
 NOTES = ".agents/notes"

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
+from saidonce.core.agents.claude_code.memory import auto_memory_folder
 from saidonce.core.audit.agent_writes import SNAPSHOTS, forget, notice
-from saidonce.core.memory.agents import auto_memory_folder
 from saidonce.core.review import Draft
 from support.governing import add_sessions, approve, undo, write
 
