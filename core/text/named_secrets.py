@@ -1,0 +1,245 @@
+"""Finding the values that a text gives to names such as password, secret, token or key.
+
+Every language and file format writes this as a name, a link and a value, so the three are read apart, and any name
+works with any link. The surer the name and the link, the less the value has to look like a secret: `password = "cat"`
+is one, and `the password is wrong` is not. Every repeat is bounded, so the time is linear in the text.
+"""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import cache
+
+Span = tuple[int, int]
+compiled = cache(re.compile)  # on first need: most runs meet few of these patterns
+
+
+class Name(IntEnum):
+    """How surely a name says that its value is secret."""
+
+    PLAIN = 0
+    AMBIGUOUS = 1
+    """`key`, `pass`, `password_hint`: only a random-looking value counts."""
+    SECRET = 2
+    PASSWORD = 3
+    """People choose these, so a plain word counts too."""
+
+
+_PASSWORD = (
+    "passw(?:or)?d|pass ?phrase|passcode|passwort|kennwort|contrase[ñn]a|senha|mot de passe|пароль|パスワード|密码"
+)
+_LABEL = (
+    rf"(?P<password>{_PASSWORD}|identified by)|(?P<short>pass|pwd?)"
+    r"|(?P<secret>secret|token|cred(?:ential)?s?|psk)|(?P<key>key)|auth(?:orization)?|salt"
+)
+_KEY_KINDS = (
+    r"(?:api|app|access|secret|priv|private|account|signing|encryption|master|licen[cs]e|auth|client|service|session"
+    r"|subscription|shared|admin|deploy|consumer)[_ .-]?$"
+)
+_ABOUT_A_SECRET = (
+    r"[_.-]?(?:s\b|file|path|dir|ur[il]|name|id|ref|len|length|count|size|type|field|env|var|ttl|expir|limit|label"
+    r"|header|policy|min|max|usage|budget|endpoint|prefix|algorithm)"
+)
+_VARIANT = r"(?:[_.-]?(?:\d+|value|base|plain|prod|production|staging|dev|test|live|old|new|confirm|confirmation))*"
+
+_CLOSE = r"(?:\\{0,3}[\"'`”’]|[\])*_]){0,4}"
+_TYPE = r"(?:\??: ?[&\w][\w.\[\]<>|?' ]{0,40}?| [Ss]tring|\[\d{0,4}\])(?=[ \t]{0,60}:?=(?!=))"
+_LINK = (
+    # `name: X` with `value: Y` after it, in YAML, JSON, XML, HCL or a command's flags
+    rf"{_CLOSE}(?:(?P<pair>(?:</\w{{1,12}}>|[\s,;{{\\]|type ?= ?\w{{1,12}}){{1,80}}+"
+    r"(?:<(?:value|string)>|(?:--)?\\?[\"']?(?:[Vv]alue|default|String)\\?[\"']?(?:[ \t]{0,20}[:=]|(?<=--value))))"
+    rf"|(?:{_TYPE})?[ \t]{{0,80}}+(?P<assign>:[-=]|=>|[?+|]{{1,2}}=|=(?!=)|<-|:(?!:)|：|は)\**"
+    r"|(?: [\w-]{1,20}=\"[^\"]{0,40}\"){0,3}(?P<tag>>)(?:<!\[CDATA\[)?(?=[^<>]{1,512}+(?:\]\]>)?</)"
+    r"|[ \t]{0,80}+(?P<operator>[=!]==?|\|\|?|\?\?|->|→|[,(]|or\b)"
+    r"|(?P<words>(?: [\w.@'-]{1,24}){0,3}?)(?P<prose> (?:is|was|to|as)(?: now)?\b:?| ?[:=]| [-–—](?= ))"
+    r"|(?P<space>(?=[ \t])))"
+    # a YAML block or the next line, then what wraps a literal: `SecretStr(`, `[`, `b"`
+    r"(?:[ \t]{0,8}(?P<block>[|>][+-]?)?(?P<below>\r?\n))?[ \t]{0,80}+"
+    r"(?:(?:(?:new )?[\w.:]{0,20}(?:Str|String|from|Some|Secret|Buffer|byte)\(|\[|[brfuLN@])(?=[\"']))?"
+)
+_QUOTED = r"(?P<quote>\"\"\"|'''|\\{0,3}[\"'`])(?P<value>(?:(?!(?P=quote))(?:\\.|[^\r\n])){0,4096}+)(?P=quote)"
+_CURLY = r"[“‘«](?P<value>[^\r\n”’»]{1,512}+)[”’»]"
+_JUDGED = 128
+"""How much of a value without quotes is read to judge it."""
+_NEXT_FIELD = r"\\[nr]|</|\]\]>|[\"'],|[,;&][A-Za-z_][A-Za-z_ ]{2,30}=|&&|\x1b"
+_BARE = rf"[\"']?(?P<value>(?:(?!{_NEXT_FIELD})[^\s`]){{1,{_JUDGED}}}+)"
+
+_STAND_IN = (
+    r"\$\{.*|\$\(.*|\$(?:[A-Za-z_]+|[A-Z_][A-Z\d_]*|\d|env:\w+)|%\w+%|%\(?\w*\)?[a-z]|#?\{\{?[\w. ]+\}?\}?|\{\{.*"
+    r"|<[\w -]*>?|\[redacted.*|[*x.…•_-]+|\W{1,3}|(?:~|\.{1,2})?/[a-z.][\w.-]*(?:/[\w.-]*)*"
+    r"|/(?:Users|home)/.*|[A-Z]:\\.*"
+    r"|(?:https?|op|arn):.*|//.*|(?i:true|false|none|null|nil|undefined|required|optional|include|same-origin"
+    r"|your[_ -][a-z_ -]+|(?:base|argon|sha-?|pbkdf|utf-?|aes-?|oauth|md|ed|rsa-?|[hr]s)\d{1,5}-?[a-z]{0,8})"
+)
+_CODE = (
+    r"[!&*(]?(?:[A-Za-z_]+\d{0,2}(?:(?:\??\.|::|->)[A-Za-z_]+\d{0,2})+|[A-Z]+(?:_[A-Z\d]+)+)(?:[(\[!].*)?"
+    r"|[A-Za-z_]+\d{0,2}[(\[<](?:[A-Za-z_\"'`$){[].*)?|[a-z_]+\(\d+\)?|(?:Ui|I|ui|i)nt\d+(?:Array)?"
+    r"|(?i:str|string|text|bytes|bool|boolean|number|any|await|new|async|function|varchar)|[{(\[].{0,2}|\{\w+"
+)
+_UUID = r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
+
+
+def named_secrets(text: str, lower: str) -> Iterator[Span]:
+    """Where the secret values are. `lower` is the text in lower case, and of the same length."""
+    position = 0
+    while label := compiled(_LABEL).search(lower, position):
+        name, start, position = _name_at(text, label)
+        if name is Name.PLAIN:
+            continue
+        if name >= Name.SECRET:
+            yield from _column_under(text, start, position)
+        link = compiled(_LINK).match(text, position)
+        if link and (span := _value_after(text, link, name, start, label[0])):
+            yield span
+            position = span[1]
+
+
+def is_stand_in(value: str) -> bool:
+    """Whether this is a variable, a path or a mask such as `$TOKEN`, `<your key>` or `****`."""
+    return compiled(_STAND_IN).fullmatch(value[:256]) is not None
+
+
+def is_random(value: str) -> bool:
+    """Unlike a word: it mixes letters with digits or symbols, or changes case again and again."""
+    if compiled(r"[^\W\d_][\W_]*+\d|\d[\W_]*+[A-Za-z]|[A-Za-z][!@#$%^&*]++[A-Za-z]").search(value):
+        return True
+    return len(value) >= 16 and len(re.findall("[a-z][A-Z]", value[:64])) >= 5
+
+
+def is_scrambled(value: str) -> bool:
+    """Both cases and digits, and unlike a name or a path it is not mostly made of words."""
+    in_words = sum(map(len, compiled("[a-z]{4,}").findall(value)))
+    return 2 * in_words < len(value) and all(compiled(kind).search(value) for kind in ("[a-z]", "[A-Z]", r"\d"))
+
+
+def _name_at(text: str, label: re.Match[str]) -> tuple[Name, int, int]:
+    """The identifier that holds this label: how sure it is, its start and its end."""
+    before = text[max(0, label.start() - 48) : label.start()]
+    head = before[len(before) - _run(before[::-1]) :]
+    tail = text[label.end() : label.end() + _run(text[label.end() : label.end() + 48])].rstrip(".-")
+    start, end = label.start() - len(head), label.end() + len(tail)
+    word = text[label.start() : label.end()]
+    joined = head[-1:].isalpha() and not (word[0].isupper() and head[-1].islower())  # bypass, monkey
+    if (tail[:1].islower() and not compiled(_VARIANT).fullmatch(tail)) or compiled(_LABEL).search(tail.lower()):
+        return Name.PLAIN, start, label.end()
+    if compiled(_ABOUT_A_SECRET).match(tail.lower()):
+        return Name.PLAIN, start, end
+    if label["password"] or (label["short"] and head.strip("-") and (not joined or head.lower() in ("db", "pg"))):
+        name = Name.PASSWORD
+    elif label["secret"] or (label["key"] and compiled(_KEY_KINDS).search(before.lower())):
+        name = Name.SECRET
+    elif label["short"] and not joined and word != "PWD":
+        name = Name.AMBIGUOUS if label[0] == "pass" else Name.PASSWORD
+    else:
+        return Name.PLAIN if joined or word == "PWD" else Name.AMBIGUOUS, start, end
+    return name if compiled(_VARIANT).fullmatch(tail.lower()) else Name.AMBIGUOUS, start, end
+
+
+def _run(text: str) -> int:
+    return next(compiled(r"[A-Za-z\d_.-]*").finditer(text)).end()
+
+
+def _value_after(text: str, link: re.Match[str], name: Name, name_start: int, label: str) -> Span | None:
+    literal = compiled(_QUOTED).match(text, link.end()) or compiled(_CURLY).match(text, link.end())
+    if not (found := literal or compiled(_BARE).match(text, link.end())):
+        return None
+    start, end = found.span("value")
+    identifier = text[name_start : link.start()]
+    lead = text[max(0, name_start - 80) : name_start].rpartition("\n")[2]
+    if not literal:
+        end = _bare_end(text, start, end, link, lead, identifier)
+    value = text[start:end]
+    if not value or is_stand_in(value) or (not literal and compiled(_CODE).fullmatch(value[:256])):
+        return None
+    random = is_random(value)
+    if not random and (compiled(_LABEL).search(value.lower()) if literal is None else _is_caption(value, label)):
+        return None  # `password=db_password`, `"password": "Enter your password"`
+    flag = link["space"] is not None and (identifier.startswith("--") or lead.strip() in ("ENV", "setx", "set -x"))
+    if link["pair"] or link["tag"] or link["block"] or flag or (link["assign"] and not link["below"]):
+        ends_line = text[end : end + 1] in "\r\n"
+        exact = bool(literal or link["pair"] or link["tag"] or link["block"]) or link[0].strip("\"'\\") in ("=", ":-")
+        secret = _is_assigned_secret(name, value, identifier, exact, ends_line)
+    else:
+        secret = _is_mentioned_secret(name, value, link, bool(literal), identifier)
+    if secret and not literal and len(found["value"]) == _JUDGED:
+        end = next(compiled(r"[^\s\"'`<]*").finditer(text, found.end())).end()
+    return (start, end) if secret else None
+
+
+def _bare_end(text: str, start: int, end: int, link: re.Match[str], lead: str, identifier: str) -> int:
+    """Where a value without quotes ends: before the punctuation of the sentence or the code that holds it."""
+    if link["tag"]:
+        return text.index("]]>" if link[0].endswith("CDATA[") and "]]>" in text[start : start + 520] else "<", start)
+    if lead.endswith(("?", "&")) and (field := compiled(r"&\w+=").search(text, start, end)):
+        return field.start()
+    alone = link["assign"] and not lead.strip(" \t-") and not (identifier.isupper() and link[0] == "=")
+    if alone and (phrase := compiled(r"(?m)(?: [a-z]{3,20}){2,7}(?=\r?$)").match(text, end)):
+        return phrase.end() if _is_passphrase(text[start : phrase.end()]) else end
+    return start + len(text[start:end].rstrip(",;.)}]\"'\\") or text[start:end])
+
+
+def _is_passphrase(words: str) -> bool:
+    from .words import STOP_WORDS
+
+    return STOP_WORDS.isdisjoint(words.lower().split())
+
+
+def _is_caption(value: str, label: str) -> bool:
+    """The name of a variable, or a form's wording about the secret."""
+    return compiled(r"[A-Z]+(?:_[A-Z]+)+").fullmatch(value) is not None or (
+        label in value.lower().split() and value[0].isupper()
+    )
+
+
+def _is_assigned_secret(name: Name, value: str, identifier: str, exact: bool, ends_line: bool) -> bool:
+    """`exact` is for a link or quotes that prose does not use."""
+    random = is_random(value)
+    if name is Name.PASSWORD:
+        return exact or random or (ends_line and len(value) > 5) or (value.isdigit() and len(value) > 3)
+    if name is Name.SECRET:
+        worded = exact or (ends_line and identifier.lower() not in ("token", "secret", "credentials"))
+        return len(value) >= 6 and (random or (worded and not (value.isdigit() and len(value) < 10)))
+    if compiled(_UUID).fullmatch(value):
+        return identifier.isupper()
+    if identifier.isupper() or identifier.lower() == "pass":
+        return len(value) >= 8 and random and " " not in value
+    words = sum(map(len, compiled("[A-Za-z][a-z]{3,}").findall(value)))
+    return len(value) >= 10 and random and 2 * words < len(value) and " " not in value
+
+
+def _is_mentioned_secret(name: Name, value: str, link: re.Match[str], quoted: bool, identifier: str) -> bool:
+    """For links that prose and ordinary code use too, such as a comma, a space or `is`."""
+    if not quoted and link["operator"] not in (None, "|", ",", "->", "→"):
+        return False  # in code, what has no quotes is a variable
+    if name is Name.AMBIGUOUS or " " in value:
+        return len(value) >= 12 and " " not in value and not link["words"] and "/" not in value and is_scrambled(value)
+    if link["words"] and not link["words"].startswith((" for", " of", " to", " on")):
+        return len(value) >= 8 and is_scrambled(value)
+    if quoted and name is Name.PASSWORD and "`" not in link.string[link.end() : link.end() + 1]:
+        listed = link["operator"] == "," and not identifier.isupper()  # `["password", "email"]`
+        return is_random(value) or (not listed and not link["below"] and len(value) > 3)
+    loose = link["space"] is not None or link["below"] or link["operator"] == ","
+    if loose and not quoted and not set(value).isdisjoint("/.=:"):
+        return False
+    shortest = (8 if loose else 6) if name is Name.PASSWORD else 20 if loose and not quoted else 10
+    return len(value) >= shortest and is_random(value)
+
+
+def _column_under(text: str, start: int, end: int) -> Iterator[Span]:
+    """The cells below a name that heads a column of a pasted table."""
+    before = text[max(0, start - 200) : start].rpartition("\n")[2]
+    after = text[end : end + 200].partition("\n")[0]
+    mark = (before.rstrip(" ")[-1:] or after.lstrip(" ")[:1]) or " "
+    cells = (before + text[start:end] + after).split(mark)
+    if mark not in "|,;\t" or after.lstrip(" ")[:1] not in ("", "\r", mark) or max(map(len, map(str.split, cells))) > 2:
+        return
+    column, position = before.count(mark), end + len(after) + 1
+    for row in text[position : position + 4096].split("\n"):
+        fields = row.split(mark)
+        if len(fields) != len(cells):
+            return
+        value = fields[column].strip(" \r`\"'")
+        if is_random(value) and not is_stand_in(value):
+            offset = position + sum(len(field) + 1 for field in fields[:column]) + fields[column].index(value)
+            yield offset, offset + len(value)
+        position += len(row) + 1
