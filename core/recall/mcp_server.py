@@ -1,7 +1,8 @@
-"""Approved memory as an MCP server. It needs the `mcp` extra."""
+"""Approved memory as an MCP server."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -31,37 +32,39 @@ def _explained() -> Iterator[None]:
         raise ToolError(str(error)) from error
 
 
-def build_server(recall: Recall) -> MCPServer:
+def build_server(open_recall: Callable[[], Recall]) -> MCPServer:
+    """The store is opened at the first call. An agent may wait for this server, so a bad config must not stop it."""
+    recall = cache(open_recall)
     server = MCPServer("saidonce", instructions=INSTRUCTIONS, log_level="WARNING")
 
     @server.tool(annotations=_READS)
     def list_memory(path: str = ROOT) -> str:
         """List the topic files of approved rules under /memories."""
         with _explained():
-            return recall.listing(path)
+            return recall().listing(path)
 
     @server.tool(annotations=_READS)
     def read_memory(path: str) -> str:
         """Read one topic file, such as /memories/testing.md."""
         with _explained():
-            return recall.read(path)
+            return recall().read(path)
 
     @server.tool(annotations=_READS)
     def search_memory(query: str) -> str:
         """Find the approved rules that bear on a task or a question, best first."""
         with _explained():
-            return "\n".join(f"- {served(hit)}" for hit in recall.search(query)) or "No approved rule fits."
+            return "\n".join(f"- {served(hit)}" for hit in recall().search(query)) or "No approved rule fits."
 
     @server.tool(annotations=_PROPOSES)
     def propose_rule(text: str) -> str:
         """Propose one lasting rule, as a sentence in the imperative. The user decides whether it is kept."""
         with _explained():
-            return recall.propose(text)
+            return recall().propose(text)
 
     @server.tool(annotations=_PROPOSES)
     def report_critique(critique: str) -> str:
         """Pass on feedback that you were given, word for word, so that its lessons can be proposed to the user."""
         with _explained():
-            return recall.report(critique)
+            return recall().report(critique)
 
     return server

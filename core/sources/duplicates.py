@@ -4,6 +4,7 @@ Copies in forks mostly share an id. A history file and Claude Code's queue keep 
 spelling of the text, so their copies are known by likeness.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
@@ -12,7 +13,9 @@ from .. import clock
 from ..logs.tags import PLACEHOLDER
 from ..model import Turn
 
-_LAYERS = {"queue": 1, "history": 2}
+_LAYERS = {"queue": 1, "remember": 1, "history": 2}
+_REMEMBER = re.compile(r"^[/$]remember\s")
+"""Our hook stores the words after this command, and some logs keep its name."""
 _NEAR = timedelta(minutes=15)
 """How long a message may wait in the queue, between being typed and being written to the transcript."""
 _AT_ONCE = timedelta(seconds=5)
@@ -96,7 +99,7 @@ def layer_of(turn: Turn) -> int:
 
 
 def _words_key(turn: Turn) -> str:
-    return "".join(turn.text[:400].lstrip("#").split())[:100]
+    return "".join(_REMEMBER.sub("", turn.text[:400]).lstrip("#").split())[:100]
 
 
 def _periods(time: str, reach: timedelta, length: int) -> list[str]:
@@ -125,8 +128,8 @@ def _alike(one: Turn, other: Turn) -> bool:
 
 
 def _same_words(full: Turn, echo: Turn) -> bool:
-    text = " ".join(full.text.split())
-    pieces = [" ".join(piece.split()) for piece in PLACEHOLDER.split(echo.text)]
+    text = " ".join(_REMEMBER.sub("", full.text).split())
+    pieces = [" ".join(piece.split()) for piece in PLACEHOLDER.split(_REMEMBER.sub("", echo.text))]
     if len(pieces) > 1:
         return text.startswith(pieces[0]) and text.endswith(pieces[-1]) and all(piece in text for piece in pieces)
     return text == (pieces[0].lstrip("# ") if full.channel == "memory" else pieces[0])

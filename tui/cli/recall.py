@@ -2,13 +2,10 @@
 
 import os
 import signal
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
-
-from saidonce.core.errors import ConfigError
 
 from .options import working_project
 from .output import Json, opened, print_json, say, warn
@@ -47,8 +44,6 @@ def recall(
 @commands.command()
 def mcp(folder: Folder = None) -> None:
     """Serve approved memory to an agent, as an MCP server on stdio."""
-    if find_spec("mcp") is None:
-        raise ConfigError("The MCP server needs the `mcp` extra. In saidonce's folder, run: pip install '.[mcp]'")
     from saidonce.core.recall import Recall
     from saidonce.core.recall.mcp_server import build_server
 
@@ -56,11 +51,15 @@ def mcp(folder: Folder = None) -> None:
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and callable(signal.getsignal(getattr(signal, name))):
             signal.signal(getattr(signal, name), signal.SIG_DFL)
-    with opened() as review:
-        try:
-            build_server(Recall(review, _project(folder or os.environ.get("CLAUDE_PROJECT_DIR")), agent="mcp")).run()
-        except* BrokenPipeError:
-            pass  # the client has gone
+
+    def open_recall() -> Recall:
+        with opened() as review:
+            return Recall(review, _project(folder or os.environ.get("CLAUDE_PROJECT_DIR")), agent="mcp")
+
+    try:
+        build_server(open_recall).run()
+    except* BrokenPipeError:
+        pass  # the client has gone
 
 
 def _project(folder: Path | str | None) -> str:

@@ -89,3 +89,12 @@ def test_the_mcp_server_ends_on_a_signal_while_its_client_is_silent():
         assert "saidonce" in server.stdout.readline()
         server.terminate()
         assert (server.wait(30), server.stderr.read()) == (-signal.SIGTERM, "")
+
+
+async def test_the_mcp_server_starts_despite_a_bad_config_and_names_it(config):
+    config.places.state.mkdir()
+    config.places.config_file.write_text("distiller =")
+    async with Client(StdioServerParameters(command=SAIDONCE, args=["mcp"], env=dict(os.environ))) as client:
+        assert "not valid TOML" in (await client.call_tool("list_memory", {})).content[0].text
+        config.places.config_file.unlink()
+        assert not (await client.call_tool("list_memory", {})).is_error
