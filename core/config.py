@@ -117,6 +117,8 @@ class Config:
     """More folders of logs, such as those synced from another machine."""
     exclude: tuple[str, ...] = ()
     """Projects whose words are neither stored nor sent: paths, folder names or globs."""
+    offline_projects: tuple[str, ...] = ()
+    """Projects that are read offline only, and never sent to a model: paths, folder names or globs."""
     retention_days: Positive = 90
     """How long a turn that backs no proposal or rule is kept."""
     polling: bool = False
@@ -129,7 +131,11 @@ class Config:
 
     def may_send(self, project: str) -> bool:
         """Whether anything of this project may be shown to a model."""
-        return not self.excludes(project)
+        return not (self.excludes(project) or self.keeps_offline(project))
+
+    def keeps_offline(self, project: str) -> bool:
+        """Unlike `exclude`, a path stands for one project alone. The home folder is often a project, and holds all."""
+        return bool(project) and _is_among(project, self.places, self.offline_projects)
 
     def excludes(self, project: str) -> bool:
         """Whether the user has ruled out this project, a part of it, or a folder that holds it."""
@@ -143,6 +149,16 @@ class Config:
             for folder in folders
             for pattern in patterns
         )
+
+
+@lru_cache(maxsize=1024)
+def _is_among(project: str, places: Places, entries: tuple[str, ...]) -> bool:
+    return any(
+        project in (pattern, Path(pattern).is_absolute() and project_of(pattern))
+        or fnmatch(project, pattern)
+        or fnmatch(Path(project).name, pattern)
+        for pattern in _patterns(places, entries)
+    )
 
 
 @lru_cache(maxsize=8)
@@ -172,6 +188,12 @@ def load_config(places: Places | None = None, env: Mapping[str, str] = os.enviro
     if unknown := [agent for agent in config.agents if agent not in NAMES]:
         raise ConfigError(f"`agents` in {path} names `{unknown[0]}`, which is no agent. Use {', '.join(NAMES)}.")
     return config
+
+
+def is_set(places: Places, name: str, env: Mapping[str, str] = os.environ) -> bool:
+    """Whether the environment or a config that loads gives this setting a value, be it the default one."""
+    named = any(env.get(variable) for variable, setting in VARIABLES.items() if setting == name)
+    return named or name in tomllib.loads(_read(places.config_file))
 
 
 def save_setting(places: Places, name: str, value: object) -> None:

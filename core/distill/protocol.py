@@ -6,6 +6,8 @@ from typing import Protocol
 
 from ..model import Critique, MemoryLine, Proposal, Turn, Verdict
 
+FIRST_ROUND = 300
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Noted:
@@ -69,6 +71,16 @@ class Distiller(Protocol):
     def distil(self, job: Job) -> Iterator[Findings]:
         """Raises `ModelError` after yielding all that it has been paid for."""
         ...
+
+
+def rounds(turns: Sequence[Turn]) -> list[Sequence[Turn]]:
+    """The parts of a backlog that a model reads, groups and words one after the other; `turns` are oldest first.
+
+    The newest come first, so that review can start while the rest is read.
+    """
+    if len(turns) <= FIRST_ROUND * 3 // 2:
+        return [turns]
+    return [turns[-FIRST_ROUND:], turns[:-FIRST_ROUND]]
 
 
 def one_a_turn(critiques: Iterable[Critique]) -> tuple[Critique, ...]:

@@ -62,8 +62,12 @@ class TurnFilter:
         return self._ageless.admits(turn) and not self.excludes(turn.project) and not self.admits(turn)
 
     def covers(self, project: str) -> bool:
-        """Whether anything of this project may be shown to a distiller."""
-        return not project or (self._dated.project.casefold() in project.casefold() and not self.excludes(project))
+        """Whether anything of this project may be shown to a model."""
+        asked = self._dated.project.casefold() in project.casefold()
+        return not project or (asked and self.may_send(project))
+
+    def may_send(self, project: str) -> bool:
+        return not (self.excludes(project) or self._config.keeps_offline(project))
 
     def excludes(self, project: str) -> bool:
         if project not in self._excluded:

@@ -4,21 +4,22 @@ from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from filelock import FileLock, Timeout
 
 from ..config import Config
-from ..distill.protocol import Distiller, Findings, Job
+from ..distill.protocol import Distiller, Findings, Job, rounds
 from ..errors import ModelError, StoreError
-from ..ids import fresh_id
+from ..ids import count, fresh_id
 from ..memory.inventory import read_memory
 from ..memory.known import known_projects
-from ..model import MemoryLine, Turn
+from ..model import MemoryLine, Proposal, Turn
 from ..proposals.findings import Merger
 from ..proposals.history import history_of
+from ..proposals.previews import overrule_previews
 from ..proposals.queue import MODEL, OFFLINE
 from ..store import Store
 from ..store.sessions import SESSIONS
@@ -90,7 +91,8 @@ def receipt_name(distiller: str) -> str:
 
 
 def unread_by(store: Store, name: str, wanted: Wanted) -> list[Turn]:
-    read = turns_read_by(store, name)
+    """Oldest first. The offline distiller has no guess to add to what a model has read."""
+    read = turns_read_by(store, name) | turns_read_by(store, MODEL)
     return oldest_first(filter(wanted, store.turns.many(turn for turn in store.turns.ids() if turn not in read)))
 
 
@@ -103,37 +105,92 @@ def distil(
     progress: Progress,
     client: "Client | None",
 ) -> ScanReport:
-    """Run the distiller of the config, and add what it found to the report. A model needs a `client`."""
-    name = receipt_name(config.distiller)
-    with one_at_a_time(store, name, progress):
-        unread = unread_by(store, name, wanted)
-        if not unread and name == OFFLINE:
-            return report
-        job = _job(config, store, turn_filter, name, unread, progress)
-        keeper = Keeper(store, name, job.memory)
-        failure = ""
-        earlier = len(client.meter.spent) if client else 0
-        try:
-            with closing(_steps(_open(config, store, client), job)) as steps:
-                for findings in steps:
-                    keeper.keep(findings)
-        except ModelError as error:
-            failure = str(error)
+    """Run the distiller of the config, and add what it found to the report. A model needs a `client`.
+
+    Beside a model, the offline distiller reads the projects that are kept offline.
+    """
+    if config.distiller != OFFLINE and config.offline_projects:
+        local = _run(replace(config, distiller="offline"), store, turn_filter, _kept(wanted, config), progress, None)
+        report = replace(report, proposals=(*report.proposals, *local.proposals))
+    earlier = len(client.meter.spent) if client else 0
+    found = _run(config, store, turn_filter, wanted, progress, client)
     spent = client.meter.spent[earlier:] if client else []
     costs = [each.cost for each in spent if each.cost is not None]
-    left = sum(turn.id not in keeper.read for turn in unread)
     return replace(
         report,
-        distilled=len(unread) - left,
-        unread=left,
-        critiques=len(keeper.critiques),
-        proposals=(*report.proposals, *keeper.merged.new),
-        grown=tuple(keeper.merged.grown),
-        relapses=keeper.merged.relapses,
+        distilled=found.distilled,
+        unread=found.unread,
+        critiques=found.critiques,
+        proposals=(*report.proposals, *found.proposals),
+        grown=found.grown,
+        relapses=found.relapses,
         tokens=sum(each.input_tokens + each.output_tokens for each in spent),
         cost=sum(costs) if costs else None,
+        failure=found.failure,
+    )
+
+
+def _kept(wanted: Wanted, config: Config) -> Wanted:
+    return lambda turn: config.keeps_offline(turn.project) and wanted(turn)
+
+
+def _run(
+    config: Config, store: Store, turn_filter: TurnFilter, wanted: Wanted, progress: Progress, client: "Client | None"
+) -> ScanReport:
+    """One distiller's run over its unread turns: a model's in rounds, each of which ends in proposals."""
+    name = receipt_name(config.distiller)
+    with one_at_a_time(store, name, progress):
+        unread = unread_by(
+            store, name, lambda turn: wanted(turn) and (not client or turn_filter.may_send(turn.project))
+        )
+        if not unread and name == OFFLINE:
+            return ScanReport()
+        parts = rounds(unread) if client else [unread]
+        keepers: list[Keeper] = []
+        failure = ""
+        for part in parts:
+            label = f"the {'other' if keepers else 'newest'} {count(len(part), 'turn')}: " if len(parts) > 1 else ""
+            job = _job(config, store, turn_filter, name, part, partial(_labelled, progress, label))
+            keepers.append(keeper := Keeper(store, name, job.memory))
+            try:
+                with closing(_steps(_open(config, store, client), job)) as steps:
+                    for findings in steps:
+                        keeper.keep(findings)
+            except ModelError as error:
+                failure = str(error)
+                if not keeper.read or _ends_the_run(error):
+                    break
+            _overrule_previews(store, trim=part is parts[-1] and not failure)
+    new = dict.fromkeys(proposal for each in keepers for proposal in each.merged.new)
+    grown = dict.fromkeys(proposal for each in keepers for proposal in each.merged.grown if proposal not in new)
+    read = set().union(*(each.read for each in keepers))
+    left = sum(turn.id not in read for turn in unread)
+    return ScanReport(
+        distilled=len(unread) - left,
+        unread=left,
+        critiques=len(set().union(*(each.critiques for each in keepers))),
+        proposals=tuple(proposal for proposal in new if proposal in store.proposals),
+        grown=tuple(proposal for proposal in grown if proposal in store.proposals),
+        relapses=sum(each.merged.relapses for each in keepers),
         failure=failure,
     )
+
+
+def _labelled(progress: Progress, label: str, stage: str, done: int, total: int) -> None:
+    progress(label + stage, done, total)
+
+
+def _ends_the_run(error: ModelError) -> bool:
+    """Other errors may be about a few turns, which must not keep the next round from being read."""
+    from ..llm.route import CapError, StoppedError
+
+    return isinstance(error, CapError | StoppedError)
+
+
+def _overrule_previews(store: Store, *, trim: bool) -> None:
+    if read := turns_read_by(store, MODEL):
+        noted = {note.critique.turn for note in store.table(NOTED).all() if note.distiller == MODEL}
+        overrule_previews(store, read, noted, trim=trim)
 
 
 def _steps(distiller: Distiller, job: Job) -> Generator[Findings, None, None]:
@@ -192,10 +249,20 @@ def _job(
         unread=unread,
         history=cache(lambda: oldest_first(turn for turn in store.turns.all() if shown(turn.project))),
         noted=[note for note in store.table(NOTED).all() if note.distiller == name and shown(note.critique.project)],
-        proposals=[proposal for proposal in store.proposals.all() if shown(proposal.project)],
+        proposals=[
+            each for each in (_as_shown(each, name, shown) for each in store.proposals.all()) if shown(each.project)
+        ],
         decided=frozenset(history.latest()),
         memory=[line for line in read_memory(config, projects, store.rules.all()) if shown(line.project)],
         rewrites=[verdict for _, verdict in verdicts if verdict.rewritten],
         rejections=[verdict for verb, verdict in verdicts if verb == "reject"],
         progress=lambda stage, done, total: progress(stage.lower(), done, total),
     )
+
+
+def _as_shown(proposal: Proposal, name: str, shown: Callable[[str], bool]) -> Proposal:
+    """A model's own proposal without the quotes that it may not see, so that it can still add to it."""
+    if not name == proposal.distiller == MODEL or all(shown(each.project) for each in proposal.evidence):
+        return proposal
+    evidence = tuple(each for each in proposal.evidence if shown(each.project))
+    return replace(proposal, evidence=evidence) if evidence else proposal

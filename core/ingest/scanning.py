@@ -47,7 +47,9 @@ def unread(review: Review, request: ScanRequest = EVERYWHERE, distiller: str = "
 def rehearse(review: Review, request: ScanRequest, progress: Progress = quietly) -> tuple[ScanReport, list[Turn]]:
     """Read what is new without distilling it, and give the turns that a model would be sent."""
     run = Scan(review.config, review.store, request, progress)
-    return run.read_all(), unread_by(review.store, MODEL, run.wants)
+    return run.read_all(), [
+        turn for turn in unread_by(review.store, MODEL, run.wants) if review.config.may_send(turn.project)
+    ]
 
 
 class Scan:
@@ -111,12 +113,14 @@ class Scan:
         name, state = self._caught_up_flag()
         return bool(get_flag(self._store, ARRIVAL)) and get_flag(self._store, name) != state
 
-    def distil(self, report: ScanReport, client: "Client | None") -> ScanReport:
+    def distil(self, report: ScanReport, client: "Client | None", only: frozenset[str] | None = None) -> ScanReport:
+        """With `only`, no turns but those with these ids are read."""
         if not self.is_behind():
             return report
         name, state = self._caught_up_flag()
-        report = distil(self._config, self._store, self._filter, self.wants, report, self._progress, client)
-        if not report.failure and not report.unread:
+        wanted = self.wants if only is None else lambda turn: turn.id in only and self.wants(turn)
+        report = distil(self._config, self._store, self._filter, wanted, report, self._progress, client)
+        if not report.failure and not report.unread and only is None:
             set_flag(self._store, name, state)
         return report
 
@@ -147,6 +151,7 @@ class Scan:
         """The flag that says what the distiller last caught up with, and its value if that is the present."""
         name = receipt_name(self._config.distiller)
         asked = (self._request.since, self._request.project, self._request.source, *self._named)
+        asked += self._config.offline_projects
         return CAUGHT_UP[name], digest(get_flag(self._store, ARRIVAL), *asked)
 
 

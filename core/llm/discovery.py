@@ -24,6 +24,8 @@ class Offer:
     label: str
     """Where turns would go, in words that follow "Send to"."""
     command: str = ""
+    caveats: tuple[str, ...] = ()
+    """What the route cannot be kept from doing, in sentences."""
 
     def applied_to(self, config: Config) -> Config:
         """The config once the user has agreed to this route."""

@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING
 
 from .background import Background
-from .events import Event, Notice, Progress, WatchState
+from .events import Event, LogsRead, Notice, Progress, WatchState
 
 if TYPE_CHECKING:
     from .watcher import Watcher
 
-__all__ = ["Background", "Event", "Notice", "Progress", "WatchState", "Watcher"]
+__all__ = ["Background", "Event", "LogsRead", "Notice", "Progress", "WatchState", "Watcher"]
 
 
 def __getattr__(name: str) -> object:

@@ -6,13 +6,12 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import IO
 
 from ..config import Config
 from ..ingest import ScanRequest
 from ..processes import end_group
-from .events import Event, Notice, WatchState
+from .events import Agreed, Event, Notice, WatchState
 
 PATIENCE = 2
 """Seconds that the child gets to finish a write to the store."""
@@ -32,17 +31,7 @@ class Background:
         self._child: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
-        self._send_settings(consented=False)
-
-    def widen(self) -> None:
-        """Take in turns of any age."""
-        self.request = replace(self.request, since="all")
-        self._send_settings(consented=False)
-
-    def use(self, config: Config) -> None:
-        """Switch settings. The user has seen the estimate, so the backlog is read under the caps of one run."""
-        self.config = config
-        self._send_settings(consented=True)
+        self.use(self.config, self.request)
 
     def stop(self) -> None:
         child, self._child = self._child, None
@@ -57,13 +46,15 @@ class Background:
             end_group(child.pid)
             child.wait()
 
-    def _send_settings(self, *, consented: bool) -> None:
+    def use(self, config: Config, request: ScanRequest, agreed: Agreed = None) -> None:
+        """Scan afresh with these settings. The `agreed` turns are read first, free of the daily caps."""
+        self.config, self.request = config, request
         try:
             if self._child is None or self._child.poll() is not None:
                 self._child = self._spawn()
                 threading.Thread(target=self._listen, args=(self._child,), daemon=True).start()
             if self._child.stdin:
-                send(self._child.stdin, (self.config, self.request, consented))
+                send(self._child.stdin, (self.config, self.request, agreed))
         except OSError as error:
             self._on_event(Notice(f"Cannot scan in the background: {error.strerror}. Run `saidonce scan`.", True))
 

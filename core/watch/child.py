@@ -29,11 +29,11 @@ def main() -> None:
 
     with suppress(OSError, AttributeError):
         os.nice(NICENESS)
-    config, request, consented = pickle.load(settings)
+    config, request, agreed = pickle.load(settings)
     try:
         store = Review.open(config).store
         watcher = Watcher(config, store, request, emit)
-        watcher.redirect(config, request, consented=consented)
+        watcher.redirect(config, request, agreed)
         threading.Thread(target=_follow_settings, args=(settings, watcher, store), daemon=True).start()
         watcher.run()
     except SaidonceError as error:
@@ -53,8 +53,8 @@ def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
 def _follow_settings(settings: IO[bytes], watcher: Watcher, store: Store) -> None:
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
-            config, request, consented = pickle.load(settings)
-            watcher.redirect(config, request, consented=consented)
+            config, request, agreed = pickle.load(settings)
+            watcher.redirect(config, request, agreed)
     # The parent has gone. Requests that are given up in good order are recorded as spending.
     watcher.stop()
     if watcher.uses_model:

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..ingest import ScanReport
+from ..ingest import ScanReport, ScanRequest
 
 Mode = Literal["scanning", "watching", "polling", "stopped"]
+Agreed = frozenset[str] | None
+"""The ids of the turns that the user has just agreed to send to a model."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,4 +39,11 @@ class Notice:
     error: bool = False
 
 
-Event = Progress | WatchState | ScanReport | Notice
+@dataclass(frozen=True, slots=True)
+class LogsRead:
+    """Every turn that a request asks for is stored, and can be counted. Distilling comes next."""
+
+    request: ScanRequest
+
+
+Event = Progress | LogsRead | WatchState | ScanReport | Notice

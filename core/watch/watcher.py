@@ -22,7 +22,7 @@ from ..review import Review
 from ..sources import STDIN
 from ..store import Store
 from .changes import ChangeDetector
-from .events import Event, Notice, Progress, WatchState
+from .events import Agreed, Event, LogsRead, Notice, Progress, WatchState
 
 if TYPE_CHECKING:
     from ..llm import Client
@@ -85,14 +85,15 @@ class Batcher:
         self._due = max(min(self._due, time.monotonic() + wait), self._resting_until)
         return self.distil(scan, report) if self.is_due else report
 
-    def distil(self, scan: Scan, report: ScanReport, *, consented: bool = False) -> ScanReport:
-        """With `consented`, the user has seen the estimate, so the daily caps do not apply this once."""
+    def distil(self, scan: Scan, report: ScanReport, agreed: Agreed = None) -> ScanReport:
+        """With `agreed`, just those turns are read, free of the daily caps: the user has seen their estimate."""
+        consented = agreed is not None
         self._waiting, self._due = 0, math.inf
         failed = True
         try:
             if self.uses_model and (consented or self._client is None):
                 self._reopen(watching=not consented)
-            report = report if self._stopped else scan.distil(report, self._client)
+            report = report if self._stopped else scan.distil(report, self._client, agreed)
             failed = bool(report.failure)
         finally:
             self._resting_until = 0
@@ -122,7 +123,7 @@ class PrivacySettings:
     def __init__(self, places: Places) -> None:
         self._places = places
         self._signature = signature(places.config_file)
-        self._exclude: tuple[str, ...] | None = None
+        self._filed: Config | None = None
         self._names_model = False
         self.withdrawn = False
         """The file named a model, and no longer does."""
@@ -135,11 +136,16 @@ class PrivacySettings:
             filed = load_config(self._places)
             names_model = filed.distiller != "offline"
             self.withdrawn = not names_model and (self._names_model or self.withdrawn)
-            self._signature, self._exclude, self._names_model = now, filed.exclude, names_model
+            self._signature, self._filed, self._names_model = now, filed, names_model
 
     def applied_to(self, config: Config) -> Config:
-        exclude = config.exclude if self._exclude is None else self._exclude
-        return replace(config, exclude=exclude, distiller="offline" if self.withdrawn else config.distiller)
+        filed = self._filed or config
+        return replace(
+            config,
+            exclude=filed.exclude,
+            offline_projects=filed.offline_projects,
+            distiller="offline" if self.withdrawn else config.distiller,
+        )
 
 
 class Watcher:
@@ -163,11 +169,12 @@ class Watcher:
         self._wake = threading.Event()
         self._guard = threading.Lock()
         self._stopped = False
-        self._pending = [(config, request, False)]
+        self._pending: list[tuple[Config, ScanRequest, Agreed]] = [(config, request, None)]
         self._requested = config
         self._batcher = Batcher(config, store, self._pace)
         self._privacy = PrivacySettings(config.places)
         self._reported: set[str] = set()
+        self._fault = ""
         self._state = WatchState("stopped")
 
     @classmethod
@@ -183,10 +190,10 @@ class Watcher:
         self._batcher.stop()
         self._wake.set()
 
-    def redirect(self, config: Config, request: ScanRequest, *, consented: bool = False) -> None:
-        """Scan afresh with other settings. With `consented`, that one scan is free of the daily caps."""
+    def redirect(self, config: Config, request: ScanRequest, agreed: Agreed = None) -> None:
+        """Scan afresh with other settings. `agreed` is as in `Batcher.distil`."""
         with self._guard:
-            self._pending.append((config, request, consented))
+            self._pending.append((config, request, agreed))
             if config != self._requested:
                 self._batcher.stop()  # consent may have been taken back
         self._wake.set()
@@ -194,24 +201,23 @@ class Watcher:
     def run(self) -> None:
         try:
             while not self._stopped:
-                self._follow(consented=self._take_settings())
+                self._follow(self._take_settings())
         finally:
             self._announce(WatchState("stopped"))
 
-    def _take_settings(self) -> bool:
-        """Go over to the latest settings. Returns whether the user has just agreed to a run."""
+    def _take_settings(self) -> Agreed:
+        """Go over to the latest settings. Returns the turns that the user has just agreed to send, if any."""
         with self._guard:
             orders, self._pending = self._pending, []
-            config, self._request, _ = orders[-1]
+            config, self._request, agreed = orders[-1]
             if any(each != self._requested for each, _, _ in orders):
                 self._config = self._requested = config
                 self._batcher = Batcher(config, self._store, self._pace)
-        agreed = any(consented for _, _, consented in orders)
-        if agreed:
+        if agreed is not None:
             self._privacy.withdrawn = False
         return agreed
 
-    def _follow(self, *, consented: bool) -> None:
+    def _follow(self, agreed: Agreed) -> None:
         """Scan, then watch until the settings change."""
         self._announce(WatchState("scanning"))
         with suppress(OSError):
@@ -221,7 +227,7 @@ class Watcher:
         # Watching starts first, so that nothing falls between the scan and the watch.
         with closing(ChangeDetector(self._config, roots, self._wake.set)) as detector:
             with self._reporting_errors():
-                self._first_scan(consented)
+                self._first_scan(agreed)
             sweep_at = time.monotonic() + self._rest(detector, 0)
             with self._reporting_errors():
                 self._poll_recent(detector)
@@ -236,12 +242,13 @@ class Watcher:
                     self._tick(detector)
                 self._announce(detector.state)
 
-    def _first_scan(self, consented: bool) -> None:
+    def _first_scan(self, agreed: Agreed) -> None:
         scan = self._scan(with_progress=True)
         report = scan.read_all(missing_ok=True)
+        self._emit(LogsRead(self._request))
         self._reported.clear()
         try:
-            report = scan.finish(self._batcher.distil(scan, report, consented=consented))
+            report = scan.finish(self._batcher.distil(scan, report, agreed))
         finally:
             self._report(report, always=True)
 
@@ -300,9 +307,14 @@ class Watcher:
     def _report(self, report: ScanReport, *, always: bool = False) -> None:
         report = replace(report, problems=tuple(each for each in report.problems if each not in self._reported))
         self._reported.update(report.problems)
-        if always or report.changed or report.problems:
+        if self._stopped or self._pending:  # the user stopped the model, so it has not failed
+            report = replace(report, failure="")
+        if report.distilled and not report.failure:
+            self._reported.discard(self._fault)  # it is news if it comes back
+        if always or report.changed or report.problems or (report.failure and report.failure not in self._reported):
             self._emit(report)
-        if report.failure and not self._stopped and not self._pending:
+        if report.failure:
+            self._fault = report.failure
             self._notify(report.failure)
         for warning in self._store.take_warnings():
             self._emit(Notice(warning))

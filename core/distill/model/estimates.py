@@ -8,6 +8,7 @@ from ...config import Config
 from ...llm import Role, Usage, count_tokens
 from ...llm.prices import price_of
 from ...model import Turn
+from ..protocol import rounds
 from . import extract, group, word
 from .prompting import instructions
 
@@ -63,7 +64,8 @@ def what_is_sent(turns: Sequence[Turn], config: Config) -> str:
 
 
 def _batches(turns: Sequence[Turn], config: Config) -> list[Sequence[Turn]]:
-    return extract.batches_of([turn for turn in turns if config.may_send(turn.project)])
+    sent = [turn for turn in turns if config.may_send(turn.project)]
+    return [batch for part in rounds(sent) for batch in extract.batches_of(part)]
 
 
 def _request(stage: str, fullness: float, sent: float, written: float) -> Usage:

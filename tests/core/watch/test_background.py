@@ -24,8 +24,8 @@ def test_the_child_scans_watches_and_takes_requests_in_silence(config, store, pr
         assert [(each.turns, each.older) for each in events if isinstance(each, ScanReport)] == [(1, True)]
         tell(config, "now", project, "live")
         until(lambda: "live" in stored_texts(store))
-        background.widen()
-        background.use(replace(config, distiller="command", model=replace(config.model, command=stand_in(tmp_path))))
+        model = replace(config.model, command=stand_in(tmp_path))
+        background.use(replace(config, distiller="command", model=model), ScanRequest(since="all"))
         until(lambda: [each.distiller for each in store.proposals.all()] == ["model"])
     finally:
         background.stop()

@@ -170,7 +170,7 @@ def test_the_daily_cap_holds_until_the_user_agrees_to_a_run(watch, config, proje
     tell_often(config, project, lesson(UV))
     watching = watch(review)
     assert "daily cap" in watching.of(Notice)[0].message and route.requests == []
-    watching.watcher.redirect(review.config, ScanRequest(), consented=True)
+    watching.watcher.redirect(review.config, ScanRequest(), frozenset(watching.store.turns.ids()))
     until(watching.store.proposals.all)
 
 
@@ -179,7 +179,9 @@ def test_the_cap_of_a_run_bounds_the_whole_watch(watch, config, project, monkeyp
     watching = watch(review, batch_turns=1)
     for number in range(100):
         tell(config, f"s{number}", project, lesson(UV))
-        watching.watcher.redirect(review.config, ScanRequest(), consented=number % 2 == 0)
+        watching.watcher.redirect(
+            review.config, ScanRequest(), None if number % 2 else frozenset(watching.store.turns.ids())
+        )
         until(lambda number=number: sum(each.turns for each in watching.of(ScanReport)) > number)
         if any(report.failure for report in watching.of(ScanReport)):
             break
