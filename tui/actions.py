@@ -89,7 +89,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("write", "w", "write", "Show the diff of all approved rules, and write it", run="flows.writing:write"),
         Action("undo", "u", "undo", "Undo the last action, a write too", run="flows.writing:undo"),
         Action("redo", "U", "redo", "Redo what was undone", run="flows.writing:redo"),
-        Action("use_model", "m", "model", "Let a model read the turns"),
+        Action("use_model", "m", "model", "Let a model read the turns; retry, change its route, or turn it off"),
         Action("widen", "W", "widen", "Read older logs too"),
         Action("audit", "A", "audit", "Audit memory, and queue the remedies", run="flows.upkeep:audit"),
         Action("export", "E", "export", "Export the approved rules", run="flows.upkeep:export"),
@@ -115,8 +115,13 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("next_value", "l,right", "change", "Take the next value, or the next quote"),
         Action("previous_value", "h,left", "change", "Take the previous value, or the previous quote"),
         Action("enter_value", "e", "edit", "Pick from a list, or type a value"),
-        Action("show_sent", "v", "what is sent", "See what would be sent to the model"),
         Action("leave", "q", "close", "Close the dialog; when quitting, leave without writing"),
+    ),
+    "Model offer": (
+        Action("decline", "n", "no", "Say no, or turn the model off; the answer is remembered"),
+        Action("tick_project", "space", "tick", "Tick or untick a project; an unticked one is never sent"),
+        Action("tick_all", "a", "all", "Tick or untick every project"),
+        Action("show_sent", "v", "what is sent", "See what would be sent to the model"),
     ),
     "Always": (
         Action("cancel", "escape", "cancel", "Cancel; never a verdict"),

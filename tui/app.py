@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,7 @@ from saidonce.core.errors import EXPECTED, ConfigError, SaidonceError, sentence_
 from saidonce.core.ids import count
 
 from .actions import GROUPS, SCREENS, load
-from .flows import model_consent, writing
+from .flows import writing
 from .screens.review import ReviewScreen
 from .shell.app import Shell
 from .shell.screen import MainScreen
@@ -25,6 +26,8 @@ from .widgets.rows import Row, note
 if TYPE_CHECKING:
     from saidonce.core.ingest import ScanReport, ScanRequest
     from saidonce.core.watch import Background, Event
+
+    from .flows.model_offer import Answer
 
 POLL = 0.25
 WARNING_HOLDS = 8
@@ -42,6 +45,7 @@ class WatcherEvent(Message):
 
 class SaidonceApp(Shell):
     """With a `request`, the app scans and watches in a child process. With `demo`, it offers no model.
+    With `offer`, it opens on the offer of one, if there is a route and the user has not answered yet.
 
     `request` is called only after the first paint, since that imports most of core.
     """
@@ -50,7 +54,12 @@ class SaidonceApp(Shell):
     CSS_PATH = themes.STYLESHEET
 
     def __init__(
-        self, config: Config, request: Callable[[], "ScanRequest"] | None = None, *, demo: bool = False
+        self,
+        config: Config,
+        request: Callable[[], "ScanRequest"] | None = None,
+        *,
+        demo: bool = False,
+        offer: bool = False,
     ) -> None:
         if config.theme not in themes.NAMES:
             raise ConfigError(f"There is no theme `{config.theme}`. Use one of: {', '.join(themes.NAMES)}.")
@@ -59,7 +68,9 @@ class SaidonceApp(Shell):
         self.use_theme("terminal" if plain else config.theme)
         self._request = request
         self.demo = demo
+        self._offer = offer
         self.status.scanning = request is not None
+        self.status.logs_read = request is None
         self.earlier_decisions = 0
         """How many decisions the store held when the app opened."""
         self.after_opening: Callable[[], object] = lambda: None
@@ -103,6 +114,8 @@ class SaidonceApp(Shell):
         if self.status.opened:
             if request:
                 await self.work(self._start_watcher, request)
+            if self._offer and self.status.has_route and self.idle:
+                self.call_later(self.perform, "use_model")
             await self._follow_store()
 
     async def _follow_store(self) -> None:
@@ -136,11 +149,13 @@ class SaidonceApp(Shell):
                 self.nearby = (project_of(str(self.working)),)
 
     def _start_watcher(self, request: "ScanRequest") -> None:
+        from saidonce.core.ingest import consent
         from saidonce.core.llm import available_routes
         from saidonce.core.watch import Background
 
         self._background = Background(self.config, request, lambda event: self.post_message(WatcherEvent(event)))
         self._background.start()
+        self._offer = self._offer and consent.is_open(self.config)
         self.status.has_route = not self.demo and bool(available_routes(self.config))
 
     def stop_watcher(self) -> None:
@@ -167,7 +182,7 @@ class SaidonceApp(Shell):
             self.tell(" ".join(warnings), "warning", hold=WARNING_HOLDS)
 
     def on_watcher_event(self, message: WatcherEvent) -> None:
-        from saidonce.core.watch import Notice, Progress, WatchState
+        from saidonce.core.watch import LogsRead, Notice, Progress, WatchState
 
         event, status = message.event, self.status
         if self.idle:
@@ -177,7 +192,10 @@ class SaidonceApp(Shell):
         elif isinstance(event, WatchState):
             status.watcher, status.progress = event, None
             status.scanning = event.mode == "scanning"
+        elif isinstance(event, LogsRead):
+            status.logs_read |= self._background is not None and event.request == self._background.request
         elif isinstance(event, Notice):
+            status.logs_read |= event.error  # the scan has ended early
             self.tell(event.message, "bad" if event.error else "warning", hold=WARNING_HOLDS)
         else:
             self._scanned(event)
@@ -185,13 +203,14 @@ class SaidonceApp(Shell):
 
     def _scanned(self, report: "ScanReport") -> None:
         status = self.status
+        if report.failure or report.distilled:
+            status.model_fault = report.failure
         if status.report is None:
             self.after_first_scan()
         if status.scanning or status.report is None:
             status.report = report
-            if report.distilled and self.config.distiller != "offline" and not report.failure:
-                found = count(len(report.proposals), "new proposal")
-                self.tell(f"The model read {count(report.distilled, 'turn')}: {found}.")
+            if report.distilled and report.distiller != "offline" and not report.failure:
+                self.tell(f"The model has read {count(report.distilled, 'turn')}.")
         elif report.proposals and self._main is not self.review_screen:
             self.tell(f"{count(len(report.proposals), 'new proposal')}. {self.keymap.press(show_review='review')}")
         status.progress = None
@@ -211,6 +230,9 @@ class SaidonceApp(Shell):
     def status_message(self) -> Row | None:
         if self.status.progress:
             return self.status.progress_row()
+        if self.status.model_fault and self.config.distiller != "offline":
+            mend = self.keymap.press(use_model="try again, change the route or turn it off")
+            return note(f"The model has stopped. {mend}", "warning", "!")
         if self._main is not self.review_screen or self.config.distiller != "offline" or not self.status.opened:
             return None
         if self.demo:
@@ -224,8 +246,6 @@ class SaidonceApp(Shell):
             return status.failure or "The store is still opening."
         if action == "use_model" and self.demo:
             return "The demo stays offline, and uses none of your keys. Run `saidonce` to try a model."
-        if action == "use_model" and self.config.distiller != "offline":
-            return 'A model reads your turns already. To stop that, set `distiller = "offline"` in the config.'
         if action == "widen" and not (status.report and status.report.older):
             return "The scan has not ended yet." if status.scanning else "No older logs were passed over."
         if action == "theme" and self.no_color:
@@ -264,16 +284,55 @@ class SaidonceApp(Shell):
     # Actions that need the watcher, or end the app
 
     async def do_use_model(self) -> None:
-        if config := await model_consent.offer_model(self, self._background.request if self._background else None):
-            self.config = self.review.config = config
-            if self._background:
-                self._background.use(config)
+        from saidonce.core.ingest import ScanRequest
 
-    def do_widen(self) -> None:
-        if self._background:
-            self.status.scanning = True
-            self._background.widen()
+        request = self._background.request if self._background else ScanRequest()
+        if answer := await self._ask_about_model(request):
+            await self._obey(answer, request)
+
+    async def do_widen(self) -> None:
+        """Older turns are more than was agreed to, so a model gets them only after an offer of their own."""
+        from saidonce.core.ingest import consent
+
+        assert self._background
+        narrow, wide = self._background.request, replace(self._background.request, since="all")
+        self.status.scanning, self.status.logs_read = True, False
+        self._background.use(consent.without_model(self.config), wide)
+        answer = None
+        if self.config.distiller == "offline":
             self.tell("Reading turns of any age.")
+            return
+        try:
+            answer = await self._ask_about_model(wide, older=True)
+        finally:
+            if answer is None:
+                self._background.use(self.config, narrow)
+        if answer:
+            await self._obey(answer, wide)
+
+    async def _ask_about_model(self, request: "ScanRequest", *, older: bool = False) -> "Answer | None":
+        from .flows.model_offer import offer_model
+
+        return await offer_model(self, request, older=older)
+
+    async def _obey(self, answer: "Answer", request: "ScanRequest") -> None:
+        """A yes holds only once it is saved. A no holds at once, even if it cannot be saved."""
+        from saidonce.core.ingest import consent
+
+        before, config = self.config, answer.config
+        if answer.turns is not None:
+            await self.work(consent.save_answer, before, config)
+        self.config = self.review.config = config
+        self.status.model_fault = ""
+        if self._background and (answer.turns is not None or config != before):
+            self._background.use(config, request, answer.turns)
+        if answer.turns is None:
+            await self.work(consent.save_answer, before, config)
+            self.tell(f"Nothing is sent to a model. {self.keymap.press(use_model='change that')}")
+        elif answer.turns:
+            self.tell(f"Sending {count(len(answer.turns), 'turn')}, the newest first. Review can start meanwhile.")
+        else:
+            self.tell("The model will read new turns as they arrive.")
 
     async def do_quit(self) -> None:
         try:

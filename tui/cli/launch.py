@@ -88,7 +88,7 @@ def review(
         if not path.exists():
             raise InputError(f"{path} does not exist. Give a log, a critique file or a folder.")
     _require_terminal()
-    _run(_new_app(config, partial(requested, paths, since, project, source)))
+    _run(_new_app(config, partial(requested, paths, since, project, source), offer=distiller is None))
 
 
 @commands.command()
@@ -127,18 +127,21 @@ def _require_terminal() -> None:
         termios.tcsetwinsize(sys.stdout, (24, 80))
 
 
-def _new_app(config: "Config", request: Callable[[], "ScanRequest"], *, demo: bool = False) -> "SaidonceApp":
+def _new_app(config: "Config", request: Callable[[], "ScanRequest"], **modes: bool) -> "SaidonceApp":
     """The process is the app's from here on, and is tuned to answer keys."""
     gc.disable()  # imports and the store make many objects and little garbage
     sys.setswitchinterval(0.001)  # a thread that reads the store soon gives way to the one that paints
     os.environ.setdefault("TEXTUAL_FPS", "240")  # a frame waits for the next tick; an idle screen has none
     from ..app import SaidonceApp
+    from ..shell import paste
+
+    paste.install()
 
     def resume_collecting() -> None:
         gc.freeze()  # or a full collection would walk the whole store in the middle of a key press
         gc.enable()
 
-    app = SaidonceApp(config, request, demo=demo)
+    app = SaidonceApp(config, request, **modes)
     app.after_opening = resume_collecting
     return app
 

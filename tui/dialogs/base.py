@@ -43,7 +43,10 @@ class Dialog(View, Question[T]):
         return 0
 
     def on_resize(self, event: events.Resize) -> None:
-        self.pane.styles.max_height = max(event.size.height - self.reserved() - 7, 3)
+        self.fit_pane()
+
+    def fit_pane(self) -> None:
+        self.pane.styles.max_height = max(self.app.size.height - self.reserved() - 7, 3)
 
     def panes(self) -> Sequence[Pane]:
         return (self.pane,)

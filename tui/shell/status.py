@@ -35,6 +35,10 @@ class Status:
     """The store's warnings, which are printed again on leaving."""
     scanning: bool = False
     """The first scan of this window has not ended."""
+    logs_read: bool = True
+    """That scan has stored its turns, so they can be counted."""
+    model_fault: str = ""
+    """Why the model stopped, until it next succeeds."""
     unwritten: int = 0
     acceptance: "Rate | None" = None
     watcher: "WatchState | None" = None

@@ -10,27 +10,26 @@ from support.models import stand_in
 COMMAND = {"distiller": "command", "model": ModelSettings(command="model")}
 
 
-async def test_the_offer_states_turns_tokens_and_cost_and_saves_nothing_until_i_agree(world, monkeypatch, tmp_path):
+async def test_the_offer_states_turns_tokens_and_cost_and_saves_nothing_until_i_answer(world, monkeypatch, tmp_path):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
     command = stand_in(tmp_path)
     async with running(world, model=ModelSettings(command=command)) as user:
         await user.press("m")
-        assert "9 turns of 1 project" in user.words and "tokens in" in user.words and "no price is known" in user.words
-        await user.press("j")
-        assert "▸ the Anthropic API" in user.words and "about $0." in user.words
+        assert "9 turns of 1 project" in user.words and "tokens, on your own plan" in user.words
+        await user.press("l")
+        assert "‹ the Anthropic API ›" in user.words and "about $0." in user.words
         await user.press("v", "end")
         assert "skip the hook" in user.words
-        await user.press("escape", "escape")
-        assert load_config().distiller == "offline"
-        await user.press("m", "j", "k", "enter", "m")
-        assert "A model reads your turns already" in user.words
+        await user.press("escape", "q")
+        assert not world.config.places.config_file.exists()
+        await user.press("m", "l", "h", "enter")
     assert (load_config().distiller, load_config().model.command) == ("command", command)
 
 
 async def test_the_end_of_a_models_reading_is_told_even_if_it_found_nothing(world):
     async with running(world, SMALL, **COMMAND) as user:
-        user.app.post_message(WatcherEvent(ScanReport(distilled=9)))
-        await user.until("The model read 9 turns: 0 new proposals.")
+        user.app.post_message(WatcherEvent(ScanReport(distiller="command", distilled=9)))
+        await user.until("The model has read 9 turns.")
 
 
 async def test_without_a_route_it_says_how_to_get_one(world):
