@@ -10,14 +10,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 Signal = Literal["correction", "format-edict", "error-catch", "domain-injection"]
-Origin = Literal["human", "evaluator", "agent", "import", "audit"]
+Origin = Literal["human", "evaluator", "agent", "import", "audit", "replay"]
 Kind = Literal["claude-md", "memory", "skill", "note"]
 Relation = Literal["new", "ignored", "refines", "conflicts"]
-Action = Literal["add", "replace", "merge", "retire", "revert"]
+Action = Literal["add", "replace", "merge", "retire", "revert", "check", "enforce"]
+CheckAction = Literal["count", "remind", "block"]
 Choice = Literal["a", "b", "c"]
 Status = Literal["approved", "applied", "retired"]
 Verb = Literal[
-    "accept", "reject", "skip", "add", "edit", "move", "merge", "retire", "restore", "apply", "undo", "redo"
+    "accept", "reject", "skip", "add", "edit", "move", "merge", "retire", "restore", "apply", "undo", "redo", "check"
 ]  # fmt: skip
 Form = Literal["list", "claude-rule", "auto-memory", "skill", "cursor", "copilot-path", "note"]
 
@@ -146,6 +147,30 @@ class FileChange:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Check:
+    """How to tell from a tool call that a rule was broken: one trigger, `run` or `edit`, and conditions that all hold.
+
+    It is data, never a script. docs/checks.md has the language.
+    """
+
+    run: tuple[str, ...] = ()
+    """Command patterns, such as `git push --force`."""
+    edit: tuple[str, ...] = ()
+    """Globs from the root of the repository."""
+    exceptions: tuple[str, ...] = ()
+    """Patterns or globs, as the trigger is, that are allowed."""
+    branch: tuple[str, ...] = ()
+    matches: str = ""
+    """A regex that the commit message or the added text holds."""
+    lacks: str = ""
+    needs: tuple[str, ...] = ()
+    """Command patterns, none of which has run yet."""
+    after: tuple[str, ...] = ()
+    """Globs. `needs` is due only once one of these has been edited, and again after each edit."""
+    action: CheckAction = "count"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Proposal:
     """An action on memory that waits for the reviewer. Whether it is pending follows from the decisions."""
 
@@ -174,6 +199,8 @@ class Proposal:
     created: str = ""
     needs_edit: bool = False
     """Its wording is the user's own clause, which would not be understood in a memory file. It is never ready."""
+    check: Check | None = None
+    """A suggestion, which the rule gets if it has no check."""
 
     @property
     def occurrences(self) -> int:
@@ -288,6 +315,11 @@ class Rule:
     """The proposals behind it, which hold the quotes."""
     origin: Origin = "human"
     created: str = ""
+    check: Check | None = None
+    check_in_force: Check | None = None
+    """The check as of the last `apply`. Hooks act on this alone."""
+    committed: str = ""
+    """For a line that began as hand-written and has a check: when git first had it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

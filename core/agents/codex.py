@@ -1,5 +1,6 @@
 """Codex CLI."""
 
+import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,7 +12,8 @@ import msgspec
 from ..config import Config, Places
 from ..errors import WriteError
 from ..ids import digest
-from ..logs.jsonl import UNDECODABLE, Record, at, first_record, records_at, text_at, texts_at, time_at
+from ..logs.calls import CallReader, Outcome
+from ..logs.jsonl import UNDECODABLE, Record, at, decode_line, first_record, records_at, text_at, texts_at, time_at
 from ..logs.reader import Detail, Reader
 from ..logs.tags import inside, leading_tag, strip_elements, without_command
 from ..markdown_files import read_bytes, read_text, resolved
@@ -64,11 +66,81 @@ def typed_words(text: str) -> str:
     return "" if leading_tag(text) in _INJECTED or text.startswith(_INJECTED_OPENINGS) else text
 
 
+_JS_STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`"""
+_JS_VALUE = re.compile(rf"""(?:["']?\b(cmd|command|workdir)["']?\s*:\s*)?({_JS_STRING})""", re.DOTALL)
+_JS_RUN = re.compile(r"tools\.(?:exec_command|shell_command|shell)\(")
+_EXIT = re.compile(r'(?:exited with code |^Exit code: |"exit_code": ?)(-?\d+)', re.MULTILINE)
+_NOT_RUN = re.compile(r"rejected|aborted by user|blocked by", re.IGNORECASE)
+
+
+class CodexCalls(CallReader):
+    """A subagent has a rollout of its own, whose header names the parent."""
+
+    def skim(self, line: bytes) -> bool:
+        return bool(self.session) and b'"call_id"' not in line and b'"turn_context"' not in line
+
+    def take(self, record: Record) -> None:
+        item = payload if isinstance(payload := record.get("payload"), dict) else record
+        kind, call_id = text_at(item, "type"), text_at(item, "call_id")
+        if not self.session and (record.get("type") == "session_meta" or _is_bare_header(record)):
+            parent = text_at(item, "source", "subagent", "thread_spawn", "parent_thread_id")
+            self.session, self.subagent = parent or text_at(item, "id"), bool(parent)
+            self.folder, self.branch = text_at(item, "cwd"), text_at(item, "git", "branch")
+        elif record.get("type") == "turn_context":
+            self.folder = text_at(item, "cwd") or self.folder
+        elif kind in _CALLS:
+            name, time = text_at(item, "name") or "shell", time_at(record, "timestamp")
+            arguments = item.get("arguments") or item.get("input") or item.get("action")
+            if name == "exec":
+                self._script(call_id, time, text_at(arguments))
+            elif kind == "function_call" and isinstance(arguments, str):
+                self.tool(call_id, time, name, next(iter(decode_line(text_at(arguments).encode())[0]), {}))
+            else:
+                self.tool(call_id, time, name, arguments)
+        elif kind == "exec_command_end" and isinstance(code := item.get("exit_code"), int):
+            outcome: Outcome = "denied" if item.get("status") == "declined" else "failed" if code else "ok"
+            self.ended(call_id, outcome, text_at(item, "aggregated_output"))
+        elif kind.endswith("_output"):
+            self._output(call_id, "\n".join(texts_at(item, "output")))
+
+    def _script(self, call_id: str, time: str, code: str) -> None:
+        """Newer models call their tools from JavaScript. What is not written there as a plain string stays unseen."""
+        values = [(key, _js_text(literal)) for key, literal in _JS_VALUE.findall(code)]
+        folders = {text for key, text in values if key == "workdir"}
+        commands = [text for key, text in values if key in ("cmd", "command")] if _JS_RUN.search(code) else []
+        for key, text in values:
+            if key != "workdir" and text in commands:
+                self.tool(call_id, time, "shell", {"cmd": text, "workdir": min(folders) if len(folders) == 1 else ""})
+            elif text.lstrip().startswith("*** Begin Patch") and "tools.apply_patch" in code:
+                self.patched(call_id, time, text)
+        if len(commands) < len(_JS_RUN.findall(code)) or "tools.spawn_agent" in code:
+            self.delegated(call_id, time)
+
+    def _output(self, call_id: str, output: str) -> None:
+        calls = self.calls_with(call_id)
+        if not calls or calls[0].outcome:
+            return
+        if exited := _EXIT.search(output, 0, 2_000) or _EXIT.search(output[-200:]):
+            if len(calls) == 1 or calls[0].kind == "edit":  # of several commands in one script, it may be any
+                self.ended(call_id, "ok" if exited[1] == "0" else "failed", output.split("Output:\n")[-1])
+        elif output.startswith("apply_patch verification failed"):
+            self.ended(call_id, "failed")
+        elif "Wall time" not in output[:300] and _NOT_RUN.search(output, 0, 300):
+            self.ended(call_id, "denied")
+
+
+def _js_text(literal: str) -> str:
+    return re.sub(
+        r"\\(.)", lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), literal[1:-1], flags=re.DOTALL
+    )
+
+
 class CodexReader(Reader):
     """A rollout: bare records (2025), envelopes with `user_message`, or envelopes with completed items."""
 
     format = "codex"
     agent = "codex"
+    call_reader = CodexCalls
 
     def __init__(self, path: Path, detail: Detail = "turns") -> None:
         super().__init__(path, detail)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..config import Places
 from ..files import regular_status
+from ..logs.calls import CallReader
 from ..logs.jsonl import LINE_LIMIT, Record, at, decode_document, records_at, text_at, texts_at, time_at
 from ..logs.reader import Detail, Reader
 from ..logs.tags import inside, leading_tag, strip_elements
@@ -30,11 +31,40 @@ _PLAN_FEEDBACK = "Plan rejected. User feedback:"
 _STEERING = "User steering update:"
 
 
+class GeminiCalls(CallReader):
+    """A subagent's chat is in a folder that is named after its parent's session."""
+
+    def take(self, record: Record) -> None:
+        if not self.session:
+            self.subagent = record.get("kind") == "subagent" and self.path.parent.name != "chats"
+            own = text_at(record, "sessionId") or text_at(self.path.stem)
+            self.session = text_at(self.path.parent.name) if self.subagent else own
+            self.folder = _folder_of(self.path, text_at(record, "projectHash"))
+        for message in (record, *records_at(record, "messages"), *records_at(record, "$set", "messages")):
+            self.record = text_at(message, "id")
+            for call in records_at(message, "toolCalls"):
+                call_id, time = text_at(call, "id"), time_at(call, "timestamp") or time_at(message, "timestamp")
+                self.tool(call_id, time, text_at(call, "name"), call.get("args"))
+                self._result(call_id, call)
+
+    def _result(self, call_id: str, call: Record) -> None:
+        responses = [at(part, "functionResponse", "response") for part in records_at(call, "result")]
+        output = "\n".join(text_at(each, "output") or text_at(each, "error") for each in responses)
+        status = call.get("status")
+        if status == "cancelled" or (status == "error" and re.search("blocked|denied", output[:100])):
+            self.ended(call_id, "denied")
+        elif status == "error" or re.search(r"^Exit Code: -?[1-9]", output[-400:], re.MULTILINE):
+            self.ended(call_id, "failed", output.split("Output: ", 1)[-1])
+        elif status == "success":
+            self.ended(call_id, "ok")
+
+
 class GeminiReader(Reader):
     """A chat: one JSON document, or a header followed by messages and patches."""
 
     format = "gemini"
     agent = "gemini"
+    call_reader = GeminiCalls
 
     def __init__(self, path: Path, detail: Detail = "turns") -> None:
         super().__init__(path, detail)

@@ -39,6 +39,8 @@ class Command:
         """Its heredoc, or what an `echo` pipes to it."""
         self.outer = outer
         """The command that runs this one, such as `sudo`."""
+        self.written = words
+        """Its words as they were typed, quotes and all, after any `NAME=value`."""
         self.in_runner = False
         """It is run by `uv run`, `npx` or the like."""
         self.writes: list[tuple[str, str]] = []
@@ -85,13 +87,18 @@ class Script:
     def _simple(
         self, node: Node, redirects: list[Node], folder: str, last: Command | None, outer: Command | None, depth: int
     ) -> Command | None:
-        words, stdin, targets = _parts(node, redirects)
+        nodes, stdin, targets = _parts(node, redirects)
+        words = [_value(each) for each in nodes]
+        if words[:2] == ["time", "{"]:  # a keyword that the grammar does not know
+            del words[1]
         if not words:
             return None
         if not stdin and last and _is_piped(node):
             stdin = _printed(last.words, last.stdin)
         source = _text(node) + "".join(" " + _text(each).partition("\n")[0] for each in redirects)
         command = Command(words[:_MOST_WORDS], source, folder, stdin, outer)
+        assignments = [each for each in node.named_children if each.type == "variable_assignment"]
+        command.written = [_text(each) for each in assignments + nodes]
         command.writes = [(target, _printed(words, stdin)) for target in targets]
         self._add(command, depth)
         return command
@@ -132,7 +139,7 @@ def parse(text: str) -> Script:
     return Script(text)
 
 
-def _parts(command: Node, redirects: list[Node]) -> tuple[list[str], str, list[str]]:
+def _parts(command: Node, redirects: list[Node]) -> tuple[list[Node], str, list[str]]:
     """A command's words, its standard input, and the files that its output is sent to."""
     nodes, stdin, targets = [], "", []
     waiting = [*command.named_children, *redirects]
@@ -151,10 +158,8 @@ def _parts(command: Node, redirects: list[Node]) -> tuple[list[str], str, list[s
             stdin = "".join(map(_value, node.named_children))
         elif node.type not in _NOT_WORDS and not node.is_missing:
             nodes.append(node)
-    words = [_value(node) for node in sorted(nodes, key=lambda node: node.start_byte)]
-    if words[:2] == ["time", "{"]:  # a keyword that the grammar does not know
-        del words[1]
-    return words, stdin, [target for target in targets if not target.startswith("/dev/")]
+    nodes.sort(key=lambda node: node.start_byte)
+    return nodes, stdin, [target for target in targets if not target.startswith("/dev/")]
 
 
 def _value(node: Node) -> str:

@@ -38,6 +38,8 @@ class Plan:
     """The rules that change, as they will stand after the write."""
     notes: tuple[str, ...] = ()
     """What there is to say of files that need no edit."""
+    checks: tuple[str, ...] = ()
+    """A sentence for each check that comes into force, or ends."""
 
 
 def is_settled(rule: Rule) -> bool:

@@ -31,11 +31,15 @@ class ActionSpec:
     retires: bool = False
     restores_file: bool = False
     """It acts on the file in `change`, and on no rule."""
+    takes_check: bool = False
+    """It may come with a suggested check."""
+    only_checks: bool = False
+    """Accepting changes its subject's check, and no text."""
 
 
 ACTIONS: dict[Action, ActionSpec] = {
-    "add": ActionSpec(is_lesson=True, changes_subjects=False),
-    "replace": ActionSpec(label="refines", is_lesson=True),
+    "add": ActionSpec(is_lesson=True, changes_subjects=False, takes_check=True),
+    "replace": ActionSpec(label="refines", is_lesson=True, takes_check=True),
     "merge": ActionSpec(label="merge", effect="Several lines of memory would become one."),
     "retire": ActionSpec(
         label="retire",
@@ -43,6 +47,21 @@ ACTIONS: dict[Action, ActionSpec] = {
         choices=("retire", "retire", "retire"),
         writes_rule=False,
         retires=True,
+    ),
+    "check": ActionSpec(
+        label="check",
+        effect="This rule would get a check, which only counts.",
+        choices=("check", "check", "check"),
+        writes_rule=False,
+        takes_check=True,
+        only_checks=True,
+    ),
+    "enforce": ActionSpec(
+        label="enforce",
+        effect="Agents keep breaking this rule.",
+        choices=("remind", "block", "block"),
+        writes_rule=False,
+        only_checks=True,
     ),
     "revert": ActionSpec(
         label="agent wrote", mark="@", choices=("keep", "revert", "revert"), writes_rule=False, restores_file=True

@@ -6,6 +6,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
+from ..checks.definition import waits
 from ..config import Config
 from ..markdown_files import read_text
 from ..memory.known import known_memory
@@ -86,7 +87,7 @@ def rows_in_store(config: Config, store: Store, also: Iterable[str] = ()) -> lis
                 line=line,
                 rule=rule,
                 status=status,
-                unwritten=rule is not None and not is_settled(rule),
+                unwritten=rule is not None and (not is_settled(rule) or waits(rule)),
                 place=places.get(line.file) or _WITHOUT_FILE[status],
                 relapses=len(effects.relapses(line)),
                 recalls=recalls.get(line.id, 0),

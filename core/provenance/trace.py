@@ -195,7 +195,7 @@ def _place(line: MemoryLine, rule: Rule | None) -> Place:
 
 _DONE = {
     "accept": "accepted", "reject": "rejected", "skip": "skipped", "add": "added", "edit": "reworded", "move": "moved",
-    "merge": "merged", "retire": "retired", "restore": "restored", "apply": "written",
+    "merge": "merged", "retire": "retired", "restore": "restored", "apply": "written", "check": "check changed",
 }  # fmt: skip
 _STATUS = {
     "applied": "It is applied.",

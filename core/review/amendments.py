@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .. import clock
+from ..check_language import can_block
+from ..checks.definition import with_check
 from ..config import Config
 from ..errors import InputError, NotFoundError
 from ..ids import digest, slugify
@@ -120,7 +122,8 @@ def merged(config: Config, rules: Sequence[Rule], draft: Draft) -> list[Rule]:
     if not others:
         raise InputError("A merge needs two different rules.")
     proposals = tuple(dict.fromkeys(proposal for rule in rules for proposal in rule.proposals))
-    rule = revised(config, replace(first, proposals=proposals), draft)
+    check = next((rule.check for rule in rules if rule.check), None)
+    rule = revised(config, replace(first, proposals=proposals, check=check), draft)
     if not draft.file and rule.agents == draft_of_rule(config, first).agents:  # or the reviewer has chosen
         for other in others:
             rule = _also_for_readers_of(config, rule, other)
@@ -152,7 +155,20 @@ def with_proposal(rule: Rule, proposal: Proposal) -> Rule:
     proposals = tuple(dict.fromkeys((*rule.proposals, proposal.id)))
     if not ACTIONS[proposal.action].changes_subjects:  # the why of any other action explains the action, not the rule
         rule = replace(rule, why=rule.why or proposal.why, how=rule.how or proposal.how)
-    return replace(rule, proposals=proposals)
+    suggestion = proposal.check if rule.status != "retired" else None
+    return with_check(replace(rule, proposals=proposals), rule.check or suggestion)
+
+
+def _checked_as_proposed(rule: Rule, proposal: Proposal, draft: Draft) -> Rule:
+    """The rule with the suggested check or, for a proposal to enforce it, with the chosen action."""
+    check = proposal.check if ACTIONS[proposal.action].takes_check else rule.check
+    if draft.choice is None or draft.text != proposal.wordings[draft.choice]:
+        raise InputError("This proposal changes a check, not a text. Choose one of its wordings, or skip it.")
+    if check is None or rule.status == "retired":
+        raise InputError("Its check or its rule is gone, so there is nothing to accept. Skip it.")
+    if not ACTIONS[proposal.action].takes_check:
+        check = replace(check, action="block" if draft.text != proposal.wordings.a and can_block(check) else "remind")
+    return with_check(rule, check)
 
 
 def draft_for(config: Config, store: Store, proposal: Proposal, choice: Choice | None = None) -> Draft:
@@ -168,6 +184,10 @@ def accepted(config: Config, store: Store, proposal: Proposal, draft: Draft) -> 
     action = ACTIONS[proposal.action]
     if action.restores_file:
         return []
+    if action.only_checks:
+        return [_checked_as_proposed(subjects[0], proposal, draft)]
+    if proposal.relation == "conflicts":  # the old check guards the opposite of the new text
+        subjects = [replace(rule, check=None) for rule in subjects]
     if not action.changes_subjects or not subjects:
         return [added(config, store, draft, proposal)]
     if action.retires and draft.choice and draft.text == proposal.wordings[draft.choice]:

@@ -18,6 +18,7 @@ _FACETS = ("signal", "kind", "project", "distiller")
 _SOURCES = {
     "agent": "from an agent, so below what you have said often",
     "import": "from an import, so below what you have said often",
+    "replay": "from your agents' tool calls",
     "audit": "from the audit, by the kind of problem",
 }
 
@@ -82,7 +83,7 @@ class Ranker:
             facts = self._known[proposal.id] = _Facts(
                 proposal=proposal,
                 sort=tuple(getattr(proposal, facet) for facet in _FACETS),
-                ready=not flag and _recurs_enough(proposal),
+                ready=not flag and proposal.origin != "replay" and _recurs_enough(proposal),
                 flag=flag,
                 reasons=_reasons(proposal),
                 tie_break=(proposal.confidence, max((each.time for each in proposal.evidence), default="")),

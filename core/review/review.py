@@ -5,6 +5,8 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from ..checks.definition import waits
+from ..checks.results import RESULTS
 from ..config import Config, load_config
 from ..errors import InputError, NotFoundError, StaleError
 from ..memory.known import known_memory, known_projects
@@ -35,6 +37,8 @@ class Review:
         self.config = config
         self.store = store or Store(config.places.state)
         self._ranker = Ranker()
+        self._checked_at = -1
+        self._has_checks = False
 
     @classmethod
     def open(cls, config: Config | None = None) -> "Review":
@@ -61,8 +65,12 @@ class Review:
 
     @property
     def revision(self) -> int:
-        """Rises when any process changes a proposal, a decision, a rule or a relapse. Cheap enough to poll."""
-        return queue.revision(self.store)
+        """Rises when any process changes a proposal, a decision, a rule, a relapse or a hit. Cheap enough to poll."""
+        store, revision = self.store, queue.revision(self.store)
+        if not self._has_checks and revision != self._checked_at:  # hits are in the bulky journal, so leave that shut
+            self._has_checks = any(rule.check for rule in self.rules()) or any(p.check for p in store.proposals.all())
+            self._checked_at = revision
+        return revision + (store.table(RESULTS).revision if self._has_checks else 0)
 
     def history(self) -> History:
         return history_of(self.store)
@@ -106,7 +114,7 @@ class Review:
 
     def unwritten(self) -> int:
         """How many approved changes wait for `apply`. Reads no file."""
-        waiting = sum(rule.status == "approved" or not is_settled(rule) for rule in self.rules())
+        waiting = sum(rule.status == "approved" or not is_settled(rule) or waits(rule) for rule in self.rules())
         return waiting + len(unwritten_reverts(self.store, self.history()))
 
     def projects(self) -> list[str]:

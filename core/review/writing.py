@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ..checks.definition import applied, changes_in_force, waits
 from ..config import Config
 from ..errors import StaleError
 from ..memory.plan import FileEdit, Plan, plan_rules
@@ -17,13 +18,24 @@ from .amendments import changes_to
 
 def plan_all(config: Config, store: Store) -> Plan:
     reconcile(store)
-    return plan_rules(config, store.rules.all(), list(unwritten_reverts(store, history_of(store)).values()))
+    plan = plan_rules(config, store.rules.all(), list(unwritten_reverts(store, history_of(store)).values()))
+    return _with_checks(store, plan)
+
+
+def _with_checks(store: Store, plan: Plan) -> Plan:
+    """The plan, with each approved check put in force."""
+    planned = {rule.id: rule for rule in store.rules.all() if waits(rule)} | {rule.id: rule for rule in plan.rules}
+    rules = tuple(map(applied, planned.values()))
+    checks = (sentence for rule in rules for sentence in changes_in_force(store.rules.get(rule.id), rule))
+    return replace(plan, rules=rules, checks=tuple(checks))
 
 
 def apply_plan(config: Config, store: Store, plan: Plan) -> Decision | None:
     with store.locked():
         fresh = plan_all(config, store)
         require_same(plan.edits, fresh.edits)
+        if not set(fresh.checks) <= set(plan.checks):
+            raise StaleError("A check changed since the preview, so nothing was written.")
         written = {Path(edit.path).resolve() for edit in fresh.edits}
         waiting = unwritten_reverts(store, history_of(store))
         reverts = tuple(key for key, change in waiting.items() if Path(change.file).resolve() in written)

@@ -15,6 +15,7 @@ from ...logs.jsonl import UNDECODABLE, Record, at, decode_line, records_at, text
 from ...logs.reader import Detail, Reader
 from ...logs.tags import PLACEHOLDER, inside, leading_tag, strip_elements, without_command
 from ...model import Turn
+from .calls import ClaudeCalls
 
 # Much of what the program writes in the user's name has no flag, so it is known by its wording.
 INTERRUPT = "[Request interrupted by user"
@@ -226,6 +227,7 @@ class Queue:
 class ClaudeReader(Reader):
     format = "claude-code"
     agent = "claude-code"
+    call_reader = ClaudeCalls
 
     def __init__(self, path: Path, detail: Detail = "turns") -> None:
         super().__init__(path, detail)
