@@ -197,6 +197,8 @@ class Proposal:
     belief: float = 0.5
     """The distiller's estimate, from 0 to 1, that this is a real and lasting rule. It leads the ranking."""
     created: str = ""
+    name: str = ""
+    """For a skill: the name of its folder."""
     needs_edit: bool = False
     """Its wording is the user's own clause, which would not be understood in a memory file. It is never ready."""
     check: Check | None = None
