@@ -90,7 +90,7 @@ def diff_lines(edit: Change, context: int = 3) -> list[DiffLine]:
     return shown
 
 
-def unified(edit: Change, label: str) -> str:
+def unified(edit: Change, label: str, context: int = 3) -> str:
     """A patch that `git apply` takes, with `label` as the file's path.
 
     Encode it as UTF-8 with `surrogateescape`: that gives the bytes of a file in another encoding.
@@ -104,8 +104,8 @@ def unified(edit: Change, label: str) -> str:
         f"--- {'/dev/null' if edit.before is None else _patch_name('a/' + label)}\n",
         f"+++ {'/dev/null' if edit.after is None else _patch_name('b/' + label)}\n",
     ]
-    for group in _grouped(hunks(old, new), 3):
-        lines = list(_group_lines(group, old, new, 3))
+    for group in _grouped(hunks(old, new), context):
+        lines = list(_group_lines(group, old, new, context))
         patch.append(f"@@ -{_extent([line.old for line in lines])} +{_extent([line.new for line in lines])} @@\n")
         for line in lines:
             patch.append({"added": "+", "removed": "-"}.get(line.kind, " ") + line.text)

@@ -4,7 +4,7 @@
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
@@ -17,7 +17,7 @@ from ..provenance.trace import Step, Tracer
 from ..review.amendments import added, draft_for
 from ..review.ranking import pending_entries
 from ..store import Store
-from ..text.redact import redact
+from ..text.redact import redact_record
 from ..text.words import UNSPACED
 
 FORMAT = "saidonce-export"
@@ -74,11 +74,8 @@ def approved_items(config: Config, store: Store) -> list[Item]:
         if rule.status != "retired":
             past = tracer.trace(rows[rule.id])
             item = _item(rule, past.proposals)
-            items.append(
-                replace(
-                    item, decisions=past.decisions, versions=past.versions, relapses=past.relapses, effect=past.effect
-                )
-            )
+            item = replace(item, decisions=past.decisions, versions=past.versions, relapses=past.relapses)
+            items.append(replace(item, effect=past.effect))
     return items
 
 
@@ -141,6 +138,31 @@ _RUN = 4
 """This many words in a row that were also said in a session count as a quotation."""
 
 
+def without_secrets(item: Item) -> Item:
+    """A hand-written line was never redacted, and a slug is made from a rule's words."""
+    clean = redact_record(item)
+    return replace(clean, slug=slugify(clean.text))
+
+
+def said_in(item: Item, is_wanted: Callable[[str], bool]) -> Item:
+    """The item with only the quotes from the wanted project. Wordings that were not taken may repeat the others."""
+    quotes, relapses = (
+        tuple(each for each in said if not each.project or is_wanted(each.project))
+        for said in (item.quotes, item.relapses)
+    )
+    if (quotes, relapses) == (item.quotes, item.relapses):
+        return item
+    others = [_words(each.quote) for each in (*item.quotes, *item.relapses) if each not in (*quotes, *relapses)]
+    return replace(
+        item,
+        quotes=quotes,
+        relapses=relapses,
+        why="" if _repeats(item.why, others) else item.why,
+        how="" if _repeats(item.how, others) else item.how,
+        proposals=tuple(replace(offer, wordings=None) for offer in item.proposals),
+    )
+
+
 def without_quotes(item: Item, places: Places) -> Item:
     """The item less all that was said in a session, and all that tells of this machine or its user.
 
@@ -149,7 +171,7 @@ def without_quotes(item: Item, places: Places) -> Item:
     said = [_words(text) for each in (*item.quotes, *item.relapses) for text in (each.quote, each.before) if text]
 
     def shared(text: str) -> str:
-        return redact(without_paths(text, item.project_path, places))
+        return without_paths(text, item.project_path, places)
 
     text = shared(item.text)
     return replace(

@@ -1,7 +1,7 @@
 """Exporting approved rules: as a staging folder, one Markdown or JSON file, or a patch."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -13,14 +13,28 @@ from ..errors import InputError
 from ..ids import count
 from ..markdown.diff import unified
 from ..markdown.escaping import one_line
-from ..markdown_files import resolved
+from ..markdown_files import exists, resolved
 from ..memory.known import known_projects
 from ..memory.plan import plan_rules
 from ..model import Proposal, Rule
+from ..projects import project_of
 from ..review import Review
 from ..store import Store
-from .document import FORMAT, VERSION, Item, approved_items, draft_items, draft_rules, without_paths, without_quotes
+from ..text.redact import redact
+from .document import (
+    FORMAT,
+    VERSION,
+    Item,
+    approved_items,
+    draft_items,
+    draft_rules,
+    said_in,
+    without_paths,
+    without_quotes,
+    without_secrets,
+)
 from .markdown import document
+from .pull_request import describe_change
 from .staging import IGNORE, Page, is_free, save, stage
 
 
@@ -53,12 +67,18 @@ def make_patch(config: Config, store: Store, drafts: Sequence[Rule], root: Path)
         if Path(edit.path) not in changed
     ]
     # git passes over whatever stands before the first file's header.
-    parts = [f"Draft, not reviewed: {one_line(rule.text)}\n" for rule in carried if rule.id not in past]
-    parts += [unified(edit, Path(edit.path).relative_to(root).as_posix()) for edit in inside]
+    parts = [f"Draft, not reviewed: {redact(one_line(rule.text))}\n" for rule in carried if rule.id not in past]
+    for edit in inside:
+        name = Path(edit.path).relative_to(root).as_posix()
+        patches = [unified(edit, name, context) for context in (3, 1)]  # the lines around a change may hold a secret
+        clean = next((patch for patch in patches if redact(patch) == patch), None)
+        parts.append(clean or redact(patches[0]))
+        if not clean:
+            notes.append(f"{name} has a secret at the change. It is redacted, so that part must be applied by hand.")
     return Patch("".join(parts).encode("utf-8", "surrogateescape"), len(carried), tuple(notes))
 
 
-Format = Literal["folder", "markdown", "patch", "json"]
+Format = Literal["folder", "markdown", "patch", "json", "pr"]
 
 _BY_SUFFIX: dict[str, Format] = {".md": "markdown", ".patch": "patch", ".diff": "patch", ".json": "json"}
 
@@ -75,7 +95,9 @@ class ExportRequest:
     project: str = ""
     """Only this project's rules: its path, or the name of its folder."""
     root: Path = Path()
-    """The folder from which a patch names its files."""
+    """The checkout that the user is in. A patch names its files from there, and `pr` describes its changes."""
+    personal: bool = False
+    """With `project`: also the rules for all projects, less what was said in the others."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -102,24 +124,71 @@ def export(review: Review, request: ExportRequest) -> ExportReport:
     drafts = draft_rules(config, store) if request.ready else []
     if form == "patch":
         return _export_patch(config, store, request, [rule for _, rule in drafts], to)
+    if form == "pr":
+        return _export_description(config, store, request, to)
     items = _items(config, store, request, drafts)
     if form == "folder":
-        return _export_folder(config, store, request, items, resolved(to or "distilled"))
-    if form == "json":
+        to = resolved(to or "distilled")
+        report = _export_folder(config, store, request, items, to)
+    elif form == "json":
         body = {"format": FORMAT, "version": VERSION, "quotes": request.quotes, "rules": msgspec.to_builtins(items)}
-        text = json.dumps(body, indent=2) + "\n"
+        report = _deliver(config, store, form, to, f"{json.dumps(body, indent=2)}\n".encode(), len(items))
     else:
-        text = document(items, config.places)
-    return _deliver(config, store, form, to, text.encode(), len(items))
+        report = _deliver(config, store, form, to, document(items, config.places).encode(), len(items))
+    summary = report.summary + (
+        f" Nothing of other projects than {Path(request.project).name} is in it." if request.project else ""
+    )
+    return replace(report, summary=summary, notes=(*report.notes, *_mixing(items, to or request.root)))
+
+
+def _mixing(items: Sequence[Item], place: Path) -> Iterator[str]:
+    """A warning if the rules or the words of other projects are going into a repository."""
+    place = resolved(place)
+    root = next((folder for folder in (place, *place.parents) if exists(folder / ".git")), None)
+    named = {each.project for item in items for each in (*item.quotes, *item.relapses)}
+    named |= {item.project_path or item.project for item in items if item.scope != "user"}
+    if root and (others := sorted({Path(each).name for each in named if each and not _is_of(each, project_of(root))})):
+        yield (
+            f"This export is inside {root.name}, and holds rules or quotes of {', '.join(others)}. "
+            f"`--project {Path(project_of(root)).name}` leaves them out."
+        )
+
+
+def _is_of(name: str, project: str) -> bool:
+    """`name` is a project's path, or only the name of its folder."""
+    return name == Path(project).name or name == project
+
+
+def _export_description(config: Config, store: Store, request: ExportRequest, to: Path | None) -> ExportReport:
+    root = resolved(_root(config, store, request))
+    text, rules = describe_change(config, store, root, quotes=request.quotes)
+    if not rules:
+        summary = f"No change to the shared memory files of {root.name} waits to be written or merged."
+        return ExportReport(format="pr", to="", rules=0, summary=summary)
+    return _deliver(config, store, "pr", to, text.encode(), rules)
+
+
+def _root(config: Config, store: Store, request: ExportRequest) -> Path:
+    if not request.project or _is_of(request.project, project_of(resolved(request.root))):
+        return request.root
+    named = [project for project in known_projects(config, store) if Path(project).name == request.project]
+    return Path(named[0]) if named else config.places.expand(request.project)
 
 
 def _items(config: Config, store: Store, request: ExportRequest, drafts: Sequence[tuple[Proposal, Rule]]) -> list[Item]:
     items = [*approved_items(config, store), *draft_items(drafts)]
-    items = [item for item in items if not config.excludes(item.project_path)]
+    items = [without_secrets(item) for item in items if not config.excludes(item.project_path)]
+    if not request.quotes:
+        shared = {item.id: without_quotes(item, config.places) for item in items}
     if wanted := request.project:
         path = str(resolved(config.places.expand(wanted)))
-        items = [item for item in items if item.project == wanted or item.project_path == path]
-    return items if request.quotes else [without_quotes(item, config.places) for item in items]
+
+        def is_wanted(project: str) -> bool:
+            return bool(project) and (Path(project).name == wanted or project == path)
+
+        items = [item for item in items if is_wanted(item.project_path) or (request.personal and item.scope == "user")]
+        items = [said_in(item, is_wanted) for item in items]
+    return items if request.quotes else [shared[item.id] for item in items]
 
 
 def _export_folder(
@@ -153,10 +222,7 @@ def _export_patch(
     config: Config, store: Store, request: ExportRequest, drafts: Sequence[Rule], to: Path | None
 ) -> ExportReport:
     places = config.places
-    root = request.root
-    if request.project:
-        named = [project for project in known_projects(config, store) if Path(project).name == request.project]
-        root = Path(named[0]) if named else places.expand(request.project)
+    root = _root(config, store, request)
     patch = make_patch(config, store, drafts, root)
     notes = patch.notes
     if not patch.content:

@@ -1,4 +1,4 @@
-"""Exported rules as Markdown. Every outside text passes through `_plain`, so it stays text."""
+"""Exported rules as Markdown. Every outside text passes through `as_text`, so it stays text."""
 
 import re
 import unicodedata
@@ -24,8 +24,8 @@ def staged_page(item: Item, name: str, places: Places) -> str:
         parts = [render_skill(name, text, why, how).rstrip()]
     else:
         parts = [f"# {name}", "## Insertion point", _where(item, places)]
-        parts += ["## Proposed text", f"- {_plain(item.text)}", *_reasons(item)]
-    return _page([*parts, _draft_mark(item), "## Evidence", _summary(item), *_quotes(item)])
+        parts += ["## Proposed text", f"- {as_text(item.text)}", *_reasons(item)]
+    return _page([*parts, _draft_mark(item), "## Evidence", _summary(item), *quotes_of(item)])
 
 
 def index_page(files: Mapping[str, tuple[str, Item]]) -> str:
@@ -47,18 +47,18 @@ def document(items: Sequence[Item], places: Places) -> str:
         return item.project, item.project_path
 
     for (name, _), members in groupby(sorted(items, key=project), project):
-        parts.append(f"## {_plain(name) or 'Every project'}")
+        parts.append(f"## {as_text(name) or 'Every project'}")
         for item in members:
             parts += [*_titled(item.text), _draft_mark(item)]
-            parts += [*_reasons(item), f"{_where(item, places)} {_summary(item)}", *_quotes(item)]
-            parts += ["\n".join(f"- {_plain(describe_step(step))}" for step in item.decisions)]
+            parts += [*_reasons(item), f"{_where(item, places)} {_summary(item)}", *quotes_of(item)]
+            parts += ["\n".join(f"- {as_text(describe_step(step))}" for step in item.decisions)]
     return _page(parts)
 
 
 def _titled(text: str) -> list[str]:
     """A short rule is its own heading. Markdown would drop a `#` from the end of one."""
     title = shorten(text, 100).rstrip("# ")
-    return [f"### {_plain(title)}", "" if title == text else _plain(text)]
+    return [f"### {as_text(title)}", "" if title == text else as_text(text)]
 
 
 def _draft_mark(item: Item) -> str:
@@ -74,19 +74,19 @@ def _shown(text: str) -> str:
     return "".join(each for each in text if unicodedata.category(each) != "Cf" or each in "\u200c\u200d")
 
 
-def _plain(text: str) -> str:
+def as_text(text: str) -> str:
     """An image is defused as well, since a viewer would fetch it."""
     return _IMAGE.sub(lambda found: "!\\[" if found["image"] else found[0], escape(_shown(text)))
 
 
 def _reasons(item: Item) -> list[str]:
-    return [_plain(f"**{label}:** {text}") for label, text in (("Why", item.why), ("How to apply", item.how)) if text]
+    return [as_text(f"**{label}:** {text}") for label, text in (("Why", item.why), ("How to apply", item.how)) if text]
 
 
 def _where(item: Item, places: Places) -> str:
     files = ", ".join(map(places.shorten, item.files))
     scope = item.scope.replace("*", r"\*")
-    return _plain(f"In {files}{item.section and ', under ' + item.section}. Scope: {scope}.")
+    return as_text(f"In {files}{item.section and ', under ' + item.section}. Scope: {scope}.")
 
 
 def _summary(item: Item) -> str:
@@ -96,6 +96,6 @@ def _summary(item: Item) -> str:
     return f"Status: {item.status}. Said {said}; signal {item.signal}; confidence {item.confidence:.2f}."
 
 
-def _quotes(item: Item) -> Iterator[str]:
+def quotes_of(item: Item) -> Iterator[str]:
     for critique in item.quotes:
-        yield f"> {_plain(critique.quote)}\n>\n> {_plain(f'({source_of(critique)})')}"
+        yield f"> {as_text(critique.quote)}\n>\n> {as_text(f'({source_of(critique)})')}"

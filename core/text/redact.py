@@ -7,11 +7,17 @@ consumes what it has passed.
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import fields, is_dataclass, replace
 from functools import cache
+from typing import Any, TypeVar, cast
 
 from .named_secrets import Span, compiled, is_random, is_scrambled, is_stand_in, named_secrets
 
 MARK = "[redacted]"
+T = TypeVar("T")
+
+_WORDED = frozenset({"text", "before", "quote", "task", "a", "b", "c", "why", "how", "section", "reason"})
+"""The fields of our records that hold words, as against ids, paths and times."""
 
 # What a token starts with, and the pattern of the rest.
 _TOKENS = {
@@ -89,6 +95,19 @@ def redact(text: str) -> str:
             pieces += [text[done:start], MARK]
         done = max(done, end)
     return "".join((*pieces, text[done:]))
+
+
+def redact_record(record: T) -> T:
+    """A record, or a tuple of them, with all the words in it and in its parts redacted."""
+    value: Any = record
+    if isinstance(value, tuple):
+        value = tuple(map(redact_record, value))
+    elif is_dataclass(value) and not isinstance(value, type):
+        old = {each.name: getattr(value, each.name) for each in fields(value)}
+        worded = {name for name in _WORDED & old.keys() if isinstance(old[name], str)}
+        new = {name: redact(each) if name in worded else redact_record(each) for name, each in old.items()}
+        value = value if new == old else replace(value, **new)
+    return cast(T, value)
 
 
 def redact_end(text: str, length: int) -> str:

@@ -3,7 +3,7 @@
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,9 +11,6 @@ from saidonce.core.errors import InputError
 
 from .options import working_checkout, working_project
 from .output import Json, opened, print_json, say, warn
-
-if TYPE_CHECKING:
-    pass
 
 commands = typer.Typer()
 
@@ -24,28 +21,29 @@ def export(
         Path | None, typer.Option(help="The folder (./distilled) or the file (standard output).", readable=False)
     ] = None,
     form: Annotated[
-        Literal["folder", "markdown", "patch", "json"] | None,
-        typer.Option("--format", help="By default the suffix of --to decides; with none, it is the folder."),
+        Literal["folder", "markdown", "patch", "json", "pr"] | None,
+        typer.Option("--format", help="`pr` describes a pull request. By default the suffix of --to decides."),
     ] = None,
     ready: Annotated[bool, typer.Option("--ready", help="Add unreviewed ready proposals, marked as drafts.")] = False,
     no_quotes: Annotated[
         bool, typer.Option("--no-quotes", help="Leave out all that was said in sessions, and private paths.")
     ] = False,
+    quotes: Annotated[bool, typer.Option("--quotes", help="With `--format pr`: add what was said.")] = False,
     project: Annotated[str, typer.Option(help="Only this project's rules: its name or its path.")] = "",
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the export as JSON or, with --to, a report of what was written.")
     ] = False,
 ) -> None:
-    """Export the approved rules. They go to a staging folder, or into Markdown, a patch or JSON."""
+    """Export the approved rules. They go to a staging folder, or into Markdown, a patch, JSON or a PR text."""
     from saidonce.core.sharing import export as exporting
 
-    if as_json and not to and form in ("markdown", "patch"):
+    if as_json and not to and form in ("markdown", "patch", "pr"):
         raise InputError(f"--json and --format {form} both want standard output. Add --to FILE, or drop --json.")
     request = exporting.ExportRequest(
         to=to,
         format=form or ("json" if as_json and not to else None),
         ready=ready,
-        quotes=not no_quotes,
+        quotes=not no_quotes and (quotes or form != "pr"),
         project=project,
         root=working_checkout(),
     )

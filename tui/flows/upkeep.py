@@ -22,16 +22,18 @@ async def export(shell: Shell) -> None:
         Option(request(to=Path("rules.json"), format="json"), "JSON with full provenance"),
         Option(request(to=Path("rules.json"), format="json", quotes=False), "JSON without my words, for a colleague"),
         Option(request(to=Path("rules.patch"), format="patch"), "A patch of this project's unwritten rules"),
+        Option(request(to=Path("pull-request.md"), format="pr", quotes=False), "A pull request's description"),
+        Option(request(to=Path("pull-request.md"), format="pr"), "The same, with my words"),
     ]
-    if (chosen := await shell.ask(Picker("Export the approved rules as", options))) is None:
+    whose = Path(shell.project).name if shell.project else "all projects"
+    if (chosen := await shell.ask(Picker(f"Export the rules of {whose} as", options))) is None:
         return
     suggestion = shell.config.places.shorten(shell.working / (chosen.to or ""))
     if place := await shell.ask(Prompt("Export to", verb="export", text=suggestion)):
         root = Path(shell.nearby[0]) if shell.nearby else shell.working
+        chosen = replace(chosen, to=_path(shell, place), root=root, project=shell.project, personal=True)
         with shell.busy("Exporting"):
-            report = await shell.work(
-                exporting.export, shell.review, replace(chosen, to=_path(shell, place), root=root)
-            )
+            report = await shell.work(exporting.export, shell.review, chosen)
         await _report(shell, "Export", report.summary, report.notes)
 
 
