@@ -18,4 +18,5 @@ def parse(time: str) -> datetime:
 
 
 def days_ago(days: float) -> str:
-    return stamp(parse(now()) - timedelta(days=days))
+    """More than a century counts as one, which is before every log."""
+    return stamp(parse(now()) - timedelta(days=min(days, 36_500)))

@@ -92,7 +92,7 @@ class ModelSettings:
     """A compatible server to use in place of Anthropic's."""
     command: str = ""
     """For the `command` distiller: a program with its arguments, or the preset `claude` or `codex`."""
-    timeout: Positive = 300
+    timeout: Annotated[float, msgspec.Meta(gt=0, le=2_000_000)] = 300
     """Seconds to wait for one reply."""
     concurrency: Annotated[int, msgspec.Meta(ge=1, le=32)] = 4
     """Requests that run at once."""
@@ -187,6 +187,9 @@ def load_config(places: Places | None = None, env: Mapping[str, str] = os.enviro
         raise ConfigError(f"{where} cannot be used: {problem}. Correct it or remove it.") from error
     if unknown := [agent for agent in config.agents if agent not in NAMES]:
         raise ConfigError(f"`agents` in {path} names `{unknown[0]}`, which is no agent. Use {', '.join(NAMES)}.")
+    for name in ("folders", "exclude"):
+        if any("\0" in each or (name == "folders" and not each.strip()) for each in getattr(config, name)):
+            raise ConfigError(f"`{name}` in {path} has an entry that is no path. Correct it or remove it.")
     return config
 
 

@@ -10,6 +10,7 @@ from .errors import StoreError
 from .ids import count
 from .ingest import ScanRequest
 from .ingest.read_logs import roots_of, survey
+from .ingest.recovery import describe_setback
 from .ingest.request import Progress, TurnFilter
 from .llm import Offer, available_routes
 from .sources import Root, is_log, read_logs
@@ -44,6 +45,8 @@ class Checkup:
     config_exists: bool
     distiller: str
     routes: tuple[Offer, ...]
+    setback: str = ""
+    """A sentence on a journal that is, or once was, older than the others."""
     faults: tuple[str, ...]
     """What stands in the way of working."""
 
@@ -73,6 +76,7 @@ def examine(config: Config, progress: Progress) -> Checkup:
         config_exists=os.access(config.places.config_file, os.F_OK),
         distiller=config.distiller,
         routes=routes,
+        setback=describe_setback(Store(config.places.state)) if stored and config.places.state.is_dir() else "",
         faults=tuple(faults),
     )
 

@@ -9,13 +9,14 @@ from .. import clock
 from ..audit import agent_writes
 from ..config import Config
 from ..errors import InputError, NotFoundError
+from ..files import replace_file
 from ..ids import digest
 from ..model import Critique, Proposal, RuleChange, Turn, Wordings
 from ..projects import project_of
 from ..proposals.queue import MODEL, OFFLINE, delete, save
 from ..review import Review
 from ..sources.learn_runs import RunReader, run_log
-from ..store import Store
+from ..store import FORGETTING, Store
 from ..store.sessions import SESSIONS, sessions
 from ..text.words import terms
 from .request import Progress, quietly
@@ -55,7 +56,7 @@ class Forgotten:
 def erase(store: Store, projects: Collection[str] = (), session: str = "") -> Forgotten:
     """Remove all that was said in these projects, or in this session. The caller keeps distillers out meanwhile."""
     noted, counted = store.table(NOTED), store.table(SESSIONS)
-    with store.transaction():
+    with store.locked():
         ended = [each for each in counted.all() if each.project in projects or (session and each.id == session)]
         unplaced = {each.id for each in ended}  # a list of prompts may not know a turn's project
 
@@ -65,20 +66,22 @@ def erase(store: Store, projects: Collection[str] = (), session: str = "") -> Fo
             return said.project in projects if said.project else said.session in unplaced
 
         said = {turn.id: turn.text for turn in store.turns.all() if hit(turn)}
-        store.turns.remove(*said)
-        noted.remove(*(note.id for note in noted.all() if hit(note.critique)))
-        store.relapses.remove(*(relapse.id for relapse in store.relapses.all() if hit(relapse.critique)))
-        counted.remove(*unplaced)
         touched = [each for each in store.proposals.all() if any(map(hit, each.evidence)) or each.project in projects]
         left = {proposal.id: _without(proposal, hit, said) for proposal in touched}
-        save(store, *filter(None, left.values()))
-        delete(store, *(name for name, proposal in left.items() if proposal is None))
-        _drop_undone_rules(store, {name for name, proposal in left.items() if proposal is None})
-        _scrub_verdicts(store, left)
-        for project in projects:
-            agent_writes.forget(store, project)
+        with store.transaction():  # first, since it takes the turns to tell which wordings were cut from them
+            store.relapses.remove(*(relapse.id for relapse in store.relapses.all() if hit(relapse.critique)))
+            save(store, *filter(None, left.values()))
+            delete(store, *(name for name, proposal in left.items() if proposal is None))
+            _drop_undone_rules(store, {name for name, proposal in left.items() if proposal is None})
+            _scrub_verdicts(store, left)
         for run in (each for each in ended if each.agent == RunReader.agent):
             run_log(store.folder, Path(run.id).name).unlink(missing_ok=True)
+        with store.transaction():
+            store.turns.remove(*said)
+            noted.remove(*(note.id for note in noted.all() if hit(note.critique)))
+            counted.remove(*unplaced)
+            for project in projects:
+                agent_writes.forget(store, project)
     store.compact()
     backed = (rule for rule in store.rules.all() if not left.keys().isdisjoint(rule.proposals))
     return Forgotten(
@@ -211,11 +214,36 @@ def forget(review: Review, project: str = "", session: str = "", progress: Progr
     """
     store = review.store
     project, session = find_forgettable(review, project, session)
-    name = tombstone_id("project", project) if project else tombstone_id("session", session)
     # A distiller that is under way would put its quotes back.
     with one_at_a_time(store, OFFLINE, progress), one_at_a_time(store, MODEL, progress):
-        store.table(TOMBSTONES).put(Tombstone(id=name, time=clock.now()))
-        done = erase(store, [project] if project else [], session)
+        _finish_marked(store)
+        replace_file(store.folder / FORGETTING, json.dumps([project, session, clock.now()]).encode(), 0o600)
+        return _finish_marked(store)
+
+
+def finish_forgetting(store: Store) -> None:
+    """Complete a `forget` that was killed. With none, this costs one look at the disk."""
+    if store.is_forgetting():
+        with one_at_a_time(store, OFFLINE), one_at_a_time(store, MODEL):
+            done = _finish_marked(store)
+        if name := done.project or done.session:
+            store.warn(f"Forgetting {name} was interrupted, and is now finished.")
+
+
+def resume(review: Review) -> None:
+    """`finish_forgetting`, for a front end to call at its start."""
+    finish_forgetting(review.store)
+
+
+def _finish_marked(store: Store) -> Forgotten:
+    """Forget what the marker file names, and remove that last. Every step can be taken twice."""
+    if not store.is_forgetting():
+        return Forgotten()
+    project, session, time = json.loads((store.folder / FORGETTING).read_bytes())
+    name = tombstone_id("project", project) if project else tombstone_id("session", session)
+    store.table(TOMBSTONES).put(Tombstone(id=name, time=time))
+    done = erase(store, [project] if project else [], session)
+    (store.folder / FORGETTING).unlink()
     return replace(done, project=project, session=session)
 
 

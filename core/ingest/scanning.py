@@ -16,11 +16,12 @@ from ..proposals.queue import MODEL, OFFLINE
 from ..proposals.relapses import drop_answered
 from ..review import Review
 from ..store import Store
-from .forgetting import expire, honour_exclusions
+from .forgetting import expire, finish_forgetting, honour_exclusions
 from .read_logs import drop_vanished, read_new, roots_of, survey
+from .recovery import checkpoint, recover, redact_again
 from .request import Progress, ScanReport, ScanRequest, TurnFilter, quietly
-from .run_distiller import distil, one_at_a_time, receipt_name, unread_by, warm_up
-from .tables import ARRIVAL, BOOKMARKS, CAUGHT_UP, MEMORY, NOTED, RECEIPTS, REPAIRS, get_flag, set_flag
+from .run_distiller import distil, receipt_name, unread_by, warm_up
+from .tables import ARRIVAL, BOOKMARKS, CAUGHT_UP, MEMORY, get_flag, set_flag
 
 if TYPE_CHECKING:
     from ..llm import Client
@@ -69,7 +70,9 @@ class Scan:
     def read_all(self, *, missing_ok: bool = False) -> ScanReport:
         """Store what is new in every log. A path that was asked for by name must exist, unless `missing_ok`."""
         places, files = survey(self.roots, missing_ok=missing_ok or not self._request.paths)
+        finish_forgetting(self._store)
         recover(self._store)
+        redact_again(self._store)
         report = self.read(files)
         drop_vanished(self._store, files)
         return replace(report, places=places, logs=len(files))
@@ -129,7 +132,9 @@ class Scan:
         drop_answered(self._store)
         self._follow_memory()
         expire(self._store, self._config.retention_days)
-        return self.notice_agents(report)
+        report = self.notice_agents(report)
+        checkpoint(self._store)
+        return report
 
     def notice_agents(self, report: ScanReport) -> ScanReport:
         """Queue the changes that agents have made to their own memory."""
@@ -153,21 +158,3 @@ class Scan:
         asked = (self._request.since, self._request.project, self._request.source, *self._named)
         asked += self._config.offline_projects
         return CAUGHT_UP[name], digest(get_flag(self._store, ARRIVAL), *asked)
-
-
-def recover(store: Store) -> None:
-    """After a repair, have every log read again, and the offline distiller start afresh. No model is paid again.
-
-    Offsets, turns and proposals are in different journals, so one may vouch for what another no longer holds.
-    """
-    copies = [copy.name for copy in store.copies()]
-    if set(copies) <= set(get_flag(store, REPAIRS).split()):
-        return
-    marks, receipts, noted = store.table(BOOKMARKS), store.table(RECEIPTS), store.table(NOTED)
-    with one_at_a_time(store, OFFLINE), store.transaction():
-        marks.remove(*marks.ids())
-        receipts.remove(*(receipt.id for receipt in receipts.where(distiller=OFFLINE)))
-        noted.remove(*(note.id for note in noted.where(distiller=OFFLINE)))
-        for flag in CAUGHT_UP.values():
-            set_flag(store, flag, "")
-        set_flag(store, REPAIRS, " ".join(copy.name for copy in store.copies()))

@@ -105,8 +105,10 @@ def _count_sessions(store: Store, near: list[Turn], new: list[Turn]) -> None:
     by_session = defaultdict(list)
     for turn in oldest_first((*near, *new)):
         by_session[turn.session].append(turn)
-    added = Counter(turn.session for turn in new)
     known = {session.id: session for session in table.many(by_session)}
+    # A turn from within a known stretch may have been counted before, and lost with an older copy of the turns.
+    beyond = (t for t in new if t.session not in known or not known[t.session].first <= t.time <= known[t.session].last)
+    added = Counter(turn.session for turn in beyond)
     counted = []
     for name, turns in by_session.items():
         first, last = turns[0], turns[-1]

@@ -1,5 +1,6 @@
 """The store: typed tables in a few journals, behind one lock."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,6 +12,9 @@ from ..model import Decision, Proposal, Recalled, Relapse, Rule, Spending, Turn
 from .journal import COPIES, Journal
 from .lock import StoreLock
 from .table import Collection, Database, JournalName, JournalTable, R, TableSpec
+
+FORGETTING = "forget.pending"
+"""The file that names what is being forgotten, until all of it is off the disk."""
 
 
 class Store:
@@ -98,6 +102,10 @@ class Store:
                 with journal.guard:
                     journal.settle()
                     journal.compact()
+
+    def is_forgetting(self) -> bool:
+        """Whether a `forget` is under way, or was killed."""
+        return os.access(self.folder / FORGETTING, os.F_OK)
 
     def copies(self) -> list[Path]:
         """The journals that were set aside before a repair or a migration."""

@@ -60,7 +60,8 @@ def _state(checkup: "Checkup", places: "Places") -> list[str]:
         held = count(stored.sessions, "session"), count(stored.turns, "turn"), count(stored.proposals, "proposal")
         store += f": {checkup.state_bytes / 1e6:.1f} MB, {', '.join(held)}"
     absent = "" if checkup.config_exists else ": not there, so the defaults hold"
-    return [store, f"{'config':<12} {places.shorten(checkup.config_file)}{absent}"]
+    config = f"{'config':<12} {places.shorten(checkup.config_file)}{absent}"
+    return [store, config, *filter(None, [checkup.setback])]
 
 
 def _models(checkup: "Checkup") -> list[str]:

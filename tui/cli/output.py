@@ -86,9 +86,14 @@ def print_plan(plan: "Plan", places: "Places") -> None:
 @contextmanager
 def opened(config: "Config | None" = None) -> Iterator["Review"]:
     from saidonce.core.review import Review
+    from saidonce.core.store import FORGETTING
 
     review = Review.open(config)
     try:
+        if os.access(review.config.places.state / FORGETTING, os.F_OK):
+            from saidonce.core.ingest.forgetting import resume
+
+            resume(review)
         yield review
     finally:
         for warning in review.take_warnings():

@@ -36,9 +36,11 @@ def test_a_repeated_correction_becomes_a_proposal_and_a_second_scan_changes_noth
 def test_a_scan_with_nothing_new_opens_neither_the_turns_nor_numpy(config, project):
     tell_often(config, project, UV)
     scan(Review(config))
-    (config.places.state / "evidence.jsonl").unlink()
-    (config.places.state / "evidence.jsonl").mkdir()  # which cannot be opened
-    code = "import sys; from saidonce.tui.cli import main; sys.exit(main(['scan']) or 'numpy' in sys.modules)"
+    code = (
+        "import os, sys; from saidonce.tui.cli import main;"
+        "sys.addaudithook(lambda event, args: event == 'open' and 'evidence.jsonl' in str(args[0]) and os._exit(2));"
+        "sys.exit(main(['scan']) or 'numpy' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
 
 

@@ -13,6 +13,7 @@ from saidonce.core.memory.plan import FileEdit
 from saidonce.core.memory.write import plan_reversal, reconcile, write_files
 from saidonce.core.store import Store
 from support.memory import commit, tree, undo
+from support.programs import killed_at
 
 OLD, NEW = b"# Notes\n\n- Mine.\n", b"# Notes\n\n- Mine.\n- Ours.\n"
 
@@ -29,32 +30,6 @@ def four_edits(folder):
         FileEdit(str(folder / "a" / "b" / "new.md"), None, NEW),
         FileEdit(str(folder / "removed.md"), OLD, None),
     ]
-
-
-def killed_at(step, action):
-    """Run the action in a child that gets SIGKILL just before its nth call to the disk. False if it got through."""
-    if child := os.fork():
-        _, status = os.waitpid(child, 0)
-        assert status in (0, signal.SIGKILL)
-        return bool(status)
-    calls = itertools.count()
-
-    def deadly(function):
-        def call(*args, **options):
-            if next(calls) == step:
-                os.kill(os.getpid(), signal.SIGKILL)
-            return function(*args, **options)
-
-        return call
-
-    try:
-        os.fsync = lambda descriptor: None
-        for name in ("fsync", "replace", "unlink", "rmdir"):
-            setattr(os, name, deadly(getattr(os, name)))
-        action()
-        os._exit(0)
-    finally:
-        os._exit(1)
 
 
 forks = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
