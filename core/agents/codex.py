@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -12,10 +13,21 @@ import msgspec
 from ..config import Config, Places
 from ..errors import WriteError
 from ..ids import digest
+from ..logs.jsonl import (
+    UNDECODABLE,
+    Record,
+    as_object,
+    at,
+    decode_line,
+    first_record,
+    records_at,
+    text_at,
+    texts_at,
+    time_at,
+)
 from ..logs.calls import CallReader, Outcome
-from ..logs.jsonl import UNDECODABLE, Record, at, decode_line, first_record, records_at, text_at, texts_at, time_at
 from ..logs.reader import Detail, Reader
-from ..logs.tags import inside, leading_tag, strip_elements, without_command
+from ..logs.tags import inside, leading_tag, strip_elements, unless_picked, without_command
 from ..markdown_files import read_bytes, read_text, resolved
 from .base import Agent
 from .connection import PERMISSION_DENIED, REMEMBER, Connection
@@ -41,13 +53,18 @@ _INJECTED_OPENINGS = (
     "PLEASE IMPLEMENT THIS PLAN:",
     "Warning: apply_patch was requested via",
     "Another language model started to solve this problem",
+    "Generate a file named AGENTS.md that serves as a contributor guide",
 )
+_PLAN_ACCEPTED = "Implement the plan."
+_ANSWERS = "send_user_message_question_reply"
+_NOTE = "user_note: "
 _REQUEST = "## My request for Codex:"
 _LOADED_BYTES = 32 << 10
 
 
 class _Payload(msgspec.Struct, gc=False):
     type: str = ""
+    call_id: str | None = ""
 
 
 class _Outline(msgspec.Struct, gc=False):
@@ -63,7 +80,8 @@ def typed_words(text: str) -> str:
     text = strip_elements(text, _INJECTED)
     if _REQUEST in text and (text.startswith("#") or f"\n{_REQUEST}" in text):
         return text.rpartition(_REQUEST)[2].strip()
-    return "" if leading_tag(text) in _INJECTED or text.startswith(_INJECTED_OPENINGS) else text
+    machine = leading_tag(text) in _INJECTED or text.startswith(_INJECTED_OPENINGS) or text == _PLAN_ACCEPTED
+    return "" if machine else text
 
 
 _JS_STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`"""
@@ -94,7 +112,7 @@ class CodexCalls(CallReader):
             if name == "exec":
                 self._script(call_id, time, text_at(arguments))
             elif kind == "function_call" and isinstance(arguments, str):
-                self.tool(call_id, time, name, next(iter(decode_line(text_at(arguments).encode())[0]), {}))
+                self.tool(call_id, time, name, as_object(arguments))
             else:
                 self.tool(call_id, time, name, arguments)
         elif kind == "exec_command_end" and isinstance(code := item.get("exit_code"), int):
@@ -153,6 +171,8 @@ class CodexReader(Reader):
         self._has_events = False
         self._unconfirmed: tuple[str, str] | None = None
         self._said = ""
+        self._questions: dict[str, list[Record]] = {}
+        """What the agent has asked the human, by the id of the call."""
 
     @classmethod
     def recognises(cls, record: Record) -> bool:
@@ -167,6 +187,8 @@ class CodexReader(Reader):
         try:
             outline = _outline(line)
         except UNDECODABLE:
+            return False
+        if outline.payload.call_id in self._questions:
             return False
         return outline.type not in _ENVELOPES[:-1] or outline.payload.type not in _WANTED
 
@@ -221,6 +243,13 @@ class CodexReader(Reader):
             self._said = ""
             arguments = item.get("arguments") or item.get("input") or item.get("action")
             self.called(text_at(item, "name") or "shell", arguments, time, text_at(item, "call_id"))
+            if text_at(item, "name").startswith("request_user_input"):
+                self._questions[text_at(item, "call_id")] = records_at(as_object(arguments), "questions")
+        elif item.get("type") == "function_call_output":
+            answers = as_object(item.get("output")).get("answers")
+            for asked in self._questions.get(text_at(item, "call_id"), ()):
+                for answer in texts_at(answers, text_at(asked, "id"), "answers"):
+                    self._answer(text_at(asked, "question"), answer.removeprefix(_NOTE), time, text_at(item, "call_id"))
         elif item.get("role") == "assistant":
             self._agent("\n".join(texts_at(item, "content")), time)
         elif item.get("role") == "user" and not self._has_events:
@@ -246,6 +275,10 @@ class CodexReader(Reader):
     def _prompt(self, words: str, time: str, record: str = "") -> None:
         if self._by_program or self._reviewing:
             return
+        if leading_tag(words) == _ANSWERS:
+            for reply in decode_line(inside(words, _ANSWERS).encode())[0]:
+                self._answer(text_at(reply, "question"), ", ".join(texts_at(reply, "answer")), time, record)
+            return
         if (self.interrupted or self.answered) and self.repeats_last(words):
             self.interrupted = False
             return
@@ -253,6 +286,17 @@ class CodexReader(Reader):
         # A fork gives its copies new times. Before turns had ids, what a prompt answered has to tell repeats apart.
         key = self._turn or digest(self._origin, self.before())
         self.human(words, time=time, record=record or self._turn, key=key)
+
+    def _answer(self, question: str, answer: str, time: str, record: str) -> None:
+        options = (option for asked in chain(*self._questions.values()) for option in _options_of(asked))
+        words = unless_picked(answer, ["None of the above", *options])
+        if not self._by_program and not (self.answered and self.repeats_last(words)):
+            key = digest(self._turn or self._origin, question)
+            self.human(words, time=time, record=record or self._turn, channel="answer", question=question, key=key)
+
+
+def _options_of(question: Record) -> list[str]:
+    return [*texts_at(question, "options"), *(text_at(each, "label") for each in records_at(question, "options"))]
 
 
 def _is_bare_header(record: Record) -> bool:
@@ -278,8 +322,11 @@ class CodexHistoryReader(Reader):
         if self.session not in self._folders:
             self._folders[self.session] = self._folder_of(self.session)
         self.folder = self._folders[self.session]
-        words = typed_words(without_command(text_at(record, "text").strip()))
-        self.human(words, time=time_at(record, "ts"), channel="history")
+        text = text_at(record, "text").strip()
+        if text.startswith("> "):  # an answer, under the agent's question. The rollout tells if it was typed or picked
+            text = "" if self.folder else text.partition("\n\n")[2]
+        if not text.startswith("!"):
+            self.human(typed_words(without_command(text)), time=time_at(record, "ts"), channel="history")
 
     def _folder_of(self, session: str) -> str:
         """Only the rollout names the project, and without that an excluded project's words would get through."""

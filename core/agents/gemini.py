@@ -3,15 +3,26 @@
 import hashlib
 import re
 from collections.abc import Collection
-from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from ..config import Places
-from ..files import regular_status
+from ..files import Signature, signature
+from ..logs.jsonl import (
+    Record,
+    as_object,
+    at,
+    decode_document,
+    read_object,
+    read_small,
+    records_at,
+    text_at,
+    texts_at,
+    time_at,
+)
 from ..logs.calls import CallReader
-from ..logs.jsonl import LINE_LIMIT, Record, at, decode_document, records_at, text_at, texts_at, time_at
 from ..logs.reader import Detail, Reader
-from ..logs.tags import inside, leading_tag, strip_elements
+from ..logs.tags import inside, leading_tag, strip_elements, unless_picked, without_command
 from ..markdown_files import exists
 from ..model import Turn
 from .base import Agent
@@ -28,6 +39,8 @@ _MACHINE_OPENINGS = (
 )
 _REFERENCED_FILES = "--- Content from referenced files ---"
 _PLAN_FEEDBACK = "Plan rejected. User feedback:"
+_OWN_FOLDER = "The project's temporary directory is: "
+_HOOK_BLOCKED = "Agent execution blocked:"
 _STEERING = "User steering update:"
 
 
@@ -73,6 +86,12 @@ class GeminiReader(Reader):
         # A message is written again each time that it grows, and again in every patch that lists it.
         self._prompts: dict[str, tuple[str, Turn | None]] = {}
         self._noted: set[int] = set()
+        self._hook_blocked = False
+        self._by_hooks: set[str] = set()
+        """The ids of the messages in which a hook told the agent to go on."""
+        self._questions: dict[str, list[Record]] = {}
+        self._typed_here = False
+        self._session_context = ""
 
     @classmethod
     def recognises(cls, record: Record) -> bool:
@@ -94,6 +113,8 @@ class GeminiReader(Reader):
                     self._user(message)
                 elif message.get("type") == "gemini":
                     self._model(message)
+                elif message.get("type") == "warning" and self._is_new("warning", text_at(message, "id")):
+                    self._hook_blocked |= "".join(texts_at(message, "content")).startswith(_HOOK_BLOCKED)
                 elif "type" not in message and message is not record:
                     self._unknown_messages = True
 
@@ -102,32 +123,60 @@ class GeminiReader(Reader):
         self._unknown_messages |= "content" not in message
         parts = records_at(message, "content")
         for part in parts:
-            self._plan_feedback(part, message)
+            self._response(part, message)
         texts = list(texts_at(message, "displayContent")) or list(texts_at(message, "content"))
+        if texts and leading_tag(texts[0]) == "session_context":
+            self._session_context = texts[0]
         words, channel = _typed_words(texts, beside_result=any("functionResponse" in part for part in parts))
         earlier, turn = self._prompts.get(identity, ("", None))
+        if self._hook_blocked and words and channel == "prompt" and identity not in self._prompts:
+            self._hook_blocked = False
+            self._by_hooks.add(identity)
+        if words and (identity in self._by_hooks or self._is_scripted(words)):
+            return
+        if "displayContent" in message and (arguments := without_command(words)) != words:
+            words, channel = arguments, "slash-command"
         if not words or (identity and words == earlier) or (turn and not self.withdraw(turn)):
             return
         turn = self.human(words, time=time_at(message, "timestamp"), record=identity, channel=channel)
         if identity:
             self._prompts[identity] = words, turn
 
+    def _is_scripted(self, words: str) -> bool:
+        """A chat does not say if it was run with `-p`, but `logs.json` lists the sessions in which someone typed."""
+        listing = (
+            self.path.absolute().parent.with_name("logs.json") if self.path.absolute().parent.name == "chats" else None
+        )
+        if listing and not self._typed_here:
+            if state := signature(listing):
+                typed = _typed_at_prompt(listing, state)
+                self._typed_here = typed is None or self.session in typed or words in typed
+            else:  # nobody has ever typed in this project, unless the chat was copied here without that file
+                self._typed_here = f"{_OWN_FOLDER}{listing.parent}\n" not in self._session_context
+        return listing is not None and not self._typed_here
+
     def _model(self, message: Record) -> None:
         identity, time = text_at(message, "id"), time_at(message, "timestamp")
         words = "".join(text for part in _parts(message) for text in texts_at(part) if not at(part, "thought"))
         if self._is_new(identity, words):
             self.said(words, time)
+            self._hook_blocked = False
         for call in records_at(message, "toolCalls"):
             if self._is_new(identity, text_at(call, "id"), text_at(call, "name")):
                 self.called(text_at(call, "name"), call.get("args"), time, text_at(call, "id"))
+            if call.get("name") == "ask_user":
+                self._questions[text_at(call, "id")] = records_at(call, "args", "questions")
             if call.get("status") == "cancelled" and self._is_new(identity, text_at(call, "id"), "", "cancelled"):
                 self.interrupted = True
             for part in records_at(call, "result"):
-                self._plan_feedback(part, message)
+                self._response(part, message)
 
-    def _plan_feedback(self, part: Record, message: Record) -> None:
+    def _response(self, part: Record, message: Record) -> None:
+        """A tool's result may hold a typed answer, or feedback on a plan."""
         result = part.get("functionResponse")
         text = text_at(result, "response", "output") or text_at(result, "response", "error")
+        if at(result, "name") == "ask_user":
+            self._answers(text_at(result, "id"), as_object(text).get("answers"), message)
         if not text.startswith(_PLAN_FEEDBACK) or at(result, "name") not in (None, "exit_plan_mode"):
             return
         words = text.removeprefix(_PLAN_FEEDBACK).partition("\n\nThe plan is stored at:")[0]
@@ -135,6 +184,16 @@ class GeminiReader(Reader):
         if self._is_new("feedback", text_at(result, "id"), words):
             self.interrupted = True
             self.human(words, time=time_at(message, "timestamp"), record=text_at(message, "id"), channel="plan-refusal")
+
+    def _answers(self, call: str, answers: object, message: Record) -> None:
+        questions = {str(number): asked for number, asked in enumerate(self._questions.get(call, ()))}
+        for number in answers if isinstance(answers, dict) else ():
+            asked = questions.get(number)
+            labels = [text_at(option, "label") for option in records_at(asked, "options")]
+            words = unless_picked(text_at(answers, number), ["Yes", "No"] if at(asked, "type") == "yesno" else labels)
+            if self._is_new("answer", call, number, words):
+                time, record = time_at(message, "timestamp"), text_at(message, "id")
+                self.human(words, time=time, record=record, channel="answer", question=text_at(asked, "question"))
 
     def _is_new(self, *key: str) -> bool:
         new = hash(key) not in self._noted
@@ -161,22 +220,23 @@ def _folder_of(path: Path, project_hash: str) -> str:
     chats = next((folder for folder in path.absolute().parents if folder.name == "chats"), None)
     if chats is None:
         return ""
-    with suppress(OSError):
-        return _small_file(chats.parent / ".project_root").decode("utf-8-sig", "replace").strip()
-    with suppress(OSError):
-        for registry in decode_document(_small_file(chats.parent.parent.parent / "projects.json"))[0]:
-            projects = registry.get("projects")
-            for key, name in projects.items() if isinstance(projects, dict) else ():
-                folder = text_at(key)
-                if name == chats.parent.name or hashlib.sha256(folder.encode()).hexdigest() == project_hash:
-                    return folder
+    if named := read_small(chats.parent / ".project_root").decode("utf-8-sig", "replace").strip():
+        return named
+    projects = read_object(chats.parent.parent.parent / "projects.json").get("projects")
+    for key, name in projects.items() if isinstance(projects, dict) else ():
+        folder = text_at(key)
+        if name == chats.parent.name or hashlib.sha256(folder.encode()).hexdigest() == project_hash:
+            return folder
     return ""
 
 
-def _small_file(path: Path) -> bytes:
-    regular_status(path)
-    with path.open("rb") as file:
-        return file.read(LINE_LIMIT)
+@lru_cache(maxsize=4)
+def _typed_at_prompt(listing: Path, state: Signature) -> set[str] | None:
+    """The sessions and the texts in a `logs.json`. None if it cannot tell, as when it is half written."""
+    entries, whole = decode_document(content := read_small(listing))
+    if not (content.strip() and whole):
+        return None
+    return {text_at(entry, key).strip() for entry in entries for key in ("sessionId", "message")}
 
 
 class GeminiInstructions(Instructions):

@@ -1,5 +1,6 @@
 """Finding the logs, and reading what each has gained since its bookmark."""
 
+import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,7 +9,7 @@ from pathlib import Path
 from .. import clock
 from ..config import Config
 from ..model import Turn
-from ..sources import STDIN, Cursor, ReadResult, Root, default_roots, find_logs, read_logs
+from ..sources import STDIN, Cursor, ReadResult, Root, default_roots, is_database, read_logs, split_log
 from ..store import Store
 from ..store.sessions import sessions
 from .request import Place, Progress, ScanRequest, TurnFilter
@@ -51,7 +52,7 @@ def survey(roots: Iterable[Root], *, missing_ok: bool = True) -> tuple[tuple[Pla
     places = []
     files: dict[Path, None] = {}
     for root in roots:
-        found = find_logs([root.path], missing_ok=missing_ok)
+        found = root.logs(missing_ok=missing_ok)
         exists = bool(found) or os.access(root.path, os.F_OK)
         places.append(Place(agent=root.agent, path=str(root.path), exists=exists, logs=len(found)))
         files |= dict.fromkeys(found)
@@ -63,19 +64,28 @@ def read_new(
 ) -> NewTurns:
     """Store the turns that the files have gained, and those that an earlier, narrower filter passed over."""
     found = NewTurns()
-    marks = {mark.id: mark for mark in store.table(BOOKMARKS).many(map(str, files))}
+    table, names = store.table(BOOKMARKS), list(map(str, files))
+    if databases := {name for name in names if is_database(name)}:
+        names += [name for name in table.ids() if split_log(name)[0] in databases]
+    marks = {mark.id: mark for mark in table.many(names)}
     cursors = {name: mark.cursor for name, mark in marks.items() if not any(map(turn_filter.admits, mark.samples))}
-    wanted = [file for file in files if str(file) in marks or not _untouched_since(file, turn_filter.since, config)]
-    found.older = len(wanted) < len(files)
+    since = clock.parse(turn_filter.since).timestamp() - _CLOCK_SKEW if turn_filter.since else -math.inf
+    inbox = config.places.inbox.resolve()
+
+    def is_too_old(log: Path, changed: float) -> bool:
+        too_old = changed < since and str(log) not in marks and log.parent != inbox
+        found.older |= too_old
+        return too_old
+
     batch = _Batch(store, found)
     projects: set[str] = set()
-    for reading in read_logs(wanted, cursors, lambda done, total: progress("reading", done, total)):
+    for reading in read_logs(files, cursors, lambda done, total: progress("reading", done, total), skip=is_too_old):
         mark = marks.get(reading.file) if reading.file in cursors and not reading.restarted else None
         if mark is None or reading.cursor != mark.cursor or reading.problems:
             projects.add(reading.project)
             turns = _placed(reading, store, config, projects, found)
             mark = _advanced(mark, reading, turns, turn_filter)
-            on_disk = Path(mark.id).is_absolute() and os.path.isfile(mark.id)  # noqa: PTH113  Path may raise
+            on_disk = Path(mark.id).is_absolute() and os.path.isfile(split_log(mark.id)[0])  # noqa: PTH113
             batch.add(mark if on_disk else None, filter(turn_filter.admits, turns))
             found.piped.update(() if on_disk else (turn.id for turn in turns))
             found.problems += map(str, reading.problems)
@@ -89,7 +99,9 @@ def read_new(
 def drop_vanished(store: Store, files: Sequence[Path]) -> None:
     """Drop the bookmarks of logs that are gone. `files` are known to exist."""
     table = store.table(BOOKMARKS)
-    table.remove(*(name for name in set(table.ids()).difference(map(str, files)) if not os.access(name, os.F_OK)))
+    present = set(map(str, files))
+    missing = (name for name in table.ids() if name not in present and split_log(name)[0] not in present)
+    table.remove(*(name for name in missing if not os.access(split_log(name)[0], os.F_OK)))
 
 
 class _Batch:
@@ -116,17 +128,6 @@ class _Batch:
             self._found.turns += new
             self._found.repeats += len(self._turns) - len(new)
             self._marks, self._turns = [], []
-
-
-def _untouched_since(file: Path, since: str, config: Config) -> bool:
-    """Whether a log can hold nothing as new as `since`. The time of change counts too, as no copy can set it back."""
-    if not since or file.parent == config.places.inbox.resolve():
-        return False
-    try:
-        status = file.stat()
-    except OSError:
-        return False
-    return max(status.st_mtime, status.st_ctime) + _CLOCK_SKEW < clock.parse(since).timestamp()
 
 
 def _placed(reading: ReadResult, store: Store, config: Config, projects: set[str], found: NewTurns) -> Sequence[Turn]:

@@ -2,13 +2,20 @@
 
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 from ..calls import ToolCall, added_text, calls_of_tool, shell_text
-from .jsonl import Record
+from .jsonl import Record, as_object, records_at, text_at
 
-Outcome = Literal["ok", "failed", "denied"]
+Outcome = Literal["ok", "failed", "denied", ""]
+"""Empty where the log does not tell."""
 _OUTPUT_KEPT = 4_000
+_PATH = ("path", "file_path", "filePath", "target_file", "relativeWorkspacePath", "target_notebook")
+_OLD = ("old_string", "oldString", "old_str", "oldText")
+_NEW = (
+    "new_string", "newString", "new_str", "newText", "content", "contents", "file_text", "code", "code_edit",
+    "streamingContent",
+)  # fmt: skip
 
 
 class CallReader(ABC):
@@ -74,3 +81,33 @@ class CallReader(ABC):
         call.branch, call.subagent, self.branch = self.branch, self.subagent, ""
         known.append(call)
         self.calls.append(call)
+
+
+class NamedToolCalls(CallReader):
+    """For an agent whose tools have names of their own, but arguments of the usual kinds. Names are in lower case."""
+
+    runs: ClassVar[tuple[str, ...]] = ()
+    edits: ClassVar[tuple[str, ...]] = ()
+    delegates: ClassVar[tuple[str, ...]] = ()
+
+    def used(self, call_id: str, time: str, name: str, arguments: object) -> None:
+        """Note the use of a tool. Its arguments may be an object, or that as text."""
+        name, given = name.lower(), as_object(arguments)
+        if name in self.runs:
+            folder = _first(given, "workdir", "working_directory", "cwd")
+            self.tool(call_id, time, "Bash", {"command": given.get("command"), "workdir": folder})
+        elif name in self.edits and given.get("command") != "view":
+            texts: dict[str, list[Record]] = {}
+            for edit in records_at(given, "edits") or records_at(given, "replacements") or [given]:
+                texts.setdefault(_first(edit, *_PATH) or _first(given, *_PATH), []).append(edit)
+            for path, edits in texts.items():
+                new, old = ("\n".join(_first(edit, *keys) for edit in edits) for keys in (_NEW, _OLD))
+                self.edited(call_id, time, path, new, old)
+        elif name in ("apply_patch", "applypatch", "patch"):
+            self.patched(call_id, time, _first(given, "input", "patchText", "patch") or text_at(arguments))
+        elif name in self.delegates:
+            self.delegated(call_id, time)
+
+
+def _first(arguments: Record, *keys: str) -> str:
+    return next((text for key in keys if (text := text_at(arguments, key))), "")

@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from .. import clock
+from ..files import regular_status
 
 Record = dict[str, Any]
 
@@ -130,6 +131,13 @@ def text_at(value: Any, *keys: str) -> str:
     return value
 
 
+def as_object(value: object) -> Record:
+    """An object that may have been written as JSON inside a string. Empty for anything else."""
+    if isinstance(value, str) and value.startswith("{"):
+        return next(iter(decode_line(text_at(value).encode())[0]), {})
+    return value if isinstance(value, dict) else {}
+
+
 def records_at(value: Any, *keys: str) -> list[Record]:
     found = at(value, *keys)
     return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
@@ -232,3 +240,18 @@ def first_record(path: Path) -> Record:
     with suppress(OSError), path.open("rb") as file:
         return next(iter(decode_line(next(lines_of(unpacked(file)), b""))[0]), {})
     return {}
+
+
+def read_small(path: Path) -> bytes:
+    """The content of a file that an agent keeps beside its logs. Empty if it cannot be read."""
+    with suppress(OSError, ValueError):
+        size = regular_status(path).st_size
+        with path.open("rb") as file:
+            return file.read(min(size, LINE_LIMIT))
+    return b""
+
+
+def read_object(path: Path) -> Record:
+    """The JSON object in such a file. Empty if it is damaged."""
+    records, whole = decode_document(read_small(path))
+    return records[0] if whole and records else {}

@@ -1,17 +1,19 @@
 """`Reader`, the base class of every log format, and the records that come of reading a log."""
 
-import os
 from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from ..ids import digest
 from ..model import Turn
 from ..projects import project_of
 from ..text.redact import redact, redact_end
 from .calls import CallReader
-from .jsonl import TEXT_LIMIT, Record, decode_line, shorten, text_at, texts_at
+from .jsonl import TEXT_LIMIT, Record, as_object, shorten, text_at, texts_at
+from .tags import SYSTEM_TAGS, strip_elements, without_command
 
 ProblemKind = Literal["damaged", "too-long", "unknown-format", "unreadable", "critiques"]
 Detail = Literal["words", "turns", "events"]
@@ -33,10 +35,6 @@ class Cursor:
     """A digest of bytes before the offset, by which a replaced file is told from one that has grown."""
     lines: int = 0
     turns: int = 0
-
-    def is_current(self, status: os.stat_result) -> bool:
-        """Whether the file is as it was when it was read."""
-        return (self.size, self.modified) == (status.st_size, status.st_mtime_ns)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -85,8 +83,20 @@ _EVENT_LIMIT = 8_000
 _CALLS_KEPT = 32
 _MAIN_ARGUMENTS = (
     "command", "cmd", "file_path", "absolute_path", "notebook_path", "pattern", "path", "url", "query", "plan",
-    "description", "skill", "prompt",
+    "description", "skill", "prompt", "filePath", "target_file", "relativeWorkspacePath",
 )  # fmt: skip
+_OUR_HOOK = "saidonce: "
+"""How everything starts that our hooks tell an agent. Some agents log that as a message of the user's."""
+MODEL_RUN_FOLDER = "saidonce-model-run-"
+"""How the name of the scratch folder starts in which we run an agent as a model. Its prompts there are ours."""
+
+
+class Context(NamedTuple):
+    """What the human would be answering at some point of a conversation."""
+
+    words: str = ""
+    calls: tuple[tuple[str, tuple[str, Any]], ...] = ()
+    interrupted: bool = False
 
 
 class Reader(ABC):
@@ -100,6 +110,10 @@ class Reader(ABC):
     agent: ClassVar[str]
     call_reader: ClassVar[type[CallReader] | None] = None
     """What finds the tool calls in this format, for checks."""
+    is_read_whole: ClassVar[bool] = False
+    """The file's records mean nothing one by one, so all are put through `assemble` whenever it changes."""
+    has_other_copy: ClassVar[bool] = False
+    """A session is also kept in another format, with other ids and times. Its prompts are then known by their order."""
 
     def __init__(self, path: Path, detail: Detail = "turns") -> None:
         self.path = path
@@ -118,6 +132,7 @@ class Reader(ABC):
         self.last: Turn | None = None
         self._previous: Turn | None = None
         self.file = text_at(str(path))
+        self._repeats: Counter[int] = Counter()
         self._words = ""
         self._calls: dict[str, tuple[str, Any]] = {}
 
@@ -125,6 +140,21 @@ class Reader(ABC):
     @abstractmethod
     def recognises(cls, record: Record) -> bool:
         """Whether this record shows that a file is of this format."""
+
+    @classmethod
+    def parse_text(cls, text: str) -> Iterator[Record]:
+        """The records of a log in plain text. None, unless the format has such a form and this is it."""
+        yield from ()
+
+    @classmethod
+    def assemble(cls, path: Path, records: Iterable[Record], damaged: Callable[[str], None]) -> Iterable[Record]:
+        """What `take` is given for the records of a file that is read whole. `damaged` takes a sentence to report."""
+        return records
+
+    @classmethod
+    def last_change(cls, path: Path) -> int:
+        """When the other files that `assemble` reads last changed, in nanoseconds."""
+        return 0
 
     @abstractmethod
     def take(self, record: Record) -> None:
@@ -134,6 +164,17 @@ class Reader(ABC):
         """Deal with a line without decoding all of it, if that can be done. True only for a sound line."""
         return False
 
+    def find_lines(self, block: bytes, end: int) -> Iterable[int] | None:
+        """For a quick reading: a place, in order, in each line of `block[:end]` that may matter. None for all."""
+        return None
+
+    def passed_over(self, block: bytes, start: int, end: int) -> None:  # noqa: B027
+        """Called, before a record is taken, with the lines since the last one that `find_lines` may have left out."""
+
+    def is_undecided(self) -> bool:
+        """Whether the record that is about to be written may show that the last turn was a program's."""
+        return False
+
     def misses_the_human(self) -> bool:
         """Whether the human's side seems to be written in a way that this reader does not know."""
         return False
@@ -141,6 +182,15 @@ class Reader(ABC):
     @property
     def project(self) -> str:
         return project_of(self.folder)
+
+    @property
+    def context(self) -> Context:
+        """To be saved and restored by a reader whose log has branches."""
+        return Context(self._words, tuple(self._calls.items())[-1:], self.interrupted)
+
+    @context.setter
+    def context(self, saved: Context) -> None:
+        self._words, self._calls, self.interrupted = saved.words, dict(saved.calls), saved.interrupted
 
     def discard(self) -> None:
         """Drop what has been found so far, and keep what has been learnt about the conversation."""
@@ -162,8 +212,8 @@ class Reader(ABC):
 
         `question` or `call` is what it answers, where that is not simply the last thing that the agent did.
         """
-        text = shorten(redact(text.strip()), TEXT_LIMIT)
-        if not text:
+        text = _fit_to_store(text)
+        if not text or text.startswith(_OUR_HOOK) or MODEL_RUN_FOLDER in self.folder:
             return None
         identity = digest(self.agent, key or time or f"{self.session} {record}", text)
         turn = Turn(
@@ -188,6 +238,20 @@ class Reader(ABC):
         self.interrupted, self.answered = False, True
         return turn
 
+    def prompt(self, text: str, *, time: str, record: str = "", channel: str = "prompt") -> Turn | None:
+        """Note a message as it was typed. A command's name is left out, and so is a message that is sent again."""
+        text = text.strip()
+        words, key = without_command(text), ""
+        if self.has_other_copy:
+            self._repeats[hash(words)] += 1
+            key = f"{self.session} {self._repeats[hash(words)]}"
+        if self.interrupted and self.repeats_last(words):
+            self.interrupted = False
+            return None
+        return self.human(
+            words, time=time, record=record, channel=channel if words == text else "slash-command", key=key
+        )
+
     def withdraw(self, turn: Turn) -> bool:
         """Take a turn back in the light of a later record. False if an earlier reading has handed it over."""
         if turn.id not in self.turns:
@@ -200,7 +264,7 @@ class Reader(ABC):
         return True
 
     def repeats_last(self, text: str) -> bool:
-        return self.last is not None and self.last.text == redact(text.strip())
+        return self.last is not None and self.last.text == _fit_to_store(text)
 
     def said(self, words: str, time: str) -> None:
         """Note the agent's words."""
@@ -242,10 +306,13 @@ class Reader(ABC):
             self.events.append(Event(role=role, text=shorten(redact(text), _EVENT_LIMIT), time=time))
 
 
+def _fit_to_store(text: str) -> str:
+    return shorten(redact(strip_elements(text, SYSTEM_TAGS)), TEXT_LIMIT)
+
+
 def _describe(name: str, arguments: Any) -> str:
     """A tool call in brief, such as `Bash: pytest -q`."""
-    if isinstance(arguments, str) and arguments.startswith("{"):
-        arguments = next(iter(decode_line(text_at(arguments).encode())[0]), arguments)
+    arguments = as_object(arguments) or arguments
     main = text_at(arguments)
     if isinstance(arguments, dict):
         main = " ".join(texts_at(next(filter(None, map(arguments.get, _MAIN_ARGUMENTS)), None)))

@@ -10,6 +10,16 @@ _OPENING = re.compile(r"\s*<([A-Za-z][\w-]{0,63})(?:\s[^<>]{0,2000})?/?>")
 _CLOSING = re.compile(r"</([A-Za-z][\w-]{0,63})>\Z")
 
 
+class _SystemTags:
+    """Any tag such as `system_instruction`, which programs that drive an agent put around a prompt."""
+
+    def __contains__(self, tag: object) -> bool:
+        return re.split("[_-]", str(tag).lower())[0] == "system"
+
+
+SYSTEM_TAGS = _SystemTags()
+
+
 def strip_elements(text: str, tags: Container[str]) -> str:
     """Remove the elements with these tags from both ends. One in mid-sentence is being talked about, and stays."""
     if "</" not in text:
@@ -48,3 +58,12 @@ def without_command(text: str) -> str:
     """The arguments of `/command arguments`. Any other text, such as a path, is returned whole."""
     command = re.match(r"/[A-Za-z][\w:-]*(?:\s+|\Z)", text)
     return text[command.end() :] if command else text
+
+
+def unless_picked(answer: str, labels: list[str]) -> str:
+    """An answer, or "" if it is a list of the offered labels. One that only starts with a label stays whole."""
+    rest = answer.strip()
+    for _ in labels:
+        fitting = [label for label in labels if label and (rest == label or rest.startswith(f"{label},"))]
+        rest = rest.removeprefix(max(fitting, key=len, default="")).lstrip(", ")
+    return answer.strip() if rest else ""

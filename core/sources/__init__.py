@@ -1,6 +1,7 @@
 """Logs and critique files become turns. Logs are only ever read, and secrets are redacted on the way in."""
 
 from ..logs.reader import Cursor, Event, Problem, ReadResult
+from .databases import is_database, log_of, split_log
 from .duplicates import Seen, distinct, layer_of
 from .find import Root, default_roots, find_logs, is_log
 from .parallel import read_logs
@@ -22,9 +23,12 @@ __all__ = [
     "distinct",
     "find_logs",
     "follow",
+    "is_database",
     "is_log",
     "layer_of",
+    "log_of",
     "read_content",
     "read_log",
     "read_logs",
+    "split_log",
 ]

@@ -10,6 +10,7 @@ from ..files import regular_status
 from ..logs import jsonl
 from ..logs.calls import CallReader
 from ..logs.feed import LineCounts, feed, line_after
+from .databases import is_database, open_database, split_log
 from .formats import identify
 
 _HEADER = 1 << 14
@@ -41,7 +42,11 @@ class CallLog:
         return self.reader.calls if self.reader else []
 
     def _read(self, start: int, stop: float) -> None:
+        file_name, session = split_log(self.path)
         with suppress(OSError):
+            if is_database(file_name):
+                self._read_database(Path(file_name), session)
+                return
             regular_status(self.path)
             with self.path.open("rb", buffering=jsonl.BUFFER) as file:
                 if self.reader and self._offset and self._bytes_before(file, self._offset) == self._overlap:
@@ -49,8 +54,17 @@ class CallLog:
                 else:
                     self._begin(file, start, stop)
 
+    def _read_database(self, path: Path, only: str) -> None:
+        """One session, or else all of them."""
+        with open_database(path) as database:
+            if kind := database.reader.call_reader:
+                self.agent, self.reader = database.reader.agent, kind(path)
+                for session in [only] if only else database.sessions():
+                    for record in database.records(session):
+                        self.reader.take(record)
+
     def _begin(self, file: BinaryIO, start: int, stop: float) -> None:
-        kind, document = identify(file, LineCounts())
+        kind, document = identify(file, self.path, LineCounts())
         self.reader, self._offset = None, 0
         if kind is None or kind.call_reader is None:
             return

@@ -10,8 +10,9 @@ from pathlib import Path
 from ..agents.registry import AGENTS
 from ..config import Config
 from ..errors import InputError
+from ..markdown_files import find_files
 
-_SUFFIXES = (".jsonl", ".json", ".ndjson", ".zst", ".csv", ".tsv", ".xlsx", ".xls", ".ods")
+_SUFFIXES = (".jsonl", ".json", ".ndjson", ".zst", ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".db", ".vscdb")
 _SIDE_FILE_TESTS = tuple(agent.is_side_file for agent in AGENTS.values())
 
 
@@ -22,6 +23,17 @@ class Root:
     agent: str
     """Empty for a folder from the config, which may hold the logs of any agent."""
     path: Path
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        """Globs for the logs in it. With none, all of the folder is searched."""
+        return AGENTS[self.agent].log_patterns if self.agent in AGENTS else ()
+
+    def logs(self, *, missing_ok: bool = True) -> list[Path]:
+        if not (self.patterns and os.path.isdir(self.path)):  # noqa: PTH112  Path may raise
+            return find_logs([self.path], missing_ok=missing_ok)
+        found = (file for pattern in self.patterns for file in find_files(self.path, pattern))
+        return [file for file in found if _is_log_name(str(file)) and os.path.isfile(file)]  # noqa: PTH113
 
 
 def default_roots(config: Config) -> list[Root]:
@@ -38,7 +50,9 @@ def is_log(path: Path | str) -> bool:
 
 def _is_log_name(path: str) -> bool:
     name = path.rpartition(os.sep)[2]
-    return name.lower().endswith(_SUFFIXES) and not name.startswith((".", "~$")) and not _is_side_file(path)
+    posix = path.replace(os.sep, "/")
+    fits = name.lower().endswith(_SUFFIXES) or any(agent.is_text_log(posix) for agent in AGENTS.values())
+    return fits and not name.startswith((".", "~$")) and not _is_side_file(path)
 
 
 def _is_side_file(path: str) -> bool:

@@ -1,8 +1,10 @@
 """Reads one log or critique file: the turns that are new in it, or both sides of its conversation."""
 
+import errno
 import hashlib
 import io
 import math
+import os
 import stat
 import sys
 import time
@@ -10,11 +12,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
+from ..ids import count
 from ..logs import jsonl
-from ..logs.feed import LineCounts, feed, line_after, replay_before
+from ..logs.feed import LineCounts, feed, feed_quickly, line_after, replay_before
 from ..logs.jsonl import decode_line, text_at
 from ..logs.reader import Cursor, Detail, Event, Problem, ProblemKind, Reader, ReadResult
 from ..model import Turn
+from .databases import UnknownDatabaseError, is_unchanged, log_of, open_database, split_log
 from .duplicates import Seen
 from .formats import FORMATS, identify
 
@@ -25,46 +29,86 @@ _OUR_JOURNAL = b'{"saidonce":'
 _HEAD = 1 << 16
 _FINISHED_AFTER = 60
 """Seconds without a write, after which a half-written line is not expected to be completed."""
+_MOMENT = 0.1
+"""Seconds within which an agent writes the records that belong together."""
 _REACH = 2 << 20
 """Bytes of a log that are shown on either side of a place."""
 _UNKNOWN = (
-    "no record in it was understood. It is not a log of Claude Code, Codex or Gemini CLI in a format that this "
-    "version knows, nor a critique file with a `critique` field."
+    "no record in it was understood. It is neither an agent's log in a format that this version knows, nor a critique "
+    "file with a `critique` field."
 )
 _NEWER = "the agent's side was understood, but none of the human's. The format may have changed: update saidonce."
 
 
-def read_log(path: Path, cursor: Cursor | None = None, *, with_before: bool = True) -> ReadResult:
+def read_log(path: Path, cursor: Cursor | None = None, *, with_before: bool = True, quick: bool = False) -> ReadResult:
     """The turns that a log or a critique file has gained since `cursor`. `-` stands for standard input.
 
     The format is known by the content. Whatever is wrong with the file comes back in `problems`.
-    Reading is quicker without the agent's words in `Turn.before`.
+    Reading is quicker without the agent's words in `Turn.before`. A `quick` reading gives the same turns, but
+    does not parse the lines that cannot hold any, and so does not report damage to those.
     """
-    return scan_file(path, cursor, "turns" if with_before else "words")[0]
+    return scan_file(path, cursor, "turns" if with_before else "words", quick=quick)[0]
 
 
 def read_content(content: bytes, name: str) -> ReadResult:
     """Read a whole log or critique file that is already in memory."""
-    return _read(io.BytesIO(content), Path(name), None, Cursor(size=len(content)), "turns", None)[0]
+    return _read(io.BytesIO(content), Path(name), None, Cursor(size=len(content)), "turns", None, False)[0]
 
 
 def scan_file(
-    path: Path, cursor: Cursor | None, detail: Detail, window: range | None = None
+    path: Path, cursor: Cursor | None, detail: Detail, window: range | None = None, *, quick: bool = False
 ) -> tuple[ReadResult, dict[str, int]]:
     """A reading, and the offset of each turn. With no usable cursor, `window` is the bytes to read."""
     try:
         if path == STDIN:
             return _read_pipe(sys.stdin.buffer if sys.stdin else io.BytesIO(), "stdin"), {}
+        if split_log(path)[1]:
+            return _read_session(path, cursor, detail)
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             with path.open("rb") as pipe:  # as from `<(command)`
                 return _read_pipe(pipe, str(path)), {}
-        if cursor and cursor.is_current(status):
+        now = state_of(path, status, cursor)
+        if cursor and is_current(cursor, now):
             return unchanged(path, cursor), {}
         with path.open("rb", buffering=jsonl.BUFFER) as file:
-            return _read(file, path, cursor, Cursor(size=status.st_size, modified=status.st_mtime_ns), detail, window)
+            return _read(file, path, cursor, now, detail, window, quick)
     except OSError as error:
-        return _failed(path, cursor or Cursor(), "unreadable", _cannot_read(error)), {}
+        return unreadable(path, cursor, error), {}
+
+
+def state_of(path: Path, status: os.stat_result, old: Cursor | None) -> Cursor:
+    """A log's present size and time of change."""
+    kind = FORMATS.get(old.format) if old else None
+    return Cursor(size=status.st_size, modified=max(status.st_mtime_ns, kind.last_change(path) if kind else 0))
+
+
+def is_current(cursor: Cursor, now: Cursor) -> bool:
+    return cursor.size == now.size and cursor.modified == now.modified
+
+
+def unreadable(path: Path, cursor: Cursor | None, error: OSError) -> ReadResult:
+    if isinstance(error, UnknownDatabaseError):
+        return _failed(path, Cursor(), "unknown-format", "this database holds no sessions that this version knows.")
+    return _failed(Path(split_log(path)[0]), cursor or Cursor(), "unreadable", _cannot_read(error), log=path)
+
+
+def _read_session(log: Path, old: Cursor | None, detail: Detail) -> tuple[ReadResult, dict[str, int]]:
+    """One session in a database. Its rows change in place, so it is always read whole."""
+    file, session = split_log(log)
+    counts = LineCounts()
+    with open_database(Path(file)) as database:
+        now = database.sessions(session).get(session, Cursor())
+        if old and is_unchanged(old, now):
+            return unchanged(log, old), {}
+        reader = database.reader(Path(file), detail)
+        for record in database.records(session):
+            reader.take(record)
+    if database.damaged_rows:
+        rows = count(database.damaged_rows, "damaged row")
+        counts.failures.append(("damaged", f"{rows} in the session {text_at(session)}. The rest was read."))
+    result = _result(reader, counts, Cursor(), now, restarted=old is not None)
+    return replace(result, file=text_at(str(log))), reader.positions
 
 
 def unchanged(path: Path, cursor: Cursor) -> ReadResult:
@@ -82,27 +126,28 @@ def _read_pipe(pipe: BinaryIO, name: str) -> ReadResult:
 
 
 def _read(
-    file: BinaryIO, path: Path, old: Cursor | None, now: Cursor, detail: Detail, window: range | None
+    file: BinaryIO, path: Path, old: Cursor | None, now: Cursor, detail: Detail, window: range | None, quick: bool
 ) -> tuple[ReadResult, dict[str, int]]:
     start = old if old and _has_grown(file, old, now) else Cursor()
     restarted = old is not None and start is not old
     counts = LineCounts(start.offset, start.lines)
-    kind, document = (FORMATS[start.format], None) if start.format else identify(file, counts)
+    kind, document = (
+        (FORMATS[start.format], None) if start.format else identify(file, path, counts, finished=_is_finished(now))
+    )
     if kind is None:
         return replace(_read_other(file, path, now), restarted=restarted), {}
     reader = kind(path, detail)
     if document is None:
-        _feed_lines(reader, file, counts, now, None if start.offset else window)
+        _feed_lines(reader, file, counts, now, None if start.offset else window, quick)
     for record in document or ():
         reader.take(record)
     if not start.offset and window is None and reader.misses_the_human():
         counts.failures.append(("unknown-format", _NEWER))
-    return _reading_of(reader, file, counts, start, now, restarted), reader.positions
+    now = Cursor(size=now.size, modified=now.modified, fingerprint=_fingerprint(file, counts.offset))
+    return _result(reader, counts, start, now, restarted=restarted), reader.positions
 
 
-def _reading_of(
-    reader: Reader, file: BinaryIO, counts: LineCounts, start: Cursor, now: Cursor, restarted: bool
-) -> ReadResult:
+def _result(reader: Reader, counts: LineCounts, start: Cursor, now: Cursor, *, restarted: bool) -> ReadResult:
     turns = tuple(reader.turns.values())
     for number, turn in enumerate(turns, start.turns + 1):
         object.__setattr__(turn, "number", number)  # nobody else has seen it yet, and `replace` is slow
@@ -111,7 +156,7 @@ def _reading_of(
         size=now.size,
         modified=now.modified,
         offset=counts.offset,
-        fingerprint=_fingerprint(file, counts.offset),
+        fingerprint=now.fingerprint,
         lines=counts.lines,
         turns=start.turns + len(turns),
     )
@@ -126,7 +171,9 @@ def _reading_of(
     )
 
 
-def _feed_lines(reader: Reader, file: BinaryIO, counts: LineCounts, now: Cursor, window: range | None) -> None:
+def _feed_lines(
+    reader: Reader, file: BinaryIO, counts: LineCounts, now: Cursor, window: range | None, quick: bool
+) -> None:
     """Feed from `counts.offset` on, or else the bytes in `window`, whose start may count from the end."""
     stream, stop = jsonl.unpacked(file), math.inf
     try:
@@ -135,7 +182,12 @@ def _feed_lines(reader: Reader, file: BinaryIO, counts: LineCounts, now: Cursor,
             stop = window.stop
         if counts.offset:
             replay_before(reader, file, counts.offset)
-        feed(reader, stream, counts, stop=stop, finished=_is_finished(now))
+        finished = _is_finished(now)
+        (feed_quickly if quick and stream is file else feed)(reader, stream, counts, stop=stop, finished=finished)
+        if reader.is_undecided() and stream is file and time.time() - now.modified / 1e9 < _MOMENT:
+            time.sleep(_MOMENT)
+            file.seek(counts.offset)
+            feed(reader, file, counts, stop=stop)
     except OSError as error:
         counts.failures.append(("unreadable", _cannot_read(error)))
     if stream is not file:
@@ -187,21 +239,23 @@ def _read_other(file: BinaryIO, path: Path, now: Cursor) -> ReadResult:
     )
 
 
-def _failed(path: Path, cursor: Cursor, kind: ProblemKind, message: str) -> ReadResult:
-    name = text_at(str(path))
-    return ReadResult(file=name, cursor=cursor, problems=(Problem(file=name, kind=kind, message=message),))
+def _failed(path: Path, cursor: Cursor, kind: ProblemKind, message: str, log: Path | None = None) -> ReadResult:
+    problem = Problem(file=text_at(str(path)), kind=kind, message=message)
+    return ReadResult(file=text_at(str(log or path)), cursor=cursor, problems=(problem,))
 
 
 def _cannot_read(error: OSError) -> str:
+    if error.errno == errno.EBUSY:
+        return "another program has locked it. The next scan will try again."
     return f"cannot be read: {error.strerror or error}. Mend that, or move the file away."
 
 
 def conversation(turn: Turn, around: int = 30) -> list[Event]:
     """The events on either side of a turn, among which the turn has its own id. Empty if its log is gone."""
-    path = Path(turn.file)
-    if not path.is_file():
+    if not Path(turn.file).is_file():
         return []
-    reading, positions = scan_file(path, None, "words")
+    path = Path(log_of(turn.file, turn.session))
+    reading, positions = scan_file(path, None, "words", quick=True)
     found = Seen(reading.turns).twin(turn)
     if found is None or found.id not in positions:
         return []

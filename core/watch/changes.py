@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from watchdog import events
@@ -16,11 +17,16 @@ from watchdog.observers.api import ObservedWatch
 from ..config import Config
 from ..files import Signature, signature
 from ..ingest.tables import Bookmark
-from ..sources import Root, find_logs, is_log
+from ..markdown_files import find_files
+from ..sources import Root, find_logs, is_database, is_log, split_log
 from .events import WatchState
 
 _POLLED_LOGS = 24
 """How many of the most recently written logs are polled."""
+_POLLED_FOLDERS = 4
+"""How many of the most recently changed folders are polled at each depth of a root that has patterns."""
+_WAL = "-wal"
+"""The suffix of the file to which a database's changes go first."""
 _SETTLE = 0.5
 """Seconds for which a file in the inbox must lie still. Half a row of a table looks like a whole one."""
 
@@ -143,7 +149,12 @@ class ChangeDetector:
         self._projects = config.places.claude.resolve() / "projects"
         self._roots = [root.path for root in roots]
         # An agent's list of prompts is left to the sweep, so that the transcript's fuller copy of a turn comes first.
-        self._followed_roots = [root.path for root in roots if not (root.agent and root.path.name == "history.jsonl")]
+        self._followed_roots = [
+            root.path for root in roots if not (root.patterns or (root.agent and root.path.name == "history.jsonl"))
+        ]
+        # An editor's folder is large and busy with other things, so it is only polled, where its logs may appear.
+        self._polled_roots = {root: _recently_changed(root) for root in roots if root.patterns}
+        self._recent_logs: list[Path] = []
         self._memory: set[Path] = set()
         self._unsettled: set[Path] = set()
         self._events = FileEvents(wake, polling=config.polling)
@@ -166,12 +177,23 @@ class ChangeDetector:
 
     def poll_recent(self, marks: Iterable[Bookmark]) -> None:
         """Poll the places where the next change is likeliest."""
-        ours = tuple(map(str, self._followed_roots))
+        ours = tuple(map(str, (*self._followed_roots, *(root.path for root in self._polled_roots))))
         recent = heapq.nlargest(
             _POLLED_LOGS, (m for m in marks if m.id.startswith(ours)), key=lambda m: m.cursor.modified
         )
-        logs = [Path(mark.id) for mark in recent]
-        self._poller.track([*self._followed_roots, *logs, *(log.parent for log in logs)])
+        self._recent_logs = [Path(split_log(mark.id)[0]) for mark in recent]
+        self._track()
+
+    def _track(self) -> None:
+        folders = (log.parent for log in self._recent_logs if not is_database(log))
+        paths = [*self._followed_roots, *self._recent_logs, *folders, *chain(*self._polled_roots.values())]
+        self._poller.track(
+            [*paths, *(Path(f"{path}{_WAL}") for path in paths if is_database(path) and signature(path))]
+        )
+
+    def survey(self) -> None:
+        """Look again for the folders in which logs are likeliest to appear."""
+        self._polled_roots = {root: _recently_changed(root) for root in self._polled_roots}
 
     def changes(self) -> Changes:
         self._events.follow({*self._followed_roots, *self._memory})
@@ -186,6 +208,14 @@ class ChangeDetector:
 
     def _logs_among(self, changed: set[Path]) -> list[Path]:
         logs: dict[Path, None] = {}
+        changed = {Path(str(path).removesuffix(_WAL)) for path in changed}
+        for root in self._polled_roots if changed else ():
+            inside = [path for path in changed if path.is_relative_to(root.path)]
+            files = [path for path in inside if path.is_file()]
+            logs |= dict.fromkeys(root.logs() if len(files) < len(inside) else files)
+            if len(files) < len(inside) or root.path in files:
+                self._polled_roots[root] = _recently_changed(root)
+                self._track()
         for path in sorted(changed):
             if not any(path.is_relative_to(root) for root in self._followed_roots):
                 continue
@@ -194,6 +224,16 @@ class ChangeDetector:
             elif (is_log(path) or path in self._followed_roots) and path.is_file():
                 logs[path] = None
         return list(logs)
+
+
+def _recently_changed(root: Root) -> list[Path]:
+    """The root, and the most recently changed of the files and folders on the way to its logs."""
+    found = [root.path]
+    parts = [pattern.split("/") for pattern in root.patterns]
+    for pattern in dict.fromkeys("/".join(each[: depth + 1]) for each in parts for depth in range(len(each))):
+        matches = find_files(root.path, pattern)
+        found += heapq.nlargest(_POLLED_FOLDERS, matches, key=lambda path: (signature(path) or (0, 0, 0))[2])
+    return found
 
 
 def _is_fresh(path: Path) -> bool:

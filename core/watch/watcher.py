@@ -274,6 +274,7 @@ class Watcher:
         started = time.process_time()
         scan = self._scan()
         report = scan.finish(replace(scan.read_all(missing_ok=True), places=()))
+        detector.survey()
         self._poll_recent(detector)
         detector.follow_memory(agent_writes.folders(self._config))
         cost = 0 if report.changed else time.process_time() - started

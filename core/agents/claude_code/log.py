@@ -3,17 +3,20 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import stringzilla
 
 from ... import clock
+from ...logs.feed import places_of
 from ...logs.jsonl import UNDECODABLE, Record, at, decode_line, records_at, text_at, texts_at, time_at
 from ...logs.reader import Detail, Reader
-from ...logs.tags import PLACEHOLDER, inside, leading_tag, strip_elements, without_command
+from ...logs.tags import PLACEHOLDER, inside, leading_tag, strip_elements, unless_picked, without_command
 from ...model import Turn
 from .calls import ClaudeCalls
 
@@ -82,7 +85,9 @@ def typed_words(text: str) -> tuple[str, str]:
 
 def may_hold_refusal(line: bytes) -> bool:
     """A quick test of a line that holds a failed tool call. Most are plain errors."""
-    return b"t want to " in line or b"use was denied" in line or b"user-rejected" in line
+    return (
+        b"t want to " in line or b"use was denied" in line or b"user-rejected" in line or b"holdsPersonsWords" in line
+    )
 
 
 def refusal_reason(result: Record, record: Record) -> str | None:
@@ -90,6 +95,8 @@ def refusal_reason(result: Record, record: Record) -> str | None:
     if result.get("is_error") is not True:
         return None  # a file that was read may well quote the phrases
     text = "\n".join(texts_at(result, "content")).removeprefix("<tool_use_error>").removeprefix("Error: ")
+    if not text.startswith(_REFUSALS) and record.get("holdsPersonsWords") is True:
+        return text if at(record, "permissionDecision", "source") in (None, "user_reject") else None
     if not text.startswith(_REFUSALS) and record.get("toolDenialKind") != "user-rejected":
         return None
     marker = _REASON.search(text, 0, 600)
@@ -104,21 +111,12 @@ def typed_answers(result: Any) -> Iterator[tuple[str, str]]:
     for asked in records_at(result, "questions") if isinstance(answers, dict) else ():
         question = text_at(asked, "question")
         labels = [text_at(option, "label") for option in records_at(asked, "options")]
-        answer = _without_labels(", ".join(texts_at(answers, question)), labels)
+        answer = unless_picked(", ".join(texts_at(answers, question)), labels)
         note = text_at(result, "annotations", question, "notes").strip()
         if answer and answer != "(notes only)":
             yield question, answer
         if note and note not in answer:
             yield question, note
-
-
-def _without_labels(answer: str, labels: list[str]) -> str:
-    """Nothing, if the answer is a list of labels. One that only starts with a label ("Yes, but...") stays whole."""
-    rest = answer.strip()
-    for _ in labels:
-        fitting = [label for label in labels if label and (rest == label or rest.startswith(f"{label},"))]
-        rest = rest.removeprefix(max(fitting, key=len, default="")).lstrip(", ")
-    return answer.strip() if rest else ""
 
 
 _WANTED = frozenset({"user", "assistant", "attachment", "queue-operation", "system"})
@@ -135,6 +133,11 @@ _KEY_OF_TYPE = {
 )  # fmt: skip
 _MACHINE_FLAGS = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "sourceToolUseID")
 _SCHEDULERS = ("ScheduleWakeup", "CronCreate")
+_USER = b'"user"'
+_PLAIN_RESULT = b'"user","message":{"role":"user","content":[{"tool_use_id":'
+"""How nine in ten of the user's records go on. Such a record matters only if it also has one of `_MARKS`."""
+_MARKS = (b'},{"type":"text"', b'"is_error":true', b'"answers"', b'"queue-operation"', b'"prompt":', b'"local_command"')
+"""A note beside a result, a refusal, an answer, a message typed mid-turn, a scheduled prompt, a command's arguments."""
 _LINES_KEPT = 16
 _LARGEST_KEPT = 1 << 20
 
@@ -236,7 +239,7 @@ class ClaudeReader(Reader):
         self._queue = Queue(self)
         self._scheduled: set[str] = set()
         self._headless = False
-        self._unknown_users = False
+        self._unknown_users = self._known_users = False
         self._last_parent = ""
 
     @classmethod
@@ -247,7 +250,35 @@ class ClaudeReader(Reader):
         return kind in _KEY_OF_TYPE and _KEY_OF_TYPE[kind] in record
 
     def misses_the_human(self) -> bool:
-        return self._unknown_users and self.last is None
+        return self._unknown_users and not self._known_users and self.last is None
+
+    def find_lines(self, block: bytes, end: int) -> list[int] | None:
+        if self.with_events or (not self.session and b'"type": "' in block[:4096]):  # rewritten with spaces
+            return None
+        places, place = list(places_of(_MARKS, block, end)), 0
+        while (place := stringzilla.find(block, _USER, place, end)) >= 0:
+            if block.startswith(_PLAIN_RESULT, place):
+                place += len(_PLAIN_RESULT)
+            else:
+                places.append(place)
+                place = block.index(b"\n", place)
+        return sorted(places)
+
+    def passed_over(self, block: bytes, start: int, end: int) -> None:
+        """Keep the agent's lines, going back only as far as its last words."""
+        found: list[tuple[bytes, list[_Block]]] = []
+        while (place := stringzilla.rfind(block, b'"assistant"', start, end)) >= 0:
+            line_end, end = block.index(b"\n", place), block.rfind(b"\n", 0, place) + 1
+            line = block[end:line_end]
+            with suppress(*UNDECODABLE):
+                outline = _outline(line)
+                if outline.type == "assistant" and outline.message and not outline.is_sidechain:
+                    content = outline.message.content
+                    found.append((line, [_Block("text")] if isinstance(content, str) else content))
+                    if any(each.type == "text" for each in found[-1][1]):
+                        break
+        for line, blocks in reversed(found):
+            self._put_off(line, blocks)
 
     def skim(self, line: bytes) -> bool:
         try:
@@ -258,7 +289,7 @@ class ClaudeReader(Reader):
         if outline.is_sidechain:
             return True
         if kind not in _WANTED:
-            self._unknown_users |= outline.message is not None
+            self._unknown_users |= outline.message is not None and kind != "api-request-blob"
             return True
         if outline.message is None:
             if outline.attachment:
@@ -318,6 +349,7 @@ class ClaudeReader(Reader):
                 self._results(record)
             elif not isinstance(content, str):
                 self._unknown_users = True
+            self._known_users |= isinstance(content, str | list)
             self._prompt(record, list(texts_at(content)))
         elif kind == "queue-operation":
             self._queue_operation(record)
