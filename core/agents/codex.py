@@ -13,6 +13,7 @@ import msgspec
 from ..config import Config, Places
 from ..errors import WriteError
 from ..ids import digest
+from ..logs.calls import CallReader, Outcome
 from ..logs.jsonl import (
     UNDECODABLE,
     Record,
@@ -25,7 +26,6 @@ from ..logs.jsonl import (
     texts_at,
     time_at,
 )
-from ..logs.calls import CallReader, Outcome
 from ..logs.reader import Detail, Reader
 from ..logs.tags import inside, leading_tag, strip_elements, unless_picked, without_command
 from ..markdown_files import read_bytes, read_text, resolved

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..config import Places
 from ..files import Signature, signature
+from ..logs.calls import CallReader
 from ..logs.jsonl import (
     Record,
     as_object,
@@ -20,7 +21,6 @@ from ..logs.jsonl import (
     texts_at,
     time_at,
 )
-from ..logs.calls import CallReader
 from ..logs.reader import Detail, Reader
 from ..logs.tags import inside, leading_tag, strip_elements, unless_picked, without_command
 from ..markdown_files import exists

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from saidonce.core.sources import parallel, process_pool, read_log, read_logs
+from saidonce.core.sources import parallel, process_pool, read, read_log, read_logs
 from support.logs import agent, append, jsonl, user
 
 
@@ -19,22 +19,22 @@ def logs(home, monkeypatch):
 def test_processes_give_the_same_readings_and_report_progress_even_beside_a_thread(logs, monkeypatch):
     expected, steps = list(map(read_log, logs)), []
     monkeypatch.setattr(threading, "active_count", lambda: 2)
-    monkeypatch.setattr(parallel, "read_log", None)  # so that only fresh processes can do the work
-    assert list(read_logs(logs, progress=lambda *step: steps.append(step))) == expected
+    monkeypatch.setattr(read, "scan_file", None)  # so that only fresh processes can do the work
+    assert list(read_logs(logs, thorough=True, progress=lambda *step: steps.append(step))) == expected
     total = sum(path.stat().st_size for path in logs)
     assert (len(steps), steps[-1]) == (4, (total, total))
 
 
 def test_a_process_that_may_have_no_children_reads_by_itself(logs, monkeypatch):
     monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
-    assert list(read_logs(logs)) == list(map(read_log, logs))
+    assert list(read_logs(logs, thorough=True)) == list(map(read_log, logs))
 
 
 def test_nothing_is_lost_when_a_worker_dies(logs, monkeypatch):
     monkeypatch.setattr(threading, "active_count", lambda: 1)
     monkeypatch.setattr(process_pool, "_start", lambda: os._exit(1))
     monkeypatch.setattr(process_pool.sys, "platform", "linux")
-    assert list(read_logs(logs)) == list(map(read_log, logs))
+    assert list(read_logs(logs, thorough=True)) == list(map(read_log, logs))
 
 
 def test_only_the_logs_that_changed_give_turns(logs):
