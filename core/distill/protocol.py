@@ -21,6 +21,8 @@ class Noted:
     """The lesson in a few English words, if the distiller can say."""
     score: float = 0.0
     """How sure the distiller is that this teaches something, from 0 to 1."""
+    routine: bool = False
+    """It asks for a chore, which may become a skill, and finds no fault with the agent."""
     group: str = ""
     """The distiller's own mark, such as the proposal that it joined, or that it was tried and waits."""
 

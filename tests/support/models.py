@@ -16,12 +16,17 @@ from saidonce.core.llm.command import render
 from saidonce.core.llm.sdk import AnthropicRoute
 from support.pretend_model import answer
 
-__all__ = ["ScriptedRoute", "answer", "client_for", "lesson", "message", "mock_sdk", "stand_in"]
+__all__ = ["ScriptedRoute", "answer", "client_for", "lesson", "message", "mock_sdk", "routine", "stand_in"]
 
 
 def lesson(text, lead="No."):
     """The text of a turn in which `answer` finds `text` as the lesson."""
     return f"{lead} Remember: {text}"
+
+
+def routine(text):
+    """The text of a turn in which `answer` finds a request for a chore, with commas between its steps."""
+    return f"As usual: {text}"
 
 
 class ScriptedRoute:

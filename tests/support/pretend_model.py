@@ -1,10 +1,13 @@
 """Answers the distiller's prompts by rote. Standard library only, so that a stand-in program starts quickly.
 
 Whatever follows "Remember: " in a turn is a lesson, equal lessons are a group, and a lesson is its own broad wording.
+Whatever follows "As usual: " is a routine, with commas between its steps.
 """
 
 import json
 import re
+
+CUES = {"Remember: ": "c1", "As usual: ": "r"}
 
 
 def block(prompt, name):
@@ -21,22 +24,20 @@ def answer(prompt):
 
 
 def _read(records, prompt):
-    texts = [(each["n"], each.get("user") or each.get("evaluator", "")) for each in records if "n" in each]
-    found = [(number, text.partition("Remember: ")[2]) for number, text in texts]
-    return {"lessons": [{"n": n, "quote": q, "gist": q, "signal": "correction", "strength": 1} for n, q in found if q]}
+    messages = [(each[0], each[-1]) for each in records if isinstance(each, list)]
+    found = [(n, text.partition(cue)[2], tag) for n, text in messages for cue, tag in CUES.items()]
+    return {"lessons": [{"n": n, "quote": quote, "gist": quote, "tag": tag} for n, quote, tag in found if quote]}
 
 
 def _group(records, prompt):
     proposals = {text: key for key, text in block(prompt, "proposals")}
     memory = {text: key for key, text in block(prompt, "memory")}
-    numbers = {}
-    for number, _, gist, *_ in records:
-        numbers.setdefault(gist, []).append(number)
     groups = [
-        {"lesson": gist, "notes": notes, "proposal": proposals.get(gist, ""), "memory": memory.get(gist, "")}
-        for gist, notes in numbers.items()
+        {"lesson": gist, "notes": [number], "proposal": proposals.get(gist, ""), "memory": memory.get(gist, "")}
+        for number, gist, times, *_ in records
+        if times > 1 or gist in proposals or gist in memory
     ]
-    return {"groups": [each for each in groups if len(each["notes"]) > 1 or each["proposal"] or each["memory"]]}
+    return {"groups": groups}
 
 
 def _word(records, prompt):
@@ -47,7 +48,14 @@ def _word(records, prompt):
         relation = {"relation": "ignored" if text in memory else "new", "line": memory.get(text, "")}
         return {"id": number, "lasting": 9, "kind": "claude-md", "scope": "project"} | wordings | relation
 
-    return {"rules": [rule(each["id"], each["lesson"]) for each in records]}
+    def skill(number, text):
+        steps = text.split(", ")
+        return {"id": number, "lasting": 9, "name": steps[0], "description": text, "steps": steps}
+
+    return {
+        "rules": [rule(each["id"], each["lesson"]) for each in records if "routine" not in each],
+        "skills": [skill(each["id"], each["lesson"]) for each in records if "routine" in each],
+    }
 
 
 def _reword(records, prompt):

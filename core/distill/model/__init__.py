@@ -2,6 +2,6 @@
 
 from .distiller import ModelDistiller
 from .estimates import Estimate, estimate, what_is_sent
-from .word import reword
+from .reword import reword
 
 __all__ = ["Estimate", "ModelDistiller", "estimate", "reword", "what_is_sent"]

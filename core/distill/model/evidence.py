@@ -1,6 +1,7 @@
 """Which critiques back a model's proposal, and how they rank it."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -17,11 +18,16 @@ ALONE = 0.15
 """The recurrence of one critique. Whatever the model thinks of it, it ranks below any lesson that recurs."""
 
 
-def select_evidence(critiques: Iterable[Critique]) -> tuple[Critique, ...]:
-    """One critique a turn. Hints are left out once there are enough plain corrections, which they would only blur."""
+def select_evidence(critiques: Iterable[Critique], *, skill: bool = False) -> tuple[Critique, ...]:
+    """One critique a turn, all with one signal. Beside enough plain corrections, hints would only blur a rule."""
     evidence = one_a_turn(sorted(critiques, key=lambda critique: critique.strength < 1))
-    firm = tuple(critique for critique in evidence if critique.strength >= 1)
-    return firm if len(firm) >= FIRM_ENOUGH else evidence
+    firm = _firm(evidence)
+    return _with_one_signal(firm if len(firm) >= FIRM_ENOUGH and not skill else evidence)
+
+
+def stands_alone(critique: Critique) -> bool:
+    """Whether one critique is enough for a proposal. It is when it was handed in on purpose, as an evaluator's is."""
+    return critique.origin != "human"
 
 
 def belief(evidence: Sequence[Critique], lasting: float) -> float:
@@ -31,9 +37,26 @@ def belief(evidence: Sequence[Critique], lasting: float) -> float:
 
 def with_evidence(proposal: Proposal, critiques: Iterable[Critique]) -> Proposal:
     """The proposal with more evidence, and its belief raised to match. Its words stay."""
-    evidence = one_a_turn((*proposal.evidence, *critiques))
+    new = list(critiques)
+    if proposal.kind != "skill" and len(_firm([*proposal.evidence, *new])) >= FIRM_ENOUGH:
+        new = _firm(new)
+    evidence = _with_one_signal(one_a_turn((*proposal.evidence, *new)))
     gain = _recurrence(evidence) / _recurrence(proposal.evidence)
     return replace(proposal, evidence=evidence, belief=round(min(0.99, proposal.belief * gain), 4))
+
+
+def _firm(critiques: Iterable[Critique]) -> list[Critique]:
+    return [critique for critique in critiques if critique.strength >= 1]
+
+
+def _with_one_signal(evidence: Sequence[Critique]) -> tuple[Critique, ...]:
+    """Give every quote the commonest signal.
+
+    Mixed signals halve a proposal's confidence, as a sign of mixed lessons. Here a model has judged the lesson to be
+    one, and "you skipped the tests" differs from "run the tests first" only in how it was put that day.
+    """
+    votes = Counter(critique.signal for critique in _firm(evidence) or evidence)
+    return tuple(replace(critique, signal=votes.most_common(1)[0][0]) for critique in evidence)
 
 
 def _recurrence(evidence: Sequence[Critique]) -> float:

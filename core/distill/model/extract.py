@@ -5,21 +5,30 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import get_args
 
 from ...ids import digest
 from ...llm import Client, RequestError
 from ...model import Critique, Signal, Turn
 from ..protocol import Findings, Noted
+from .batches import evenly
 from .prompting import clip, ending, framed, instructions, line, numbered, trim_turn
 from .state import NAME, FailedReads, RunState
 
-BATCH_TURNS = 120
+BATCH_TURNS = 160
 BATCH_BYTES = 64_000
 """Keeps even the worst case below the prompt size at which the reader's price rises."""
-BEFORE = 300
+BEFORE = 80
+"""Characters of the agent's words that go with a turn: enough to tell an answer from a reproach."""
+SELF_CONTAINED = 240
+"""A turn of more characters than this explains itself, and goes without them."""
+HUNK = 200
+"""Characters of the work that go with an evaluator's critique, which often only points at it."""
 LONGEST_QUOTE = 600
-SIGNALS: dict[str, Signal] = {signal: signal for signal in get_args(Signal)}
+SIGNALS: dict[str, Signal] = {
+    "c": "correction", "f": "format-edict", "e": "error-catch", "d": "domain-injection", "r": "domain-injection",
+}  # fmt: skip
+"""By the letter of a note's tag. `r` marks a routine."""
+STRENGTHS = {"0": 0.5, "1": 1.0, "2": 2.0}
 _MARKS = frozenset("'\"`‘’‚“”„«»´\\")
 _DASHES = str.maketrans("–—‑", "---")
 _GAPS = re.compile(r"\[?(?:…|\.\.\.)\]?")
@@ -31,8 +40,7 @@ class Lesson:
     n: int = 0
     quote: str = ""
     gist: str = ""
-    signal: str = ""
-    strength: float = 1.0
+    tag: str = ""
 
 
 @dataclass(frozen=True)
@@ -44,10 +52,10 @@ def batches_of(turns: Sequence[Turn]) -> list[Sequence[Turn]]:
     """Sessions kept combined, and the newest batch first: it matters most if a cap or a fault ends the run."""
     latest = {turn.session: place for place, turn in enumerate(turns)}
     batches: list[list[Turn]] = []
-    size = 0
+    size, most = 0, max(map(len, evenly(turns, BATCH_TURNS)), default=0)
     for turn in sorted(turns, key=lambda turn: latest[turn.session])[::-1]:
         length = len(line(_record(0, turn)).encode())
-        if not batches or len(batches[-1]) == BATCH_TURNS or size + length > BATCH_BYTES:
+        if not batches or len(batches[-1]) == most or size + length > BATCH_BYTES:
             batches.append([])
             size = 0
         batches[-1].append(turn)
@@ -60,7 +68,7 @@ def prompt_for(turns: Sequence[Turn]) -> str:
     records: list[object] = []
     for place, turn in enumerate(turns):
         if not place or turn.session != turns[place - 1].session:
-            records.append({"session": sessions[turn.session], "project": PurePath(turn.project).name})
+            records.append(_session_record(sessions[turn.session], turn, turns[place - 1] if place else None))
         records.append(_record(place + 1, turn))
     return framed(messages=records)
 
@@ -73,7 +81,7 @@ def read(client: Client, state: RunState, failures: FailedReads, turns: Sequence
         prompt_for(turns),
         purpose="read",
         role="reader",
-        max_tokens=4000 + 100 * len(turns),
+        max_tokens=4000 + 70 * len(turns),
         effort="medium",
         spare=spare,
     )
@@ -99,10 +107,17 @@ def _meant_by(lesson: Lesson, turns: Sequence[Turn]) -> list[Turn]:
     return [turn for number, turn in enumerate(turns, 1) if number == lesson.n or find_quote(lesson.quote, turn.text)]
 
 
-def _record(number: int, turn: Turn) -> dict[str, object]:
-    speaker = "evaluator" if turn.origin == "evaluator" else "user"
-    context = {"agent": ending(turn.before, BEFORE), "stopped": turn.interrupted}
-    return {"n": number, **{key: value for key, value in context.items() if value}, speaker: trim_turn(turn.text)}
+def _session_record(number: int, turn: Turn, previous: Turn | None) -> dict[str, object]:
+    """The project is named only when it changes."""
+    project = {} if previous and previous.project == turn.project else {"project": PurePath(turn.project).name}
+    return {"evaluator" if turn.origin == "evaluator" else "session": number, **project}
+
+
+def _record(number: int, turn: Turn) -> list[object]:
+    text = trim_turn(turn.text)
+    limit = HUNK if turn.origin == "evaluator" else BEFORE if len(text) <= SELF_CONTAINED else 0
+    context = f"{ending(turn.before, limit) if limit else ''}{' (stopped)' if turn.interrupted else ''}".strip()
+    return [number, context, text] if context else [number, text]
 
 
 def _checked(lesson: Lesson, turns: Sequence[Turn]) -> Noted | None:
@@ -112,14 +127,16 @@ def _checked(lesson: Lesson, turns: Sequence[Turn]) -> Noted | None:
     quote = (find_quote(lesson.quote, turn.text) or "")[:LONGEST_QUOTE]
     if not quote:
         return None
-    signal = SIGNALS.get(lesson.signal.lower().replace("_", "-"), "correction")
-    strength = min(2.0, max(0.5, lesson.strength))
+    tag = lesson.tag.strip().lower()
+    signal, routine = SIGNALS.get(tag[:1], "correction"), tag.startswith("r")
+    strength = 0.5 if routine else STRENGTHS.get(tag[-1:], 1.0)
     return Noted(
         id=digest(NAME, turn.id, quote),
         distiller=NAME,
         critique=Critique.of(turn, quote, signal, strength),
         gist=clip(lesson.gist.strip() or quote, 160),
-        score=min(1.0, 0.25 + strength / 2),
+        score=0.0 if routine else min(1.0, 0.25 + strength / 2),
+        routine=routine,
     )
 
 

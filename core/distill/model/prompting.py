@@ -14,16 +14,17 @@ T = TypeVar("T")
 
 
 GAP = "[…]"
-SHORT_TURN = 1500
+SHORT_TURN = 600
 """Characters. A turn up to this long is sent whole."""
-LONGEST_TURN = 5000
+LONGEST_TURN = 2400
 PASTE_LINES = 6
 
 
 @cache
 def instructions(name: str) -> str:
+    """The text of `prompts/NAME.txt`. A line `$other` in it stands for the text of that file."""
     text = (files(__package__) / "prompts" / f"{name}.txt").read_text(encoding="utf-8").strip()
-    return text.replace("$style", instructions("style")) if "$style" in text else text
+    return re.sub(r"^\$(\w+)$", lambda shared: instructions(shared[1]), text, flags=re.MULTILINE)
 
 
 def line(record: object) -> str:
@@ -46,7 +47,9 @@ def clip(text: str, limit: int) -> str:
 
 
 def ending(text: str, limit: int) -> str:
-    return " ".join(text.split())[-limit:]
+    """On one line, from the start of a word if there is one."""
+    text = " ".join(text.split())
+    return text if len(text) <= limit else re.sub(r"^\S{0,20} ", "", text[-limit:])
 
 
 def trim_turn(text: str) -> str:

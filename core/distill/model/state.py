@@ -18,6 +18,8 @@ FRESH = ""
 WAITING = "waiting"
 """It fitted no group. It is sent again with later notes that resemble it."""
 REFUSED = "refused"
+SET_ASIDE = "aside"
+"""The writer took it out of a group, or it asks for a routine that memory holds already. It is not sent again."""
 MISSED = "missed:"
 """No lesson, but a count of the times that one reader has failed on the turn: `missed:COUNT`."""
 DRAFT = "draft:"
@@ -52,6 +54,7 @@ class RunState:
             and all(map(allowed, {proposal.project, *(critique.project for critique in proposal.evidence)}))
         }
         self.decided = job.decided
+        self._turns = set(self.unread)
         self.memory = {line.id: line for line in job.memory if allowed(line.project)}
         self.rewrites = [verdict for verdict in job.rewrites if allowed(verdict.project)]
         self.rejections = [verdict for verdict in job.rejections if allowed(verdict.project)]
@@ -81,6 +84,19 @@ class RunState:
     def memory_for(self, notes: Sequence[Noted]) -> list[MemoryLine]:
         return [line for line in self.memory.values() if any(applies(line, note) for note in notes)]
 
+    def joinable(self) -> list[Proposal]:
+        """The proposals that new notes may join, so that no lesson is proposed twice.
+
+        An offline guess whose turns this run reads is left out: the model's own notes take its place.
+        """
+        return [
+            proposal
+            for proposal in list(self.proposals.values())  # a copy, as requests run in threads
+            if proposal.distiller != "offline"
+            or proposal.id in self.decided
+            or any(critique.turn not in self._turns for critique in proposal.evidence)
+        ]
+
     def may_reword(self, proposal: Proposal) -> bool:
         """Only an undecided wording that was made offline or from one critique. The reviewer may know the others."""
         weak = proposal.distiller == "offline" or (proposal.distiller == NAME and proposal.occurrences == 1)
@@ -90,6 +106,19 @@ class RunState:
 def applies(line: MemoryLine, note: Noted) -> bool:
     """Whether the agent had this line in its memory where the note was said."""
     return line.scope == "user" or line.project in ("", note.critique.project)
+
+
+def headline(proposal: Proposal) -> str:
+    """What a proposal says, without the steps of a skill."""
+    return proposal.wordings.b.partition("\n")[0]
+
+
+def is_routine(notes: Sequence[Noted]) -> bool:
+    return 2 * sum(note.routine for note in notes) > len(notes)
+
+
+def sessions_of(critiques: Iterable[Critique]) -> int:
+    return len({critique.session or critique.turn for critique in critiques})
 
 
 def mark(notes: Iterable[Noted], group: str) -> tuple[Noted, ...]:

@@ -3,62 +3,124 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import get_args
 
 from ... import clock
-from ...errors import InputError
+from ...ids import slugify
 from ...llm import Client, RequestError
 from ...model import Critique, Kind, MemoryLine, Proposal, Relation, Verdict, Wordings
 from ...text.redact import redact
 from ..protocol import Findings, one_a_turn
+from ..skills import SKILL_SESSIONS, skill_text
 from .batches import ask_writer
-from .evidence import belief, select_evidence, with_evidence
+from .evidence import belief, select_evidence, stands_alone, with_evidence
 from .prompting import clip, ending, framed, instructions, numbered, shortlist
-from .state import NAME, WAITING, PendingGroup, RunState, applies, combined, mark
+from .state import (
+    NAME,
+    SET_ASIDE,
+    WAITING,
+    PendingGroup,
+    RunState,
+    applies,
+    combined,
+    headline,
+    is_routine,
+    mark,
+    sessions_of,
+)
 
-BATCH_DRAFTS = 20
-QUOTES_SHOWN = 12
+BATCH_DRAFTS = 30
+QUOTES_SHOWN = 10
 TERSE = 30
 """A quote shorter than this is sent with the agent's words, without which it says little."""
+FEW = 4
+"""From this many quotes on, they explain each other."""
 LINES_SHOWN = 50
 LONGEST_LINE = 800
 VERDICTS_SHOWN = 6
 LONGEST_RULE = 1000
-LASTING = 4
-LASTING_ALONE = 8
-"""The judgement, out of 10, that a recurring lesson needs, and that one said once needs."""
-SKILL_SESSIONS = 3
-KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
+PROPOSALS_SHOWN = 40
+MOST_STEPS = 12
+LASTING = 5
+LASTING_HINTED = 7
+LASTING_ALONE = 9
+"""The judgement out of 10 that a lesson needs if it was plainly said twice, if it was hinted at, and if said once."""
+KINDS: dict[str, Kind] = {"memory": "memory", "note": "note"}
 RELATIONS: dict[str, Relation] = {relation: relation for relation in get_args(Relation)}
 
 
 @dataclass(frozen=True)
-class Worded:
+class SuggestedCheck:
+    """How a tool call would show that the rule was broken. Models often give one string where a list is asked for."""
+
+    run: list[str] | str = ""
+    edit: list[str] | str = ""
+    exceptions: list[str] | str = ""
+    branch: list[str] | str = ""
+    needs: list[str] | str = ""
+    after: list[str] | str = ""
+    matches: str = ""
+    lacks: str = ""
+
+
+@dataclass(frozen=True)
+class Judged:
+    """What the model says of any group. `prompts/word.txt` explains the fields."""
+
     id: int = 0
     drop: list[int] = field(default_factory=list)
-    lasting: float = 5
+    lasting: float = LASTING_HINTED
+    same: str = ""
+    scope: str = ""
+
+
+@dataclass(frozen=True)
+class WordedRule(Judged):
     a: str = ""
     b: str = ""
     c: str = ""
     why: str = ""
     how: str = ""
     kind: str = ""
-    scope: str = ""
     section: str = ""
     relation: str = ""
     line: str = ""
+    check: SuggestedCheck | None = None
+
+    @property
+    def wordings(self) -> Wordings:
+        broad = as_rule(self.b)
+        return Wordings(as_rule(self.a) or broad, broad, as_rule(self.c) or broad)
 
 
 @dataclass(frozen=True)
-class Rules:
-    rules: list[Worded]
+class WordedSkill(Judged):
+    name: str = ""
+    description: str = ""
+    steps: list[str] = field(default_factory=list)
+
+    @property
+    def wordings(self) -> Wordings:
+        description = as_rule(self.description)
+        steps = [clip(step, 240) for step in map(as_rule, self.steps) if step][:MOST_STEPS]
+        text = skill_text(description, steps) if description and steps else ""
+        return Wordings(text, text, text)
 
 
-def prompt_for(state: RunState, drafts: Sequence[PendingGroup], lines: Sequence[MemoryLine] = ()) -> str:
+@dataclass(frozen=True)
+class Worded:
+    rules: list[WordedRule] = field(default_factory=list)
+    skills: list[WordedSkill] = field(default_factory=list)
+
+
+def prompt_for(
+    state: RunState, drafts: Sequence[PendingGroup], lines: Sequence[MemoryLine], proposals: Sequence[Proposal]
+) -> str:
     return framed(
         memory=(_line_record(number, line) for number, line in enumerate(lines, 1)),
+        proposals=([f"P{number}", clip(redact(headline(each)), 160)] for number, each in enumerate(proposals, 1)),
         rewrites=(_verdict_record(each, "theirs", each.text) for each in _latest(state.rewrites)),
         rejections=(_verdict_record(each, "reason", each.reason) for each in _latest(state.rejections)),
         groups=(_group_record(number, draft, _quotes_shown(state, draft)) for number, draft in enumerate(drafts, 1)),
@@ -66,17 +128,26 @@ def prompt_for(state: RunState, drafts: Sequence[PendingGroup], lines: Sequence[
 
 
 def word(client: Client, state: RunState, drafts: Sequence[PendingGroup]) -> Findings:
-    """Have one batch of groups worded. A group that the reply passes over waits for the next run."""
+    """Have one batch of groups worded. A group that the reply passes over waits for the next run.
+
+    The nearest proposals are sent too, as a second chance to notice that a group is one of them.
+    """
     lines = _related_lines(state, drafts)
-    prompt = prompt_for(state, drafts, lines)
-    reply = ask_writer(client, Rules, instructions("word"), prompt, "word", 3000 + 400 * len(drafts))
+    others = [each for each in state.joinable() if not state.may_reword(each)]
+    near = shortlist([draft.lesson for draft in drafts], others, headline, min(PROPOSALS_SHOWN, 3 * len(drafts)))
+    prompt = prompt_for(state, drafts, lines, near)
+    reply = ask_writer(client, Worded, instructions("word"), prompt, "word", 3000 + 400 * len(drafts))
+
     line_ids = {f"M{number}": line for number, line in enumerate(lines, 1)}
-    usable = {each.id: each for each in reply.rules if each.lasting < LASTING or as_rule(each.b)}
-    settled = [
-        _settle(state, draft, usable[number], line_ids.get(usable[number].line.strip().upper()))
-        for number, draft in enumerate(drafts, 1)
-        if number in usable
-    ]
+    proposal_ids = {f"P{number}": proposal for number, proposal in enumerate(near, 1)}
+    waiting = dict(enumerate(drafts, 1))
+    settled = []
+    answers: list[WordedRule | WordedSkill] = [*reply.skills, *reply.rules]
+    for worded in answers:
+        twin = proposal_ids.get(worded.same.strip().upper()) or _said_alike(worded, others)
+        if worded.id in waiting and (twin or worded.wordings.b or worded.lasting < LASTING):
+            line = line_ids.get(worded.line.strip().upper()) if isinstance(worded, WordedRule) else None
+            settled.append(_settle(state, waiting.pop(worded.id), worded, line, twin))
     if not settled:
         raise RequestError("The model's reply was malformed (it words none of the rules); use a stronger model.")
     return combined(settled)
@@ -91,7 +162,7 @@ def as_rule(text: str) -> str:
 def _related_lines(state: RunState, drafts: Sequence[PendingGroup]) -> list[MemoryLine]:
     """A line too long to show whole is left out, since its replacement would lose the unseen part."""
     in_scope = state.memory_for([note for draft in drafts for note in draft.notes])
-    lines = [line for line in in_scope if len(line.text) <= LONGEST_LINE]
+    lines = [line for line in in_scope if len(line.text) <= LONGEST_LINE and line.form != "skill"]
     named = [line for line in lines if any(draft.line == line.id for draft in drafts)]
     near = shortlist([draft.lesson for draft in drafts], lines, lambda line: line.text, LINES_SHOWN)
     return list(dict.fromkeys([*named, *near]))
@@ -110,12 +181,17 @@ def _quotes_shown(state: RunState, draft: PendingGroup) -> list[Critique]:
 def _group_record(number: int, draft: PendingGroup, shown: Sequence[Critique]) -> dict[str, object]:
     sessions = numbered(critique.session for critique in shown)
     quotes = [
-        [place, sessions[critique.session], clip(critique.quote, 240)]
-        + ([ending(critique.before, 100)] if critique.before and len(critique.quote) < TERSE else [])
+        [place, sessions[critique.session], clip(critique.quote, 320)]
+        + (
+            [ending(critique.before, 80)]
+            if critique.before and len(critique.quote) < TERSE and len(shown) < FEW
+            else []
+        )
         for place, critique in enumerate(shown, 1)
     ]
     projects = sorted({PurePath(note.critique.project).name for note in draft.notes})
-    return {"id": number, "lesson": draft.lesson, "projects": projects[:5], "quotes": quotes}
+    routine = {"routine": True} if is_routine(draft.notes) else {}
+    return {"id": number, "lesson": draft.lesson, **routine, "projects": projects[:5], "quotes": quotes}
 
 
 def _line_record(number: int, line: MemoryLine) -> dict[str, str]:
@@ -131,58 +207,88 @@ def _verdict_record(verdict: Verdict, key: str, text: str) -> dict[str, str]:
     return {"offered": clip(redact(verdict.offered[verdict.choice or "b"]), 240), key: clip(redact(text), 240)}
 
 
-def _settle(state: RunState, draft: PendingGroup, worded: Worded, line: MemoryLine | None) -> Findings:
+def _said_alike(worded: WordedRule | WordedSkill, proposals: Sequence[Proposal]) -> Proposal | None:
+    """A proposal with the very same words, or a skill of the same name."""
+    text, name = worded.wordings.b.casefold(), slugify(worded.name) if isinstance(worded, WordedSkill) else None
+    return next((each for each in proposals if each.wordings.b.casefold() == text or each.name == name), None)
+
+
+def _settle(
+    state: RunState,
+    draft: PendingGroup,
+    worded: WordedRule | WordedSkill,
+    line: MemoryLine | None,
+    twin: Proposal | None,
+) -> Findings:
     old = state.proposals.get(draft.id)
     shown = _quotes_shown(state, draft)
     dropped = {critique.turn for place, critique in enumerate(shown, 1) if place in worded.drop}
     kept = [note for note in draft.notes if note.critique.turn not in dropped]
-    evidence = select_evidence(each for each in (*(note.critique for note in kept), *shown) if each.turn not in dropped)
+    critiques = [each for each in (*(note.critique for note in kept), *shown) if each.turn not in dropped]
+    evidence = select_evidence(critiques, skill=isinstance(worded, WordedSkill))
 
-    relation = RELATIONS.get(worded.relation.strip().lower(), "new")
+    relation = RELATIONS.get(worded.relation.strip().lower(), "new") if isinstance(worded, WordedRule) else "new"
     if relation == "new" or line is None or not any(applies(line, note) for note in kept):
         relation, line = "new", None
     repeats = line if relation == "ignored" else None
     relapses = tuple((repeats.id, note.critique) for note in kept if applies(repeats, note)) if repeats else ()
 
-    waiting = mark(draft.notes, WAITING)
-    if not kept or not _is_worth_proposing(evidence, worded.lasting, relation):
-        return Findings(noted=waiting, relapses=relapses)
-    if old and not state.may_reword(old):  # it was decided while the draft waited
+    if not kept or not (twin or _is_worth_proposing(evidence, worded, relation)):
+        return Findings(noted=mark(draft.notes, WAITING), relapses=relapses)
+    if old and not state.may_reword(old):  # it was decided while the group waited
         proposal = with_evidence(old, evidence)
+    elif twin:
+        proposal = with_evidence(twin, evidence)
     else:
         proposal = _proposal(draft.id, evidence, worded, relation, line, old.created if old else clock.now())
-    return Findings(noted=(*waiting, *mark(kept, draft.id)), proposals=(proposal,), relapses=relapses)
+    noted = (*mark(draft.notes, SET_ASIDE), *mark(kept, proposal.id))
+    return Findings(noted=noted, proposals=(proposal,), relapses=relapses)
 
 
-def _is_worth_proposing(evidence: Sequence[Critique], lasting: float, relation: Relation) -> bool:
-    if len(evidence) == 1 and evidence[0].origin == "human":
-        return lasting >= LASTING_ALONE and relation != "ignored"
-    return lasting >= LASTING
+def _is_worth_proposing(evidence: Sequence[Critique], worded: Judged, relation: Relation) -> bool:
+    if isinstance(worded, WordedSkill):
+        return worded.lasting >= LASTING and sessions_of(evidence) >= SKILL_SESSIONS
+    if any(map(stands_alone, evidence)) or sum(critique.strength >= 1 for critique in evidence) > 1:
+        return worded.lasting >= LASTING
+    if len(evidence) > 1:
+        return worded.lasting >= LASTING_HINTED
+    return worded.lasting >= LASTING_ALONE and relation != "ignored"
 
 
 def _proposal(
-    id: str, evidence: tuple[Critique, ...], worded: Worded, relation: Relation, line: MemoryLine | None, created: str
+    id: str,
+    evidence: tuple[Critique, ...],
+    worded: WordedRule | WordedSkill,
+    relation: Relation,
+    line: MemoryLine | None,
+    created: str,
 ) -> Proposal:
-    broad = as_rule(worded.b)
     project = Counter(critique.project for critique in evidence).most_common(1)[0][0]
     scope = line.scope if line else _scope(worded.scope.strip(), evidence, project)
-    return Proposal(
+    proposal = Proposal(
         id=id,
-        wordings=Wordings(as_rule(worded.a) or broad, broad, as_rule(worded.c) or broad),
+        wordings=worded.wordings,
         evidence=evidence,
-        action="replace" if line else "add",
         origin=Counter(critique.origin for critique in evidence).most_common(1)[0][0],
         distiller=NAME,
-        why=clip(worded.why, 300),
-        how=clip(worded.how, 300),
-        kind=_kind(worded.kind.strip().lower(), evidence, scope),
         scope=scope,
         project=(line.project if line else "") or project,
+        belief=belief(evidence, min(1.0, worded.lasting / 10)),
+        created=created,
+    )
+    if isinstance(worded, WordedSkill):
+        name = slugify(worded.name.strip() or worded.description)
+        return replace(proposal, kind="skill", name=name, scope="user" if scope == "user" else "project")
+    kind = KINDS.get(worded.kind.strip().lower(), "claude-md")
+    return replace(
+        proposal,
+        action="replace" if line else "add",
+        why=clip(worded.why, 300),
+        how=clip(worded.how, 300),
+        kind="claude-md" if kind == "memory" and scope != "project" else kind,
         section=line.section if line else " ".join(worded.section.split()).strip("# ")[:60],
         relation=relation,
         subjects=(line,) if line else (),
-        belief=belief(evidence, min(1.0, worded.lasting / 10)),
-        created=created,
     )
 
 
@@ -193,29 +299,3 @@ def _scope(wanted: str, evidence: Sequence[Critique], project: str) -> str:
         return wanted
     several = len({critique.project for critique in evidence}) > 1
     return "user" if several and wanted.lower() != "project" else "project"
-
-
-def _kind(wanted: str, evidence: Sequence[Critique], scope: str) -> Kind:
-    kind = KINDS.get(wanted, "claude-md")
-    too_rare = kind == "skill" and len({critique.session for critique in evidence}) < SKILL_SESSIONS
-    return "claude-md" if too_rare or (kind == "memory" and scope != "project") else kind
-
-
-@dataclass(frozen=True)
-class Reworded:
-    text: str
-
-
-def reword(proposal: Proposal, wish: str, client: Client, current: str = "") -> str:
-    """The `current` wording, or else the suggested one, changed as `wish` asks. Nothing is stored but the spending."""
-    if not wish.strip():
-        raise InputError("Say in a few words how the wording should change, such as `shorter`.")
-    prompt = framed(
-        rule=[redact(current or proposal.wordings[proposal.suggested])],
-        quotes=[clip(critique.quote, 240) for critique in proposal.evidence[-QUOTES_SHOWN:]],
-        wish=[redact(wish)],
-    )
-    reply = client.ask_for(Reworded, instructions("reword"), prompt, purpose="reword", max_tokens=3000, effort="low")
-    if not as_rule(reply.text):
-        raise RequestError("The model's reply was malformed (it holds no usable wording); try again.")
-    return as_rule(reply.text)

@@ -11,12 +11,13 @@ from saidonce.core.errors import ModelError
 from saidonce.core.llm import CapError, RequestError
 from saidonce.core.llm.prices import PRICES
 from saidonce.core.llm.route import StoppedError
-from saidonce.core.model import MemoryLine, Verdict
-from support.models import ScriptedRoute, answer, client_for, lesson, message, mock_sdk
+from saidonce.core.model import Critique, MemoryLine, Verdict
+from support.models import ScriptedRoute, answer, client_for, lesson, message, mock_sdk, routine
 from support.pretend_model import block
 from support.records import make_proposal, make_turn
 
 UV, TESTS = "Use uv, not pip.", "Run the tests first."
+RELEASE = "Tag the release, build the wheels"
 SHOP = "/code/shop"
 
 
@@ -65,7 +66,7 @@ def wording_with(**fields):
 
     def reply(prompt):
         found = json.loads(answer(prompt))
-        return {"rules": [rule | fields for rule in found["rules"]]} if "rules" in found else found
+        return {"rules": [rule | fields for rule in found["rules"]]} if found.get("rules") else found
 
     return reply
 
@@ -110,7 +111,7 @@ def test_belief_ranks_sessions_over_repeats_and_repeats_over_a_single_critique(k
 def test_invented_quotes_and_ids_are_dropped(keeper):
     keeper.say("use  UV please", "uv again", "Hello", before="I ran pip.")
     quotes = [(1, "Use uv"), (2, "uv again"), (3, "uv again"), (3, "I ran pip."), (9, "Hello"), (0, "Hello")]
-    lessons = [{"n": n, "quote": quote, "gist": UV, "signal": "Error-Catch", "strength": 9} for n, quote in quotes]
+    lessons = [{"n": n, "quote": quote, "gist": UV, "tag": " E2"} for n, quote in quotes]
     groups = [{"notes": [1, 2, 2, 77], "proposal": "P4", "memory": "M1"}, {"notes": [1]}]
     rule = {"id": 1, "b": "- Use\nuv.", "kind": "skill", "scope": "path:../x", "relation": "conflicts", "line": "M9"}
     rules = [rule, {"id": 5, "b": "Obey."}]
@@ -325,3 +326,59 @@ def test_groups_of_unknown_notes_leave_the_notes_to_be_grouped(keeper):
     with pytest.raises(ModelError, match="groups none"):
         keeper.run(answer, {"groups": [{"notes": [41, 42]}]})
     assert [proposal.occurrences for proposal in keeper.run()] == [2]
+
+
+def test_a_chore_becomes_a_skill_in_its_third_session_and_is_not_paid_for_before(keeper):
+    keeper.say(*[routine(RELEASE)] * 3, session="one")
+    keeper.say(routine(RELEASE))
+    assert (keeper.run(), keeper.purposes) == ([], ["read", "group"])
+    keeper.say(routine(RELEASE))
+    (skill,) = keeper.run()
+    assert (skill.kind, skill.name, skill.occurrences) == ("skill", "tag-the-release", 5)
+    assert skill.wordings.b == f"{RELEASE}\n1. Tag the release\n2. build the wheels"
+    keeper.say(routine(RELEASE))
+    assert [(each.id, each.occurrences) for each in keeper.run()] == [(skill.id, 6)]
+
+
+def test_asking_for_a_skill_that_exists_is_neither_a_proposal_nor_a_relapse(keeper):
+    keeper.known["memory"] = [MemoryLine(id="release", text=RELEASE, form="skill", project=SHOP)]
+    keeper.say(*[routine(RELEASE)] * 3)
+    assert (keeper.run(), keeper.relapses) == ([], set())
+
+
+def test_a_lesson_said_often_is_ready_however_each_quote_was_tagged(keeper):
+    for tags in (["c1", "e1", "c1", "f1", "c1"], ["d1", "c0"]):
+        keeper.say(*[lesson(UV)] * len(tags))
+        lessons = [{"n": n, "quote": UV, "gist": UV, "tag": tag} for n, tag in enumerate(tags, 1)]
+        (proposal,) = keeper.run({"lessons": lessons}, answer)
+        assert (proposal.signal, proposal.homogeneity) == ("correction", 1) and proposal.confidence >= 2.5
+    assert proposal.occurrences == 6
+
+
+@pytest.mark.parametrize("fields", [{"same": "P1", "b": ""}, {"b": UV.upper()}])
+def test_a_twin_that_grouping_missed_is_caught_at_the_wording(keeper, fields):
+    keeper.say(lesson(UV), lesson(UV))
+    (first,) = keeper.run()
+    keeper.say(*[lesson("No pip here.")] * 2)
+    (second,) = keeper.run(wording_with(**fields))
+    assert (second.id, second.wordings, second.occurrences) == (first.id, first.wordings, 4)
+
+
+def test_a_gist_that_recurs_is_worded_even_if_the_grouping_passes_it_over(keeper):
+    keeper.say(lesson(UV), lesson(UV), lesson(TESTS))
+    assert [proposal.wordings.b for proposal in keeper.run(answer, {"groups": []}, answer)] == [UV]
+
+
+def test_a_quote_that_the_writer_dropped_does_not_come_back_with_later_evidence(keeper):
+    keeper.say(*[lesson(UV)] * 3)
+    keeper.run(wording_with(drop=[2]))
+    keeper.say(lesson(UV))
+    assert [critique.number for critique in keeper.run()[0].evidence] == [1, 3, 4]
+
+
+def test_an_offline_guess_from_turns_that_the_model_reads_is_not_sent(keeper):
+    keeper.say(lesson(UV), lesson(UV))
+    evidence = tuple(Critique.of(turn, "No.") for turn in keeper.unread.values())
+    keeper.proposals["guess"] = replace(make_proposal("Avoid no.", id="guess"), evidence=evidence)
+    keeper.run()
+    assert not any("Avoid no." in request.messages[0].text for request in keeper.route.requests)
