@@ -153,7 +153,8 @@ def _filled_lines(text: str) -> list[str]:
 
 
 def description_of(text: str) -> str:
-    return shorten(text, _SKILL_DESCRIPTION)
+    """An agent has this in view in every session, so it leaves out the steps."""
+    return shorten(opening(text, "skill"), _SKILL_DESCRIPTION)
 
 
 def _render_note(name: str, text: str, why: str, how: str) -> str:

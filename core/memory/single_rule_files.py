@@ -89,7 +89,8 @@ def _is_bare_entry(text: str, form: Form, item: Item) -> bool:
 def _reworded(text: str, old: Placement, new: str) -> str:
     outline = parse(text)
     (item,) = locate(outline, [old])
-    described = comparable(" ".join(front_matter.values(text, "description"))) == comparable(description_of(old.text))
+    description = comparable(" ".join(front_matter.values(text, "description")))
+    described = description in (comparable(description_of(old.text)), comparable(one_line(old.text)))
     markdown = escape(opening(new, old.form), markup_in(item.text) if item else ())
     if item:
         text = change_items(outline, {item: markdown})

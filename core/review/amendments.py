@@ -83,7 +83,8 @@ def revised(config: Config, rule: Rule, draft: Draft) -> Rule:
     draft = checked(config, draft)
     project = "" if draft.scope == "user" else draft.project
     has_own_file = draft.kind == rule.kind and any(each.form in WHOLE_FILE for each in rule.placements)
-    slug = rule.slug if has_own_file else slugify(draft.text)  # a file that exists keeps its name
+    name = draft.name if draft.kind == "skill" else ""
+    slug = rule.slug if has_own_file else slugify(name or draft.text)  # a file that exists keeps its name
     old = draft_of_rule(config, rule)
     stays = (draft.kind, draft.scope, project, draft.agents) == (old.kind, old.scope, old.project, old.agents)
     if stays and rule.targets and not draft.file:

@@ -31,11 +31,18 @@ class Draft:
     """Empty for the file that kind, scope and agents lead to, or for where the rule stands already."""
     section: str = ""
     """Empty for the heading that fits best, or for where the rule stands already."""
+    name: str = ""
+    """For a skill, the name of its folder. Empty for one made from the text."""
 
 
 def draft_of_rule(config: Config, rule: Rule) -> Draft:
     return Draft(
-        text=rule.text, kind=rule.kind, scope=rule.scope, project=rule.project, agents=rule.agents or config.agents
+        name=rule.slug if rule.kind == "skill" else "",
+        text=rule.text,
+        kind=rule.kind,
+        scope=rule.scope,
+        project=rule.project,
+        agents=rule.agents or config.agents,
     )
 
 
@@ -50,6 +57,7 @@ def draft_of_proposal(config: Config, proposal: Proposal, choice: Choice, subjec
             project=proposal.project or next((each.project for each in reversed(proposal.evidence)), ""),
             agents=config.agents,
             section=proposal.section,
+            name=proposal.name,
         )
     draft = draft_of_rule(config, subject)
     # A note or a memory entry is read only on demand. One that is ignored belongs where it always loads.

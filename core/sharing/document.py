@@ -97,10 +97,11 @@ def draft_items(drafts: Iterable[tuple[Proposal, Rule]]) -> list[Item]:
 def _item(rule: Rule, proposals: Sequence[Proposal]) -> Item:
     quotes = tuple({each.turn: each for proposal in proposals for each in proposal.evidence}.values())
     pooled = replace(proposals[0], evidence=quotes) if quotes else None
+    name = proposals[0].name if proposals and rule.kind == "skill" else ""
     sections = [*(each.section for each in rule.targets), *(each.section for each in rule.placements)]
     return Item(
         id=rule.id,
-        slug=slugify(rule.text),  # the stored one may be of an earlier wording, even of the opposite
+        slug=slugify(name or rule.text),  # the stored one may be of an earlier wording, even of the opposite
         text=rule.text,
         status=rule.status,
         kind=rule.kind,
@@ -177,7 +178,7 @@ def without_quotes(item: Item, places: Places) -> Item:
     return replace(
         item,
         text=text,
-        slug=slugify(text),
+        slug=slugify(text) if item.slug == slugify(item.text) else item.slug,
         scope=shared(item.scope),
         project="" if item.project_path == str(places.home) else item.project,
         project_path="",

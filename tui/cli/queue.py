@@ -166,7 +166,7 @@ def _print_critique(critique: Critique) -> None:
 
 def _document(entry: "Entry") -> dict[str, Any]:
     proposal = entry.proposal
-    plain = ("id", "kind", "scope", "signal", "relation", "occurrences", "confidence", "wordings")
+    plain = ("id", "kind", "scope", "signal", "relation", "occurrences", "confidence", "wordings", "name")
     more = ("action", "origin", "distiller", "project", "section", "suggested", "why", "how")
     quoted = ("session", "record", "time", "quote", "agent", "project", "signal", "strength", "evaluation")
     return {
