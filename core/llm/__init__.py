@@ -2,7 +2,7 @@
 
 from .client import Client, open_client
 from .conversation import Conversation
-from .discovery import Offer, available_routes, open_route
+from .discovery import Offer, available_routes, open_route, overhead_of
 from .meter import Meter
 from .prices import Price, Usage, count_tokens
 from .route import CapError, Message, Reply, Request, RequestError, Role, Route, Tool, ToolCall, ToolResult
@@ -10,5 +10,5 @@ from .route import CapError, Message, Reply, Request, RequestError, Role, Route,
 __all__ = [
     "CapError", "Client", "Conversation", "Message", "Meter", "Offer", "Price", "Reply", "Request", "RequestError",
     "Role", "Route", "Tool", "ToolCall", "ToolResult", "Usage", "available_routes", "count_tokens", "open_client",
-    "open_route",
+    "open_route", "overhead_of",
 ]  # fmt: skip

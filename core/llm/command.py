@@ -17,22 +17,20 @@ from typing import IO
 from ..config import ModelSettings
 from ..errors import ConfigError, ModelError
 from ..processes import tethered
+from .presets import PRESETS, Launch, Preset, Report
 from .prices import Usage, count_tokens
 from .replies import tool_calls_in
 from .route import Message, Reply, Request, RequestError, Role, StoppedError, excerpt
 
-PRESETS = {
-    "claude": ("-p", "--tools", "", "--disallowedTools", "mcp__*", "--no-session-persistence", "--safe-mode"),
-    "codex": (
-        "exec", "--ephemeral", "--skip-git-repo-check", "--ignore-user-config", "--sandbox", "read-only",
-        "-c", "features.shell_tool=false", "-c", 'web_search="disabled"',
-    ),
-}  # fmt: skip
-"""No tools, since a prompt holds log text, and no log, since the next scan would read it as the user's words."""
+SCRATCH = "saidonce-model-run-"
+"""Starts the name of the program's working folder. The log readers pass over any session that ran in one."""
+LONGEST_REPORT = 2_000_000
+FATAL = (401, 402, 403, 404, 429)
+"""Statuses that a smaller request would meet too."""
 
 
 class CommandRoute:
-    """A program reports no usage, so tokens are estimated from the text, and have no price."""
+    """Tokens are those that a preset reports, or else are estimated from the text. They have no price."""
 
     name = "command"
 
@@ -40,8 +38,7 @@ class CommandRoute:
         self._settings = settings
         self._words = split_command(settings.command)
         self._program = Path(self._words[0]).name
-        # By its full path too: run bare, an agent would have its tools, and would leave a log.
-        self._preset = self._program if len(self._words) == 1 and self._program in PRESETS else ""
+        self._preset = preset_for(settings.command)
 
     def model(self, role: Role) -> str:
         """The program, and the model too where a preset is told which."""
@@ -52,22 +49,30 @@ class CommandRoute:
         return None
 
     def input_bound(self, request: Request) -> int:
-        return count_tokens(render(request))
+        added = self._preset.overhead() + count_tokens(json.dumps(request.schema)) if self._preset else 0
+        return count_tokens(render(request)) + added
 
     def send(self, request: Request, stop: Event) -> Reply:
         prompt = render(request)
         try:
-            with tempfile.TemporaryDirectory(prefix="saidonce-", ignore_cleanup_errors=True) as folder:
-                code, text, complaint = self._run(request, prompt, folder, stop)
+            with tempfile.TemporaryDirectory(prefix=SCRATCH, ignore_cleanup_errors=True) as scratch:
+                code, printed, complaint = self._run(request, prompt, Path(scratch), stop)
         except OSError as error:
             raise ModelError(f"Could not run `{self._program}` ({error.strerror}); check --command.") from error
-        usage = Usage(count_tokens(prompt), min(count_tokens(text), request.max_tokens))
-        if count_tokens(text) > request.max_tokens:
-            raise RequestError(f"The reply of `{self._program}` ran on and was cut off; try again.", "cut-off", usage)
-        if code:
-            last = excerpt("".join((complaint.strip() or text.strip()).splitlines()[-1:]))
-            problem = f"`{self._program}` exited with status {code}" + (f" ({last})" if last else "")
-            raise RequestError(f"{problem}; run it by hand to see that it works and is signed in.", "rejected", usage)
+        report = (self._preset and self._preset.read(printed or complaint)) or Report(printed)
+        text, usage = report.text, report.usage
+        if report.status in FATAL:
+            raise ModelError(self._failed(f"failed ({excerpt(report.error)})"))
+        if not usage.total:
+            usage = Usage(self.input_bound(request), min(count_tokens(text), request.max_tokens))
+            if count_tokens(text) > request.max_tokens:
+                raise RequestError(
+                    f"The reply of `{self._program}` ran on and was cut off; try again.", "cut-off", usage
+                )
+        if code or report.error:
+            last = excerpt(report.error or "".join((complaint.strip() or text.strip()).splitlines()[-1:]))
+            problem = (f"exited with status {code}" if code else "failed") + (f" ({last})" if last else "")
+            raise RequestError(self._failed(problem), "rejected", usage)
         if not text.strip():
             raise RequestError(f"`{self._program}` printed nothing; it must reply on stdout.", "malformed", usage)
         # The examples in an echoed prompt would pass for a reply.
@@ -75,31 +80,36 @@ class CommandRoute:
             raise RequestError(f"`{self._program}` only repeated the prompt; check --command.", "malformed", usage)
         return Reply(Message("assistant", reply, tool_calls_in(reply, request.tools)), usage)
 
-    def _preset_model(self, role: Role) -> str:
-        model = self._settings.reader if role == "reader" else self._settings.writer
-        wanted = self._preset == "claude" or (self._preset == "codex" and not model.startswith("claude"))
-        return model if wanted else ""
+    def _failed(self, problem: str) -> str:
+        return f"`{self._program}` {problem}; run it by hand to see that it works and is signed in."
 
-    def _arguments(self, role: Role) -> list[str]:
+    def _preset_model(self, role: Role) -> str:
+        """The default models are Claude's. Other programs use their own default, unless another is named."""
+        model = self._settings.reader if role == "reader" else self._settings.writer
+        return model if self._preset and (self._preset is PRESETS["claude"] or not model.startswith("claude")) else ""
+
+    def _launch(self, request: Request, scratch: Path) -> Launch:
         first, *rest = self._words
         program = shutil.which(first)
         if program is None:
             raise ModelError(f"The program `{first}` was not found; install it, or give its full path in --command.")
-        if self._preset:
-            model = self._preset_model(role)
-            rest = [*PRESETS[self._preset], *(["--model", model] if model else [])]
-        else:
-            rest = [_anchored(word) for word in rest]
-        return [str(Path(program).absolute()), *rest]
+        launch = self._preset.launch(request, scratch) if self._preset else Launch(list(map(_anchored, rest)))
+        model = ["--model", name] if (name := self._preset_model(request.role)) else []
+        return Launch([str(Path(program).absolute()), *launch.arguments, *model], launch.env)
 
-    def _run(self, request: Request, prompt: str, folder: str, stop: Event) -> tuple[int, str, str]:
+    def _run(self, request: Request, prompt: str, scratch: Path, stop: Event) -> tuple[int, str, str]:
         """Nameless files stand for pipes: they cannot fill up, and a lingering grandchild cannot hold them open."""
-        longest = (request.max_tokens + 1) * 4  # bytes; no token is counted for more than four
+        # In bytes. No token is counted for more than four, and a preset's report holds the reply escaped, and more.
+        longest = (request.max_tokens + 1) * 4 + (LONGEST_REPORT if self._preset else 0)
+        launch, folder = self._launch(request, scratch), scratch / scratch.name
+        folder.mkdir()
+        env = {**os.environ, "PWD": str(folder), **launch.env}
         with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
             stdin.write(prompt.encode(errors="replace"))
             stdin.seek(0)
-            arguments = self._arguments(request.role)
-            child = subprocess.Popen(arguments, stdin=stdin, stdout=out, stderr=err, cwd=folder, start_new_session=True)
+            child = subprocess.Popen(
+                launch.arguments, stdin=stdin, stdout=out, stderr=err, cwd=folder, env=env, start_new_session=True
+            )
             with tethered(child):
                 self._wait(child, out, longest, stop)
             out.seek(0)
@@ -117,6 +127,13 @@ class CommandRoute:
                 raise RequestError(f"{problem}; try again, or raise `model.timeout`.", "timed-out")
 
 
+def preset_for(command: str) -> Preset | None:
+    """The preset for a program that is named alone, even by its path: run bare, it would have tools and leave a log."""
+    first, *rest = split_command(command)
+    name = Path(first).stem if sys.platform == "win32" else Path(first).name
+    return None if rest else PRESETS.get(name)
+
+
 def split_command(command: str) -> list[str]:
     """Words as a shell would split them, with `~` as the only expansion."""
     try:
@@ -124,7 +141,9 @@ def split_command(command: str) -> list[str]:
     except ValueError as error:
         raise ConfigError(f"The model command cannot be read ({error}); mend its quote marks.") from error
     if not words:
-        raise ConfigError("The command distiller needs a command; pass --command claude, codex or a program of yours.")
+        raise ConfigError(
+            "The command distiller needs a command; pass --command with a preset, such as claude, or a program."
+        )
     return [os.path.expanduser(word) for word in words]  # noqa: PTH111  Path would rewrite words that are not paths
 
 

@@ -9,11 +9,13 @@ from urllib.parse import urlsplit
 
 from ..config import Config, DistillerName
 from ..errors import ConfigError, ModelError
-from .command import PRESETS, CommandRoute, split_command
+from .command import CommandRoute, preset_for, split_command
+from .presets import PRESETS
 from .route import Route
 from .sdk import KEY_VARIABLES, AnthropicRoute
 
 SIGN_IN_VARIABLES = (*KEY_VARIABLES, "ANTHROPIC_PROFILE", "ANTHROPIC_FEDERATION_RULE_ID")
+OWN_COMMAND = "It is run as it is: its own tools and logs are not stopped."
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,8 +26,13 @@ class Offer:
     label: str
     """Where turns would go, in words that follow "Send to"."""
     command: str = ""
-    caveats: tuple[str, ...] = ()
-    """What the route cannot be kept from doing, in sentences."""
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """What we cannot stop this route from doing, in sentences to show before the user agrees."""
+        if self.distiller != "command":
+            return ()
+        return preset.caveats if (preset := preset_for(self.command)) else (OWN_COMMAND,)
 
     def applied_to(self, config: Config) -> Config:
         """The config once the user has agreed to this route."""
@@ -53,6 +60,12 @@ def open_route(config: Config) -> Route:
     if config.distiller == "command":
         return CommandRoute(config.model)
     raise ModelError("No model has been chosen; pass --distiller anthropic, or --distiller command with --command.")
+
+
+def overhead_of(config: Config) -> int:
+    """The tokens that the configured route adds to each request."""
+    preset = preset_for(config.model.command) if config.distiller == "command" and config.model.command else None
+    return preset.overhead() if preset else 0
 
 
 def _signed_in(config: Config, env: Mapping[str, str]) -> bool:

@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 CHARACTERS_PER_TOKEN = 3
 """Four is the usual figure for English, and current models count about 30% more tokens than that."""
@@ -17,6 +19,11 @@ class Usage:
     output: int = 0
     cache_write: int = 0
     cache_read: int = 0
+
+    @classmethod
+    def from_anthropic(cls, counts: Mapping[str, Any]) -> "Usage":
+        names = ("input", "output", "cache_creation_input", "cache_read_input")
+        return cls(*(max(0, int(counts.get(f"{name}_tokens") or 0)) for name in names))
 
     @property
     def prompt(self) -> int:
@@ -46,11 +53,17 @@ class Price:
 
 PRICES = {
     "claude-haiku-5-5": Price(0.10, 0.50, 0.01, long_prompt=(100_000, 5)),
-    "claude-sonnet-5-6": Price(2, 10, 0.20),
-    "claude-opus-5-6": Price(4, 20, 0.20),
-    "claude-fable-5-2": Price(8, 40, 0.80),
     "claude-haiku-4-5": Price(1, 5, 0.10),
+    "claude-sonnet-5-6": Price(2, 10, 0.10),
+    "claude-sonnet-5-5": Price(2, 10, 0.10),
+    "claude-sonnet-5": Price(2, 10, 0.20),
     "claude-sonnet-4-6": Price(3, 15, 0.30),
+    "claude-opus-5-6": Price(4, 20, 0.20),
+    "claude-opus-5-5": Price(4, 20, 0.20),
+    **{f"claude-opus-{version}": Price(5, 25, 0.50) for version in ("5", "4-8", "4-7", "4-6", "4-5")},
+    "claude-fable-5-2": Price(8, 40, 0.20),
+    "claude-fable-5-1": Price(10, 50, 0.25),
+    "claude-fable-5": Price(10, 50, 1),
 }
 
 
@@ -61,8 +74,9 @@ def price_of(model: str) -> Price | None:
 
 def assumed_price(model: str) -> Price:
     """What a cap in dollars counts where there is no price, so that such a cap is never silently void."""
+    model = model.removeprefix("claude:")  # as the preset of that name records it
     if model.startswith("claude-") and not price_of(model):
-        return max(PRICES.values(), key=lambda price: price.output)
+        return max(PRICES.values(), key=lambda price: (price.output, price.cache_read))
     return price_of(model) or PRICES["claude-sonnet-5-6"]
 
 

@@ -10,7 +10,8 @@ from .prices import Price, Usage
 
 Role = Literal["reader", "writer"]
 Effort = Literal["low", "medium", "high"]
-Fault = Literal["refused", "cut-off", "malformed", "rejected", "timed-out"]
+Fault = Literal["refused", "cut-off", "malformed", "rejected", "timed-out", "lost"]
+"""`lost`: no answer came, though the service may have charged for one. Such a request is not made again."""
 
 
 class RequestError(ModelError):

@@ -6,7 +6,9 @@ import random
 import re
 import threading
 import time
+from collections.abc import Mapping
 from concurrent.futures import Future, wait
+from email.utils import mktime_tz, parsedate_tz
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +26,8 @@ ATTEMPTS = 3
 BACKOFF = 0.5
 LONGEST_WAIT = 30
 """Seconds. The SDK would obey any `retry-after`, even one of hours, so the retries are ours."""
+MAYBE_CHARGED = (504, 524)
+"""A gateway gave up waiting while the model was at work."""
 HIDDEN_PROMPT = 700
 """Tokens that the service may add to a prompt to explain tools or a schema."""
 CACHE = {"type": "ephemeral"}
@@ -163,9 +167,7 @@ def _read_response(content: bytes, model: str) -> Reply:
     """Read from the raw body, which keeps blocks exactly as they came and shows what a foreign server left out."""
     try:
         response = json.loads(content)
-        counts = response.get("usage") or {}
-        names = ("input", "output", "cache_creation_input", "cache_read_input")
-        usage = Usage(*(max(0, int(counts.get(f"{name}_tokens") or 0)) for name in names))
+        usage = Usage.from_anthropic(response.get("usage") or {})
         _check_ending(response, usage, model)
         blocks = tuple(response["content"])
         text = "".join(block["text"] for block in blocks if block["type"] == "text")
@@ -193,22 +195,37 @@ def _never_connected(error: "anthropic.APIError") -> bool:
     return isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.UnsupportedProtocol)
 
 
+def _is_spend_limit(error: "anthropic.APIStatusError") -> bool:
+    return (error.error_code or "").endswith("spend_limit_reached")
+
+
 def _delay(error: "anthropic.APIError", attempt: int) -> float | None:
     """Seconds before another try; None for none. A request that may have been charged is not sent again."""
     import anthropic
 
     delay: float = BACKOFF * 2 ** (attempt - 1) * random.uniform(0.75, 1.25)
     if isinstance(error, anthropic.APIStatusError):
-        passing = error.status_code in (408, 409, 429) or error.status_code >= 500
-        asked = error.response.headers.get("retry-after", "")
-        delay = float(asked) if re.fullmatch(r"\d+(\.\d+)?", asked) else delay
+        status, headers = error.status_code, error.response.headers
+        usual = status in (408, 409, 429) or status >= 500
+        passing = {"true": True, "false": False}.get(headers.get("x-should-retry", ""), usual)
+        passing = passing and status not in MAYBE_CHARGED and not _is_spend_limit(error)
+        delay = asked if (asked := _wait_asked(headers)) is not None else delay
     else:
         passing = _never_connected(error)
     return delay if passing and attempt < ATTEMPTS and delay <= LONGEST_WAIT else None
 
 
+def _wait_asked(headers: Mapping[str, str]) -> float | None:
+    """The seconds that the server asks us to wait, which it may give in milliseconds or as a date."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
+            return float(headers[name]) * unit
+    date = parsedate_tz(headers.get("retry-after", ""))
+    return max(0, mktime_tz(date) - time.time()) if date else None
+
+
 def _timed_out(model: str) -> RequestError:
-    return RequestError(f"The request to {model} timed out; try again, or raise `model.timeout`.", "timed-out")
+    return RequestError(f"The request to {model} timed out; try again, or raise `model.timeout`.", "lost")
 
 
 def _explain(error: "anthropic.APIError", model: str) -> ModelError:
@@ -220,9 +237,15 @@ def _explain(error: "anthropic.APIError", model: str) -> ModelError:
             return ModelError(f"Could not connect to {host}; check the network and `model.base_url`.")
         if isinstance(error, anthropic.APITimeoutError):
             return _timed_out(model)
-        return RequestError(f"The connection to {host} broke before the reply came; try again.", "timed-out")
+        return RequestError(f"The connection to {host} broke before the reply came; try again.", "lost")
     status = error.status_code
     said = f"{status}: {excerpt(error.api_message)}" if error.api_message else str(status)
+    if _is_spend_limit(error):
+        return ModelError(
+            f"The account's spend limit at {host} was reached ({said}); raise it, or wait until it resets."
+        )
+    if status in MAYBE_CHARGED:
+        return RequestError(f"{host} timed out at work ({said}), and may charge for it; try again later.", "lost")
     if status in (400, 413, 422):
         return RequestError(f"{host} rejected the request ({said}); check the model and account.", "rejected", Usage())
     sentences = {
@@ -230,7 +253,7 @@ def _explain(error: "anthropic.APIError", model: str) -> ModelError:
         402: f"{host} wants payment ({said}); add credit to the account.",
         403: f"{host} does not let this key use {model} ({said}); choose another with --model.",
         404: f"{host} does not know the model {model} (404); check --model and `model.base_url`.",
-        429: f"The rate limit at {host} was reached (429); try again later, or lower `model.concurrency`.",
+        429: f"The rate limit at {host} was reached ({said}); try again later, or lower `model.concurrency`.",
         529: f"{host} is overloaded (529); try again in a few minutes.",
     }
     return ModelError(sentences.get(status, f"{host} failed ({said}); try again later."))

@@ -50,7 +50,7 @@ Distiller = Annotated[
     DistillerChoice | None, typer.Option(help="Who reads the turns. Naming a model is consent to send them to it.")
 ]
 Command = Annotated[
-    str, typer.Option(metavar="CMD", help="For --distiller command: a program, or the preset claude or codex.")
+    str, typer.Option(metavar="CMD", help="For --distiller command: a program, or claude, codex, gemini or opencode.")
 ]
 Model = Annotated[str, typer.Option(metavar="NAME", help="The model that reads turns and words rules.")]
 MaxCost = Annotated[

@@ -72,7 +72,7 @@ def print_rehearsal(
     config: Config, report: ScanReport, turns: Sequence[Turn], *, show_sent: bool, as_json: bool
 ) -> None:
     from saidonce.core.distill.model import estimate, what_is_sent
-    from saidonce.core.llm import available_routes
+    from saidonce.core.llm import Offer, available_routes
 
     _print_problems(report.problems)
     bill = estimate(turns, config)
@@ -89,6 +89,8 @@ def print_rehearsal(
         f"for about {_price(bill.tokens, bill.cost)}. Nothing was sent.",
         bold=True,
     )
+    for caveat in Offer(config.distiller, "", config.model.command).caveats if config.model.command else ():
+        say(caveat)
     if not show_sent:
         say("To see what would be sent, pass `--show-sent`.")
     if config.distiller == "offline":
@@ -101,7 +103,9 @@ def describe_routes(offers: Sequence["Offer"]) -> list[str]:
     for offer in offers:
         command = f" --command {shlex.quote(offer.command)}" if offer.command else ""
         lines.append(f"To send turns to {offer.label}, pass `--distiller {offer.distiller}{command}`.")
-    return lines or ["No route to a model was found. Set ANTHROPIC_API_KEY, or install `claude` or `codex`."]
+    return lines or [
+        "No route to a model was found. Set ANTHROPIC_API_KEY, or install `claude`, `codex`, `gemini` or `opencode`."
+    ]
 
 
 def print_event(review: Review, event: object) -> None:

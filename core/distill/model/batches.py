@@ -76,7 +76,7 @@ class Stage(Generic[T]):
     def _recover(self, batch: Sequence[T], error: ModelError, queue: deque[Sequence[T]]) -> None:
         if isinstance(error, CapError) and len(batch) > SMALLEST_SPLIT:
             queue.extendleft(_halves(batch))
-        elif isinstance(error, RequestError):
+        elif isinstance(error, RequestError) and error.fault != "lost":
             if len(batch) == 1:
                 self.failed.append((batch[0], error))
             elif self._successes or self._failures:

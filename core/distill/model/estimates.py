@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...config import Config
-from ...llm import Role, Usage, count_tokens
+from ...llm import Role, Usage, count_tokens, overhead_of
 from ...llm.prices import price_of
 from ...model import Turn
 from ..protocol import rounds
@@ -51,7 +51,9 @@ def estimate(turns: Sequence[Turn], config: Config) -> Estimate:
     ]
     reading_cost, writing_cost = _cost(read, "reader", config), _cost(write, "writer", config)
     cost = None if reading_cost is None or writing_cost is None else reading_cost + writing_cost
-    return Estimate(total, len(read) + len(write), sum(usage.total for usage in read + write), cost, reading_cost)
+    requests = len(read) + len(write)
+    tokens = sum(usage.total for usage in read + write) + requests * overhead_of(config)
+    return Estimate(total, requests, tokens, cost, reading_cost)
 
 
 def what_is_sent(turns: Sequence[Turn], config: Config) -> str:

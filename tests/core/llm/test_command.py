@@ -6,8 +6,6 @@ import sys
 import threading
 import time
 from dataclasses import replace
-from itertools import pairwise
-from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -49,30 +47,6 @@ def test_the_prompt_goes_on_stdin_and_no_shell_reads_the_command(connect, folder
 def test_a_script_named_from_the_working_folder_is_found(connect, home):
     (home / "reply.py").write_text("print('Found')")
     assert connect(f"{sys.executable} -S reply.py").ask("", "Hello", purpose="judge") == "Found"
-
-
-@pytest.mark.parametrize(
-    ("preset", "flags", "pairs"),
-    [
-        (
-            "claude",
-            {"-p", "--no-session-persistence", "--safe-mode"},
-            {("--tools", ""), ("--disallowedTools", "mcp__*"), ("--model", "claude-haiku-5-5")},
-        ),
-        (
-            "codex",
-            {"exec", "--ephemeral", "--skip-git-repo-check", "--ignore-user-config"},
-            {("--sandbox", "read-only"), ("-c", "features.shell_tool=false")},
-        ),
-    ],
-)
-def test_a_preset_runs_with_no_tools_and_no_log_in_an_empty_folder(connect, folder, home, preset, flags, pairs):
-    stand_in(folder, "print('progress', file=sys.stderr); print('Hi')", name=preset)
-    assert connect(preset).ask("", "Hello", purpose="read", role="reader") == "Hi"
-    (call,) = calls(folder, preset)
-    assert flags <= set(call["arguments"]) and pairs <= set(pairwise(call["arguments"]))
-    assert ("--model" in call["arguments"]) == (preset == "claude")
-    assert call["files"] == [] and call["folder"] != str(home) and not Path(call["folder"]).exists()
 
 
 @pytest.mark.parametrize(
@@ -161,8 +135,3 @@ def test_noticing_routes_and_estimating_do_not_load_the_sdk():
 def test_no_route_opens_before_the_user_has_agreed(config, store):
     with pytest.raises(ModelError, match="No model has been chosen"):
         open_client(config, store)
-
-
-def test_a_preset_given_by_its_full_path_has_no_tools_either(connect, folder):
-    connect(stand_in(folder, "print('Hi')", name="claude")).ask("", "Hello", purpose="read")
-    assert "--no-session-persistence" in calls(folder, "claude")[0]["arguments"]

@@ -16,8 +16,9 @@ class Answer:
     words: list[str]
 
 
-def failure(status, text="No.", **headers):
-    return lambda _: httpx2.Response(status, json={"type": "error", "error": {"message": text}}, headers=headers)
+def failure(status, text="No.", code=None, **headers):
+    error = {"message": text, "details": {"error_code": code}}
+    return lambda _: httpx2.Response(status, json={"type": "error", "error": error}, headers=headers)
 
 
 @pytest.fixture
@@ -57,7 +58,7 @@ def test_spending_prices_cached_tokens_apart(connect, store):
     assert client.ask("", "Hello", purpose="judge") == "Hi"
     (spent,) = store.spending.all()
     assert (spent.purpose, spent.model, spent.input_tokens) == ("judge", "claude-sonnet-5-6", 8000)
-    assert spent.cost == pytest.approx(0.002 + 0.001 + 0.005 + 0.001)
+    assert spent.cost == pytest.approx(0.002 + 0.001 + 0.005 + 0.0005)
 
 
 @pytest.mark.parametrize(
@@ -69,6 +70,13 @@ def test_spending_prices_cached_tokens_apart(connect, store):
         (failure(400, "Needs 30-day\nretention."), "Needs 30-day retention", 1, False),
         (failure(429), "rate limit", 3, False),
         (failure(429, **{"retry-after": "86400"}), "rate limit", 1, False),
+        (failure(429, **{"retry-after-ms": "90000", "retry-after": "0"}), "rate limit", 1, False),
+        (failure(429, **{"retry-after": "Fri, 01 Jan 2100 00:00:00 GMT"}), "rate limit", 1, False),
+        (failure(429, "Used up.", "enforced_spend_limit_reached"), r"spend limit.*Used up", 1, False),
+        (failure(400, "Used up.", "contract_spend_limit_reached"), "spend limit", 1, False),
+        (failure(500, **{"x-should-retry": "false"}), "failed", 1, False),
+        (failure(403, **{"x-should-retry": "true"}), "does not let", 3, False),
+        (failure(504, **{"x-should-retry": "true"}), "may charge", 1, True),
         (failure(529), "overloaded", 3, False),
         (httpx2.ConnectError("down"), "Could not connect", 3, False),
         (httpx2.ReadTimeout("slow"), "timed out", 1, True),

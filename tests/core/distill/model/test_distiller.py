@@ -382,3 +382,10 @@ def test_an_offline_guess_from_turns_that_the_model_reads_is_not_sent(keeper):
     keeper.proposals["guess"] = replace(make_proposal("Avoid no.", id="guess"), evidence=evidence)
     keeper.run()
     assert not any("Avoid no." in request.messages[0].text for request in keeper.route.requests)
+
+
+def test_turns_whose_request_may_have_been_charged_are_not_sent_again_in_that_run(keeper):
+    keeper.say(*["Go on."] * 8)
+    with pytest.raises(ModelError, match="No answer"):
+        keeper.run(RequestError("No answer.", "lost"))
+    assert (keeper.purposes, len(keeper.unread)) == (["read"], 8)
