@@ -134,7 +134,7 @@ _CODEX_FEATURES = (
 def _launch_codex(request: Request, scratch: Path) -> Launch:
     """The user's config is loaded, for its provider. Whatever in it would run or be sent is switched off."""
     servers = _settings(Places.from_environment().codex / "config.toml", tomllib.loads).get("mcp_servers", ())
-    settings = {
+    settings: dict[str, object] = {
         **{f"features.{name}": False for name in _CODEX_FEATURES},  # unlike --disable, this allows an unknown name
         "web_search": "disabled",
         "agents.enabled": False,

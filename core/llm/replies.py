@@ -1,7 +1,7 @@
 """JSON in replies: the schema that asks for it, and reading it back as a dataclass or as tool calls."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 import chompjs
@@ -39,7 +39,7 @@ def schema_of(shape: type) -> dict[str, Any]:
 def json_objects(text: str) -> list[dict[str, Any]]:
     """The whole objects in a text, in order, among any prose and fences. One that is cut off is never completed."""
     try:
-        found = chompjs.parse_js_objects(text[text.find("{") :], loader_kwargs={"strict": False})
+        found: Iterable[object] = chompjs.parse_js_objects(text[text.find("{") :], loader_kwargs={"strict": False})
         return [_storable(each) for each in found if isinstance(each, dict)]
     except (ValueError, RecursionError):
         return []

@@ -142,7 +142,7 @@ _RUN = 4
 def without_secrets(item: Item) -> Item:
     """A hand-written line was never redacted, and a slug is made from a rule's words."""
     clean = redact_record(item)
-    return replace(clean, slug=slugify(clean.text))
+    return replace(clean, slug=_slug_for(clean.text, item))
 
 
 def said_in(item: Item, is_wanted: Callable[[str], bool]) -> Item:
@@ -178,7 +178,7 @@ def without_quotes(item: Item, places: Places) -> Item:
     return replace(
         item,
         text=text,
-        slug=slugify(text) if item.slug == slugify(item.text) else item.slug,
+        slug=_slug_for(text, item),
         scope=shared(item.scope),
         project="" if item.project_path == str(places.home) else item.project,
         project_path="",
@@ -225,3 +225,8 @@ def _repeats(text: str, said: Iterable[str]) -> bool:
     runs = [f" {' '.join(words[start : start + _RUN])} " for start in range(len(words) - _RUN + 1)]
     runs += map(_words, _QUOTATION.findall(text))
     return any(quote in own or any(run in quote for run in runs) for quote in said)
+
+
+def _slug_for(text: str, item: Item) -> str:
+    """The slug once the item has this text. A skill's own name does not come from its words, and stays."""
+    return slugify(text) if item.slug == slugify(item.text) else item.slug

@@ -270,7 +270,7 @@ async def offer_model(shell: Shell, request: "ScanRequest", *, older: bool = Fal
 
 async def _without_a_route(shell: Shell) -> Answer | None:
     from saidonce.core.ingest import consent
-    from saidonce.core.llm.command import PRESETS
+    from saidonce.core.llm.presets import PRESETS
 
     programs = ", ".join(f"`{name}`" for name in PRESETS)
     cure = note(
