@@ -1,10 +1,12 @@
 """Plain words for the values that records hold. Screens and sentences use these; JSON keeps the values."""
 
+from pathlib import PurePath
+
 from .ids import count
 
 SIGNALS = {
     "correction": "a correction",
-    "format-edict": "a style preference",
+    "format-edict": "a style to keep",
     "error-catch": "a caught mistake",
     "domain-injection": "a fact",
 }
@@ -15,8 +17,16 @@ KINDS = {
     "note": "a note",
 }
 SCOPES = {"user": "all projects", "project": "one project", "path": "some paths"}
-MAKERS = {"offline": "offline guess", "model": "model", "reviewer": "you"}
+MAKERS = {"offline": "offline preview", "model": "a model", "reviewer": "you", "audit": "the audit"}
 """By `Proposal.distiller`."""
+CHANGES = {
+    "add": "a new rule",
+    "replace": "a rewording",
+    "merge": "a merge",
+    "retire": "a removal",
+    "revert": "agent's write",
+}
+"""By `Proposal.action`."""
 
 
 def said_often(times: int, sessions: int) -> str:
@@ -24,3 +34,11 @@ def said_often(times: int, sessions: int) -> str:
     if times == 1:
         return "said once"
     return f"said {'twice' if times == 2 else count(times, 'time')} in {count(sessions, 'session')}"
+
+
+def reach(scope: str, project: str) -> str:
+    """Where a rule holds: `all projects`, `shop` or `src/** in shop`."""
+    name = PurePath(project).name or project or "no project"
+    if scope.startswith("path:"):
+        return f"{scope.removeprefix('path:')} in {name}"
+    return "all projects" if scope == "user" else name

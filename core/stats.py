@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from . import clock
+from . import clock, labels
 from .config import Config
 from .ids import count
 from .memory.known import known_memory
@@ -122,12 +122,23 @@ class Stats:
     spending_by_model: dict[str, Spent]
 
     def tables(self) -> dict[str, dict[str, Share]]:
-        """Every rate under a title, with projects by their folder's name where that tells them apart."""
+        """Every rate under a title, in plain words. A project goes by its folder, if that tells it from the others."""
         names = {path: path.replace("\\", "/").rpartition("/")[2] for path in self.by["project"]}
         uses = Counter(names.values())
         short = {path: name for path, name in names.items() if uses[name] == 1}
-        by = self.by | {"project": {short.get(path, path): share for path, share in self.by["project"].items()}}
-        return {f"Accepted, by {facet}": shares for facet, shares in by.items()} | {
+        words = {
+            "signal": ("what was said", labels.SIGNALS),
+            "kind": ("kind", labels.KINDS),
+            "scope": ("reach", labels.SCOPES),
+            "project": ("project", short),
+            "distiller": ("who proposed it", labels.MAKERS),
+            "action": ("change", labels.CHANGES),
+        }
+        by = {
+            f"Accepted, by {title}": {plain.get(name, name): share for name, share in self.by[facet].items()}
+            for facet, (title, plain) in words.items()
+        }
+        return by | {
             "Wording chosen": self.wordings,
             "Of those accepted": {"unchanged": self.unchanged, "rewritten": self.rewritten},
             "Of those declined": {"skipped": self.skipped, "rejected": self.rejected},

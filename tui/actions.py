@@ -63,6 +63,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("scope", "s", "scope", "Set the scope, kind, agents, file and section"),
         Action("filter", "/", "filter", "Filter the queue"),
         Action("conversation", "v", "view", "View the conversation around a quote"),
+        Action("figures", "i", "figures", "Show the figures behind the proposal: confidence, rank and signals"),
         Action("accept_ready", "", "accept ready", "Accept all ready proposals"),
     ),
     "Memory": (
@@ -90,6 +91,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("undo", "u", "undo", "Undo the last action, a write too", run="flows.writing:undo"),
         Action("redo", "U", "redo", "Redo what was undone", run="flows.writing:redo"),
         Action("use_model", "m", "model", "Let a model read the turns; retry, change its route, or turn it off"),
+        Action("switch_project", "P", "project", "Show all projects, or only one", run="flows.project:switch"),
         Action("widen", "W", "widen", "Read older logs too"),
         Action("audit", "A", "audit", "Audit memory, and queue the remedies", run="flows.upkeep:audit"),
         Action("export", "E", "export", "Export the approved rules", run="flows.upkeep:export"),

@@ -77,6 +77,7 @@ class SaidonceApp(Shell):
         self.after_first_scan: Callable[[], object] = lambda: None
         self.review_screen = ReviewScreen(self)
         self._background: Background | None = None
+        self._last_visit = ""
         self._revision: int | None = None
         self._looking = asyncio.Lock()
         self._nudge = asyncio.Event()
@@ -104,8 +105,9 @@ class SaidonceApp(Shell):
             self.exit()  # a mistyped flag is mended on the command line
             return
         try:
-            await self.work(self._open)
+            await self.work(self._open, request)
             await self.changed()
+            await self.work(self._gather_news)
             self.status.opened = True
         except EXPECTED as error:
             self.status.failure = sentence_for(error)
@@ -137,7 +139,8 @@ class SaidonceApp(Shell):
     def _is_behind(self, screen: MainScreen) -> bool:
         return self.review.revision != self._revision or screen.is_stale()
 
-    def _open(self) -> None:
+    def _open(self, request: "ScanRequest | None") -> None:
+        from saidonce.core import visits
         from saidonce.core.projects import project_of
         from saidonce.core.review import Review
 
@@ -147,6 +150,22 @@ class SaidonceApp(Shell):
             with suppress(OSError):  # the working folder may have been deleted
                 self.working = Path.cwd()
                 self.nearby = (project_of(str(self.working)),)
+                if not (request and (request.paths or request.project)):  # those say what is wanted
+                    self.project = self.opened_on = visits.opening_project(self.review, self.working)
+        self._last_visit = visits.last_visit(self.review, self.project)
+
+    def _gather_news(self) -> None:
+        from saidonce.core.visits import news_since
+
+        current = self._last_visit and self.project == self.opened_on
+        undecided = len(self.review.decisions()) == self.earlier_decisions
+        self.status.news = news_since(self.review, self._last_visit, self.project) if current and undecided else None
+
+    def _record_visit(self) -> None:
+        from saidonce.core.visits import record_visit
+
+        with suppress(*EXPECTED):  # the store may be read-only, and reviewing does not depend on this
+            record_visit(self.review, self.project)
 
     def _start_watcher(self, request: "ScanRequest") -> None:
         from saidonce.core.ingest import consent
@@ -173,6 +192,8 @@ class SaidonceApp(Shell):
             await self._main.load()
             self.draw_bars()
             status.unwritten, status.acceptance = await self.work(lambda: (review.unwritten(), review.acceptance()))
+            if status.news:
+                await self.work(self._gather_news)
         self._pass_on_warnings()
         self.draw_bars()
 
@@ -207,6 +228,8 @@ class SaidonceApp(Shell):
             status.model_fault = report.failure
         if status.report is None:
             self.after_first_scan()
+            self._revision = None  # sessions count as news too
+            self.run_worker(self.work(self._record_visit))
         if status.scanning or status.report is None:
             status.report = report
             if report.distilled and report.distiller != "offline" and not report.failure:
@@ -228,17 +251,18 @@ class SaidonceApp(Shell):
         return self.status.facts(self.config, demo=self.demo)
 
     def status_message(self) -> Row | None:
-        if self.status.progress:
+        news = self.status.news_row() if self._main is self.review_screen else None
+        if self.status.progress and not (news and (self.config.distiller == "offline" or not self.status.logs_read)):
             return self.status.progress_row()
         if self.status.model_fault and self.config.distiller != "offline":
             mend = self.keymap.press(use_model="try again, change the route or turn it off")
             return note(f"The model has stopped. {mend}", "warning", "!")
-        if self._main is not self.review_screen or self.config.distiller != "offline" or not self.status.opened:
-            return None
+        if news or self._main is not self.review_screen or self.config.distiller != "offline" or not self.status.opened:
+            return news
         if self.demo:
-            return note("Samples, distilled offline. Nothing here touches your own files.", "faint")
+            return note("These are samples. Nothing here touches your own files.", "faint")
         offer = "let a model read every turn, and find more" if self.status.has_route else "see what a model would add"
-        return note(f"Distilled offline. {self.keymap.press(use_model=offer)}", "faint")
+        return note(f"An offline preview. {self.keymap.press(use_model=offer)}", "faint")
 
     def why_not(self, action: str) -> str:
         status = self.status
@@ -342,4 +366,7 @@ class SaidonceApp(Shell):
         except EXPECTED as error:
             self.tell(f"{sentence_for(error)} ctrl+c leaves without writing.", "bad")
             return
+        if self.status.opened:
+            with suppress(TimeoutError):  # another process may hold the store
+                await asyncio.wait_for(self.work(self._record_visit), 1)
         self.exit()

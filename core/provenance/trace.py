@@ -10,6 +10,7 @@ from .. import clock
 from ..config import Config, Places
 from ..errors import NotFoundError
 from ..ids import count
+from ..labels import reach
 from ..markdown.outline import parse
 from ..markdown_files import exists, identity, read_text, why_unreadable
 from ..memory.formats import INDEX, WHOLE_FILE, text_for
@@ -263,8 +264,7 @@ def _local(time: str, spelling: str) -> str:
 def _heading(provenance: Provenance, places: Places) -> Iterator[str]:
     yield provenance.text
     began = " It began as a line written by hand." if provenance.by_hand and provenance.status != "by-hand" else ""
-    project = provenance.project and f" in {places.shorten(provenance.project)}"
-    yield f"{_STATUS[provenance.status]}{began} Scope: {provenance.scope}{project}."
+    yield f"{_STATUS[provenance.status]}{began} It is for {reach(provenance.scope, provenance.project)}."
     for place in provenance.places:
         yield f"{places.shorten(place.file)}:{place.line}" + (place.section and f", under {place.section}")
         if place.edited:

@@ -7,10 +7,12 @@ from operator import itemgetter
 from pathlib import PurePath
 
 from ..ids import count
+from ..labels import SIGNALS
 from ..model import READY_CONFIDENCE, READY_OCCURRENCES, Decision, Proposal, Verdict
 from ..proposals.actions import ACTIONS
 from ..proposals.history import History, Rate, history_of, rates_by
-from ..proposals.queue import State, state_of
+from ..proposals.previews import is_preview
+from ..proposals.queue import MODEL, State, state_of
 from ..store import Store
 from ..text.safeguards import weakens_safeguard
 
@@ -35,11 +37,14 @@ class Entry:
     rank: float
     reasons: tuple[str, ...]
     """Why it ranks where it does."""
+    returned: bool = False
+    """It was rejected or skipped, and is back because its evidence has doubled."""
 
     def matches(self, query: str) -> bool:
         """Whether each word of a filter occurs in its wordings, its quotes or its labels."""
         proposal = self.proposal
         words = [proposal.id, proposal.signal, proposal.kind, proposal.scope, proposal.relation, proposal.action]
+        words += [SIGNALS[proposal.signal], "preview" if is_preview(proposal) else ""]
         words += [proposal.wordings.a, proposal.wordings.b, proposal.wordings.c, "ready" if self.ready else ""]
         words += [f"{each.quote} {each.agent} {PurePath(each.project).name}" for each in proposal.evidence]
         text = " ".join([*words, PurePath(proposal.project).name, "flagged" if self.flag else ""]).casefold()
@@ -74,7 +79,10 @@ class Ranker:
         for facts in map(self._facts, proposals):
             entry = _entry(facts, latest.get(facts.proposal.id), *preference_for(facts.sort))
             ranked.append(((entry.rank, facts.tie_break), entry))
-        return [entry for _, entry in sorted(ranked, key=itemgetter(0), reverse=True)]
+        entries = [entry for _, entry in sorted(ranked, key=itemgetter(0), reverse=True)]
+        if any(entry.proposal.distiller == MODEL for entry in entries):  # guesses must not bury what a model has found
+            entries.sort(key=lambda entry: is_preview(entry.proposal))
+        return entries
 
     def _facts(self, proposal: Proposal) -> _Facts:
         facts = self._known.get(proposal.id)
@@ -113,7 +121,15 @@ def _entry(facts: _Facts, latest: tuple[Decision, Verdict] | None, preference: f
     if latest and state == "pending":
         reasons += (f"back after your {latest[0].verb}, with twice the evidence",)
     rank = facts.proposal.belief * preference
-    return Entry(proposal=facts.proposal, state=state, ready=facts.ready, flag=facts.flag, rank=rank, reasons=reasons)
+    return Entry(
+        proposal=facts.proposal,
+        state=state,
+        ready=facts.ready,
+        flag=facts.flag,
+        rank=rank,
+        reasons=reasons,
+        returned=bool(latest) and state == "pending",
+    )
 
 
 def _reasons(proposal: Proposal) -> tuple[str, ...]:

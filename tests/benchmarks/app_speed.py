@@ -46,9 +46,9 @@ KEYS = [
     ("a", "narrow"),
     ("c", "meta"),
     ("\r", "Accepted|did nothing"),
-    ("j", "Distilled|%"),
+    ("j", "preview\\. Press|Since|%"),
     ("e", "Skipped|did nothing"),
-    ("k", "Distilled|%"),
+    ("k", "preview\\. Press|Since|%"),
 ]
 random.seed(1)
 

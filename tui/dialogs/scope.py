@@ -12,6 +12,7 @@ from textual.content import Content
 from saidonce.core.agents import NAMES as AGENTS
 from saidonce.core.config import Config
 from saidonce.core.errors import EXPECTED, sentence_for
+from saidonce.core.labels import reach
 from saidonce.core.model import Kind
 
 from ..shell.screen import Hint
@@ -32,8 +33,8 @@ if TYPE_CHECKING:
 KINDS: dict[Kind, str] = {
     "claude-md": "a line in an instruction file",
     "memory": "an auto-memory entry, for a fact of one project",
-    "skill": "a procedure that is loaded when needed",
-    "note": "a topic file that agents read on demand",
+    "skill": "a skill: a procedure that is loaded when needed",
+    "note": "a note: a topic file that agents read on demand",
 }
 TYPED = {"Scope": "a glob such as src/**", "File": "a path", "Section": "a new heading"}
 
@@ -52,10 +53,10 @@ class FieldValues:
     def label(self, field: str, draft: "Draft") -> str:
         if field == "Scope":
             project = project_name(draft.project)
-            named = {"user": "user: all projects", "project": f"project: {project}"}
-            return named.get(draft.scope, f"{draft.scope} of {project}")
+            named = {"user": "all projects", "project": f"the project {project}"}
+            return named.get(draft.scope, reach(draft.scope, draft.project))
         if field == "Kind":
-            return f"{draft.kind}: {KINDS[draft.kind]}"
+            return KINDS[draft.kind]
         if field == "File":
             return self.config.places.shorten(draft.file) if draft.file else "automatic"
         return draft.section or "automatic"

@@ -13,7 +13,7 @@ from ..widgets.rows import BLANK, Row, labelled, note
 
 KEY_COLUMN = 16
 MARKS = (
-    ("*", "Ready: said three times or more, firmly, and with one signal"),
+    ("*", "Ready: said firmly, three times or more"),
     ("!", "It would weaken a safeguard, so it is never ready"),
     ("≠", "It conflicts with a line of memory"),
     ("~", "It refines, merges or retires a line of memory"),

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from saidonce.core.ids import count
+from saidonce.core.labels import reach
 from saidonce.core.model import Proposal
 
 from ..dialogs.base import Confirm
 from ..shell.app import Shell
-from ..widgets.quotes import reach
 from ..widgets.rows import Row, ink, joined, note
 
 

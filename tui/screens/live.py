@@ -9,6 +9,7 @@ from textual.content import Content
 
 from saidonce.core import clock
 from saidonce.core.ids import count
+from saidonce.core.labels import SIGNALS
 from saidonce.core.watch.live import Live, LiveLine, LiveSession, LiveView
 
 from ..shell.screen import Hint, MainScreen
@@ -187,6 +188,10 @@ def _line_rows(line: LiveLine, agent: str, project: str, marked: bool) -> tuple[
     fill = "cursor" * marked
     rows = [Row(row.body, ink("▸ " if marked else "  ", "key") + row.margin, fill=fill)]
     if line.signal:
-        outcome = ink(line.signal, "warning") + ink(" → ", "faint") + ink(line.joined, "good", one_line=True)
+        outcome = (
+            ink(SIGNALS.get(line.signal, line.signal), "warning")
+            + ink(" → ", "faint")
+            + ink(line.joined, "good", one_line=True)
+        )
         rows.append(Row(outcome, ink("◆ ".rjust(MARGIN + 4), "warning"), fill=fill))
     return (BLANK, *rows, BLANK) if line.role == "human" else tuple(rows)

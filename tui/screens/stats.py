@@ -21,7 +21,7 @@ from ..widgets.rows import BLANK, Row, excerpt, ink, labelled, note
 # Figures as titled sections of bars. Every rate shows its counts.
 
 Section = tuple[str, list[Row]]
-LABEL = 18
+LABEL = 21
 BAR = 20
 
 
@@ -49,7 +49,7 @@ def summary(stats: Stats) -> list[Section]:
 
 def breakdowns(stats: Stats) -> list[Section]:
     tables = [(title, rows) for title, shares in stats.tables().items() if (rows := _shares(shares))]
-    later = "Once you have decided something: acceptance by signal, kind, scope, project, distiller and action."
+    later = "Once you have decided something: acceptance by what was said, by kind, by project and more."
     return tables or [("No verdict yet", [note(later, "quiet")])]
 
 

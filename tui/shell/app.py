@@ -100,6 +100,8 @@ class Shell(App[None], inherit_bindings=False):
         """The project of the folder that saidonce was started in; none in the demo."""
         self.project = ""
         """The project in view; empty for all of them."""
+        self.opened_on = ""
+        """The project that was in view at the start."""
         self.status = Status()
         self.messages = Messages()
         self.threads = Threads()

@@ -9,6 +9,7 @@ from textual.containers import Container
 from ..actions import ACTIONS, SCREENS
 from ..widgets.bars import Bar, Button, HeaderBar, KeyBar, MessageBar
 from ..widgets.pane import Pane
+from ..widgets.quotes import project_name
 from ..widgets.rows import Row, ink
 from .app import Shell
 from .keys import KeyReceiver
@@ -72,7 +73,7 @@ class View(KeyReceiver):
         label = hint.label or ACTIONS[names[0]].label
         enabled = not self.shell.why_not(names[0])
         text = ink(f" {key}", "key" if enabled else "faint") + ink(f" {label} ", "quiet" if enabled else "faint")
-        return Button(text, names[0]) if key else None
+        return Button(text, names[0], enabled) if key else None
 
     def do_next_pane(self) -> None:
         self._pane += 1
@@ -98,6 +99,9 @@ class View(KeyReceiver):
 
 class MainScreen(View):
     """One of the numbered screens. A subclass gives `PLACE`, `body`, `load`, `hints` and its `do_` methods."""
+
+    BY_PROJECT = False
+    """Whether it shows only `shell.project`, which the header then names."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -130,7 +134,8 @@ class MainScreen(View):
     def draw_bars(self) -> None:
         super().draw_bars()
         tabs = [self._tab(name) for name, screen in SCREENS.items() if screen.tab]
-        self.header.show(tabs, [(4, ink(self.position())), *self.shell.facts()])
+        view = ink(project_name(self.shell.project) * self.BY_PROJECT, "strong", one_line=True)
+        self.header.show(tabs, [(6, view.truncate(20, ellipsis=True)), (4, ink(self.position())), *self.shell.facts()])
 
     def _status_message(self) -> Row | None:
         return self.shell.status_message()

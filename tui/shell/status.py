@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
+from saidonce.core import clock
 from saidonce.core.config import Config, Places
 from saidonce.core.ids import count
 
-from ..widgets.rows import BLANK, Row, excerpt, ink, labelled, note
+from ..widgets.rows import BLANK, Row, day, excerpt, ink, labelled, note
 
 if TYPE_CHECKING:
     from saidonce.core.ingest import ScanReport
     from saidonce.core.proposals.history import Rate
+    from saidonce.core.visits import News
     from saidonce.core.watch import Progress, WatchState
 
 
@@ -45,6 +47,8 @@ class Status:
     progress: "Progress | None" = None
     report: "ScanReport | None" = None
     """Of the last full scan."""
+    news: "News | None" = None
+    """What happened between the last visit and this one, until the reviewer has decided something."""
     has_route: bool = False
     """There is a way to a model that could be offered."""
 
@@ -59,6 +63,12 @@ class Status:
             mark, role = WATCHER[self.watcher.mode]
             facts.append((3, ink(f"{mark} ", role) + ink(self.watcher.label, "quiet")))
         return facts
+
+    def news_row(self) -> Row | None:
+        if self.news is None:
+            return None
+        when = "earlier today" if day(self.news.since) == day(clock.now()) else day(self.news.since)
+        return Row(ink(f"Since {when}: ", "quiet") + ink(f"{self.news.summary}."))
 
     def progress_row(self) -> Row | None:
         if self.progress is None:

@@ -1,6 +1,8 @@
 """Edits to memory files, as rows."""
 
+import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textual.content import Content
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from saidonce.core.markdown.diff import DiffLine
     from saidonce.core.memory.plan import FileEdit, Plan
 
+SHORT_PATH = 32
 SIGNS = {"added": "+", "removed": "-"}
 LONGEST_CONTEXT = 1_000
 """Characters of an unchanged line. A changed one is always shown whole."""
@@ -46,7 +49,9 @@ class DiffPane(Pane):
         if len(plan.edits) == 1:
             edit = plan.edits[0]
             rows = list(file_rows(edit, context))
-            title = joined([short_path(edit.path, places), edit.section]).plain
+            title = joined(
+                [short_path(edit.path, places, plan.rules[0].project if plan.rules else ""), edit.section]
+            ).plain
             caption = _fate(edit) or budget_of(edit.path, edit.after).label
         else:
             rows = edit_rows(plan.edits, places, context=1)
@@ -57,11 +62,19 @@ class DiffPane(Pane):
         self.show(rows, title=title, caption=caption, reveal=reveal)
 
 
-def short_path(path: str, places: Places) -> str:
-    """The end of a path, for where there is little room."""
-    shown = places.shorten(path)
+def short_path(path: str, places: Places, project: str = "") -> str:
+    """A path for where there is little room: from its repository's name on, or as the auto memory of `project`."""
+    shown, file = places.shorten(path), Path(path)
+    if len(shown) <= SHORT_PATH:
+        return shown
+    if file.is_relative_to(logs := places.claude / "projects") and len(file.relative_to(logs).parts) > 2:
+        folder, _, *rest = file.relative_to(logs).parts  # the folder is the project's path, with dashes
+        return f"{Path(project).name or '…' + folder[-16:]} auto memory/{'/'.join(rest)}"
+    roots = (each for each in file.parents if each != places.home and os.path.lexists(each / ".git"))
+    if root := next(roots, None):
+        return str(file.relative_to(root.parent))
     parts = shown.split("/")
-    return shown if len(shown) <= 36 or len(parts) <= 3 else "…/" + "/".join(parts[-2:])
+    return shown if len(parts) <= 4 else "/".join([*parts[:2], "…", *parts[-2:]])
 
 
 def _remarks(plan: "Plan") -> list[Row]:

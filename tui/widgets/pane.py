@@ -108,6 +108,10 @@ class Pane(Inked):
         self._load(rows, reveal)
         self._fit()
 
+    def set_caption(self, caption: str) -> None:
+        self._caption = caption
+        self.redraw()
+
     def _fit(self) -> None:
         self.redraw()
         if self.styles.is_auto_height and self.is_attached:

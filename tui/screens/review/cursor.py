@@ -18,6 +18,12 @@ class QueueCursor:
         self.arrivals: set[str] = set()
         """Proposals that came while another was open, and have not been looked at."""
         self.query = ""
+        self.elsewhere = 0
+        """How many proposals wait outside the project in view."""
+
+    def restart(self) -> None:
+        """Forget the walk so far, so that the next update ranks the whole queue and opens the best."""
+        self.entries, self.shown, self.index, self.open, self.arrivals = [], [], 0, None, set()
 
     def update(self, pending: Sequence["Entry"], wanted: str = "") -> None:
         """Take in the queue, best first. Only what is below the cursor is ranked afresh."""

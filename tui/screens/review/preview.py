@@ -20,9 +20,12 @@ PATIENCE = 0.25
 
 
 class Preview(DiffPane):
-    def __init__(self, shell: Shell) -> None:
+    """`on_plan` is told of each plan that comes into view, and is given None while there is none."""
+
+    def __init__(self, shell: Shell, on_plan: Callable[["Plan | None"], None]) -> None:
         super().__init__(id="diff", classes="framed")
         self._shell = shell
+        self._on_plan = on_plan
         self._wanted: Callable[[], Plan] | None = None
         self._following = False
 
@@ -44,6 +47,7 @@ class Preview(DiffPane):
                 remark = note(sentence_for(error), "bad", "✗")
             self._following = wanted is not self._wanted
         waiting.stop()
+        self._on_plan(plan)
         if plan:
             self.show_plan(plan, self._shell.config.places)
         else:
@@ -52,3 +56,4 @@ class Preview(DiffPane):
     def _wait(self) -> None:
         if self._following:
             self.show([note("Working out the diff", "quiet", "…")], title="Diff")
+            self._on_plan(None)

@@ -1,30 +1,48 @@
 """A proposal as rows: its place in the queue, the case for it, and the gate."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from textual.content import Content
 
 from saidonce.core.config import Places
 from saidonce.core.ids import count
+from saidonce.core.labels import MAKERS, SIGNALS, reach, said_often
 from saidonce.core.model import Choice, Proposal
 from saidonce.core.proposals.actions import ACTIONS
+from saidonce.core.proposals.previews import is_preview
 
 from ...actions import Keymap
 from ...shell.app import Shell
 from ...shell.status import searched_rows
 from ...widgets.diff import file_rows, short_path
-from ...widgets.quotes import MARGIN, critique_rows, reach
+from ...widgets.quotes import MARGIN, critique_rows, project_name
 from ...widgets.rows import BLANK, CONTEXT, Row, excerpt, ink, joined, labelled, note, spread
 from .cursor import QueueCursor
 
 if TYPE_CHECKING:
+    from saidonce.core.memory.plan import Plan
     from saidonce.core.review import Draft, Entry
 
 
 GATE_MARGIN = 12
 LEADING_QUOTES = 3
+SOURCES = {
+    "audit": "Found by the audit",
+    "import": "From a colleague's export",
+    "agent": "Suggested by an agent",
+    "replay": "Found in your agents' tool calls",
+}
+FILES = {
+    "list": "a line in {file}",
+    "skill": "the skill {folder}",
+    "auto-memory": "an auto-memory entry",
+    "note": "the note {file}",
+}
+"""What a rule becomes, by the form of its file."""
 CHOICES: dict[Choice, str] = {"a": "narrow", "b": "broad", "c": "meta"}
 
 
@@ -44,38 +62,59 @@ def mark_of(entry: "Entry") -> tuple[str, str, str]:
 
 
 @lru_cache(maxsize=256)
-def queue_lines(entry: "Entry", width: int, *, arrived: bool) -> Sequence[Content]:
+def queue_lines(entry: "Entry", width: int, *, arrived: bool, text: str) -> Sequence[Content]:
+    """`text` is the wording that Enter would accept."""
     proposal = entry.proposal
     mark, role, word = mark_of(entry)
     times = ink(f" ×{proposal.occurrences}" if proposal.occurrences > 1 else "", "quiet")
-    title = ink(f"{mark} ", role) + ink(proposal.wordings[proposal.suggested][: 4 * width], one_line=True)
+    title = ink(f"{mark} ", role) + ink(text[: 4 * width].partition("\n")[0], one_line=True)
     where = reach(proposal.scope, proposal.project)
     ready = ink("ready" if entry.ready and word != "ready" else "", "good")
     return spread(title, times, width), ink("+ " if arrived else "  ", "key") + joined(
-        [ink(word, role), ready, where], "faint"
+        [ink(word, role), ready, "preview" * is_preview(proposal), "skill" * (proposal.kind == "skill"), where], "faint"
     )
 
 
 def case_title(entry: "Entry") -> str:
     proposal = entry.proposal
-    if proposal.origin == "audit":
-        return f"Audit: {proposal.action}"
     if proposal.change:
         return "An agent wrote to its memory"
-    times = [count(proposal.occurrences, "time"), count(proposal.sessions, "session")] if proposal.evidence else []
-    return ", ".join([f"{'Import' if proposal.origin == 'import' else 'Critique'}: {proposal.signal}", *times])
+    if proposal.origin in SOURCES or not proposal.evidence:
+        return SOURCES.get(proposal.origin, "A proposal")
+    return said_often(proposal.occurrences, proposal.sessions).capitalize()
 
 
 def case_caption(entry: "Entry") -> str:
-    confidence = f"confidence {entry.proposal.confidence:.1f}" if entry.proposal.occurrences > 1 else ""
-    return joined(["* ready" * entry.ready, confidence]).plain
+    proposal = entry.proposal
+    sort = "a routine" if proposal.kind == "skill" else SIGNALS[proposal.signal]
+    said = bool(proposal.evidence) and proposal.origin not in SOURCES
+    return joined(["* ready" * entry.ready, "preview" * is_preview(proposal), sort * said]).plain
+
+
+def figure_rows(entry: "Entry") -> Iterator[Row]:
+    """The numbers behind a proposal, under the names that JSON and the docs give them."""
+    proposal = entry.proposal
+    signals = Counter(critique.signal for critique in proposal.evidence)
+    strength = sum(critique.strength for critique in proposal.evidence) / max(proposal.occurrences, 1)
+    figures = {
+        "id": proposal.id,
+        "distiller": MAKERS.get(proposal.distiller, proposal.distiller) or proposal.origin,
+        "signal": ", ".join(f"{signal} ×{times}" for signal, times in signals.most_common()),
+        "strength": f"{strength:.1f} on average, from 0.5 (a hint) to 2 (a standing order)" * bool(signals),
+        "confidence": f"{proposal.confidence:.1f}; {'ready' if entry.ready else 'not ready'}" * bool(signals),
+        "rank": f"{entry.rank:.2f}: {'; '.join(entry.reasons)}",
+        "action": f"{proposal.action}, relation {proposal.relation}",
+        "kind": f"{proposal.kind}, scope {proposal.scope}",
+    }
+    return (labelled(name, figure, 12) for name, figure in figures.items() if figure)
 
 
 def case_rows(entry: "Entry", places: Places, *, compact: bool) -> Iterator[Row]:
     """The newest quotes lead. The reasons follow them, so that a long list of quotes does not bury those."""
     proposal = entry.proposal
     reasons = [labelled(label, text, MARGIN) for label, text in (("why", proposal.why), ("how", proposal.how)) if text]
-    reasons.append(labelled("rank", ink("; ".join(entry.reasons), "quiet"), MARGIN))
+    if entry.returned:
+        reasons.append(note("You turned this down before. Its evidence has doubled since.", "quiet"))
     quotes = () if proposal.change else proposal.evidence[::-1]
     leading = len(quotes) if compact or len(quotes) == LEADING_QUOTES + 1 else LEADING_QUOTES
     parts = (
@@ -103,7 +142,7 @@ def _relation(entry: "Entry", places: Places, *, quote_lines: bool) -> Iterator[
         mark, role, _ = mark_of(entry)
         yield note(heading, role or "agent", mark.strip() or "~")
     for line in proposal.subjects if quote_lines else ():
-        where = f"{short_path(line.file, places)}:{line.line}" if line.file else "not written yet"
+        where = f"{short_path(line.file, places, line.project)}:{line.line}" if line.file else "not written yet"
         yield labelled("line", ink(excerpt(line.text, CONTEXT)) + ink(f"  {where}", "faint"), MARGIN)
 
 
@@ -112,15 +151,19 @@ def _agent_write(proposal: Proposal, places: Places, *, compact: bool) -> list[R
         return []
     from saidonce.core.audit.agent_writes import edit_of
 
-    name = Row(ink(short_path(change.file, places), "heading"))
+    name = Row(ink(short_path(change.file, places, proposal.project), "heading"))
     return [name, *file_rows(edit_of(change), 0 if compact else 3)]
 
 
-def gate_caption(draft: "Draft", proposal: Proposal) -> str:
+def gate_caption(draft: "Draft", proposal: Proposal, plan: "Plan | None") -> str:
+    """What the rule would become, and where it would hold: `a line in CLAUDE.md · shop`."""
     if not ACTIONS[proposal.action].writes_rule:
         return ""
-    scope = reach(draft.scope, draft.project)
-    return joined([scope, draft.scope if draft.scope.startswith("path:") else "", draft.kind, *draft.agents]).plain
+    files = [(each.form, PurePath(each.file)) for rule in (plan.rules if plan else ()) for each in rule.targets]
+    becomes = dict.fromkeys(
+        FILES.get(form, "the rule file {file}").format(file=path.name, folder=path.parent.name) for form, path in files
+    )
+    return joined([", ".join(becomes), reach(draft.scope, draft.project)]).plain
 
 
 def gate_margin(key: str, label: str, *, chosen: bool) -> Content:
@@ -183,16 +226,22 @@ def empty_rows(shell: Shell, cursor: QueueCursor) -> Iterator[Row]:
     elif not status.opened:
         yield note("Opening the store…", "quiet")
     elif status.scanning:
-        yield from (note("Looking through your agents' logs…", "heading"), BLANK)
+        model = status.logs_read and shell.config.distiller != "offline"
+        yield from (note("The model is reading…" if model else "Looking through your agents' logs…", "heading"), BLANK)
         yield note("Proposals appear here as soon as they are found. Logs are only ever read.", "quiet")
+        yield from (BLANK, *_elsewhere(shell, cursor))
     else:
-        yield note(
-            "All reviewed." if status.acceptance and status.acceptance.decided else "Nothing to review yet.", "heading"
-        )
-        yield BLANK
+        done = "All reviewed" if status.acceptance and status.acceptance.decided else "Nothing to review yet"
+        yield note(f"Nothing waits in {project_name(shell.project)}." if cursor.elsewhere else f"{done}.", "heading")
+        yield from (BLANK, *_elsewhere(shell, cursor))
         yield from _steps(shell)
         yield BLANK
         yield from searched_rows(status.report, shell.config.places)
+
+
+def _elsewhere(shell: Shell, cursor: QueueCursor) -> Iterator[Row]:
+    if cursor.elsewhere:
+        yield _step(shell, "switch_project", f"Show all projects: {count(cursor.elsewhere, 'proposal')} more")
 
 
 def _steps(shell: Shell) -> Iterator[Row]:
@@ -201,7 +250,7 @@ def _steps(shell: Shell) -> Iterator[Row]:
         yield _step(shell, "write", f"Write {count(status.unwritten, 'approved change')} to your memory files")
     if status.report and status.report.older:
         yield _step(shell, "widen", "Older logs exist: read them too")
-    if not shell.why_not("use_model"):
+    if not shell.why_not("use_model") and shell.config.distiller == "offline":
         yield _step(shell, "use_model", "Let a model read your turns, for lessons that are missed offline")
     yield _step(shell, "show_live", "Follow running sessions, and make any turn a proposal")
     yield _step(shell, "show_memory", "See what memory says now, or add a rule")

@@ -11,7 +11,10 @@ from textual.content import Content
 
 from saidonce.core.model import Choice, Proposal
 from saidonce.core.proposals.actions import ACTIONS
+from saidonce.core.proposals.previews import is_preview
+from saidonce.core.proposals.queue import MODEL, OFFLINE
 
+from ...dialogs.base import Reader
 from ...dialogs.conversation import Conversation
 from ...dialogs.prompt import Prompt
 from ...dialogs.scope import ScopeDialog
@@ -30,12 +33,25 @@ from .preview import Preview
 from .render import CHOICES, choices_of, empty_rows
 
 if TYPE_CHECKING:
+    from saidonce.core.memory.plan import Plan
     from saidonce.core.review import Draft, Entry
 
 
 CHOOSING = {f"choose_{name}": choice for choice, name in CHOICES.items()}
 ON_A_PROPOSAL = frozenset(
-    {*CHOOSING, "accept", "write_own", "skip", "reject", "rewrite", "open_editor", "reword", "scope", "conversation"}
+    {
+        *CHOOSING,
+        "accept",
+        "write_own",
+        "skip",
+        "reject",
+        "rewrite",
+        "open_editor",
+        "reword",
+        "scope",
+        "conversation",
+        "figures",
+    }
 )
 
 
@@ -59,6 +75,7 @@ def why_not_on(shell: Shell, entry: "Entry | None", action: str) -> str:
 
 class ReviewScreen(MainScreen):
     PLACE = "Review"
+    BY_PROJECT = True
 
     def __init__(self, shell: Shell) -> None:
         super().__init__()
@@ -70,12 +87,14 @@ class ReviewScreen(MainScreen):
         self._drawn: Entry | None = None
         self._before_typing: Draft | None = None
         self._verdicts = 0
+        self._project = ""
+        self._plan: Plan | None = None
         self._queue: ListPane[Entry] = ListPane(self._queue_lines, 2, id="queue", classes="framed")
         self._case = Pane(id="critique", classes="framed")
-        self._diff = Preview(shell)
+        self._diff = Preview(shell, self._draw_caption)
         self._gate = Gate()
         self._empty = Pane(id="empty", classes="framed")
-        self._filter = FilterBar("words of a rule or a quote, a project, a signal, or `ready`")
+        self._filter = FilterBar("words of a rule or a quote, a project, `ready` or `preview`")
 
     def body(self) -> ComposeResult:
         yield Container(self._queue, self._case, self._diff, id="panes")
@@ -95,21 +114,62 @@ class ReviewScreen(MainScreen):
 
     async def load(self) -> None:
         verdicts = self._verdicts
-        entries = await self.shell.work(self.shell.review.entries)
+        entries, pending, self.cursor.elsewhere = await self.shell.work(self._read_queue)
         if verdicts != self._verdicts:
             return  # out of date already, and that verdict brings another load
-        opened = self.cursor.open.proposal.id if self.cursor.open else ""
-        decided = any(each.proposal.id == opened and each.state != "pending" for each in entries)
-        if taken := decided and self.is_active and not self.field:
-            self.cursor.remove(opened)
-        self.cursor.update([entry for entry in entries if entry.state == "pending"], self.wanted)
+        if self._project != self.shell.project:
+            self._project = self.shell.project
+            self.cursor.restart()
+        change = self._follow_open(entries) if not self.field else ""
+        self.cursor.update(pending, self.wanted)
         self.wanted = ""
         if not self.cursor.query and not self.field:
             self._filter.close(clear=True)
         self._draw()
-        if taken and self.shell.idle:
+        if change and self.is_active and self.shell.idle:
             self.must_be_seen(keys.GLANCE)
-            self.shell.tell("The proposal that was open has been decided elsewhere.", "warning")
+            self.shell.tell(change, "warning")
+
+    def _read_queue(self) -> tuple[dict[str, "Entry"], list["Entry"], int]:
+        """Every proposal by its id, those that wait in the project in view, and how many wait elsewhere."""
+        from saidonce.core.visits import concerns
+
+        review, project = self.shell.review, self.shell.project
+        entries = {entry.proposal.id: entry for entry in review.entries()}
+        waiting = [entry for entry in entries.values() if entry.state == "pending"]
+        for (
+            entry
+        ) in self.cursor.entries:  # a preview that the reviewer has worked on stays, though a model overrules it
+            proposal = entry.proposal
+            worked_on = proposal.id in self._drafts and is_preview(proposal) and proposal.id not in entries
+            if worked_on and all(review.turn(critique.turn) for critique in proposal.evidence):  # or it was forgotten
+                waiting.append(entry)
+        asked_for = self.wanted or (
+            self.cursor.open.proposal.id if self.cursor.open and project == self._project else ""
+        )
+        pending = [each for each in waiting if each.proposal.id == asked_for or concerns(each.proposal, project)]
+        return entries, pending, len(waiting) - len(pending)
+
+    def _follow_open(self, entries: dict[str, "Entry"]) -> str:
+        """Close the open proposal if it was decided elsewhere, or is a preview that a model has overruled. Says which.
+
+        Any other change leaves it as the reviewer sees it, and that is what Enter accepts.
+        """
+        if (opened := self.cursor.open) is None:
+            return ""
+        proposal, now = opened.proposal, entries.get(opened.proposal.id)
+        if now and now.state != "pending" and self.is_active:
+            self.cursor.remove(proposal.id)
+            return "The proposal that was open has been decided elsewhere."
+        if self.wanted or not is_preview(proposal) or proposal.id in self._drafts:
+            return ""
+        if now and now.proposal.distiller == MODEL:
+            self.cursor.open = now
+            return "The model has worded this one, in place of the preview."
+        if now is None and self.shell.config.distiller != OFFLINE:
+            self.cursor.restart()
+            return "The model has read the turns behind that preview, so it is gone."
+        return ""
 
     def _draw(self) -> None:
         cursor, entry = self.cursor, self.cursor.open
@@ -133,11 +193,21 @@ class ReviewScreen(MainScreen):
         assert self.cursor.open
         draft = self.draft
         rows, chosen = render.gate_rows(self.cursor.open, draft, self.shell.keymap, typing=self._typing)
-        self._gate.pane.show(rows, title="Gate", caption=render.gate_caption(draft, self.proposal), reveal=chosen)
+        self._gate.pane.show(
+            rows, title="Gate", caption=render.gate_caption(draft, self.proposal, self._plan), reveal=chosen
+        )
         self._diff.follow(partial(self.shell.review.preview, self.proposal, draft) if draft.text else None)
 
     def _queue_lines(self, entry: "Entry", width: int) -> Sequence[Content]:
-        return render.queue_lines(entry, width, arrived=entry.proposal.id in self.cursor.arrivals)
+        opened, name = self.cursor.open, entry.proposal.id
+        entry = opened if opened and opened.proposal.id == name else entry
+        text = self._drafts[name].text if name in self._drafts else entry.proposal.wordings[entry.proposal.suggested]
+        return render.queue_lines(entry, width, arrived=name in self.cursor.arrivals, text=text)
+
+    def _draw_caption(self, plan: "Plan | None") -> None:
+        self._plan = plan
+        if self.cursor.open:
+            self._gate.pane.set_caption(render.gate_caption(self.draft, self.proposal, plan))
 
     def draw_bars(self) -> None:
         super().draw_bars()
@@ -164,10 +234,23 @@ class ReviewScreen(MainScreen):
             return (Hint("submit", "accept", "enter"), Hint("next_pane", "keep, decide later", "tab"), "cancel")
         if self.field:
             return (Hint("submit", "keep the filter", "enter"), Hint("down", "move", "↑/↓"), Hint("cancel", "clear"))
+        project = [Hint("switch_project", "all projects")] if self.shell.project else []
         if self.cursor.open is None:
-            return ("write", "undo", "palette", "help", "quit")
+            return ("write", "undo", *project, "use_model", "audit", "palette", "help", "quit")
         gate = ("accept", "rewrite", "scope", "reject", "undo", "write", Hint("down up"))
-        return (*gate, "page_down", "conversation", "filter", "open_editor", "reword", "palette", "help", "quit")
+        return (
+            *gate,
+            *project,
+            "conversation",
+            "figures",
+            "filter",
+            "reword",
+            "page_down",
+            "open_editor",
+            "palette",
+            "help",
+            "quit",
+        )
 
     def why_not(self, action: str) -> str:
         entry = self.cursor.open
@@ -212,6 +295,10 @@ class ReviewScreen(MainScreen):
     async def do_filter(self) -> None:
         self.field = await self._filter.open()
 
+    async def do_figures(self) -> None:
+        assert self.cursor.open
+        await self.shell.ask(Reader("Figures", render.figure_rows(self.cursor.open)))
+
     async def do_conversation(self) -> None:
         await self.shell.ask(Conversation(self.proposal.evidence[::-1]))
 
@@ -219,6 +306,7 @@ class ReviewScreen(MainScreen):
 
     def _revise(self, draft: "Draft") -> None:
         self._drafts[self.proposal.id] = draft
+        self._queue.redraw()
         self._draw_draft()
 
     def _choose(self, choice: Choice) -> None:

@@ -22,8 +22,11 @@ async def test_the_diff_follows_the_chosen_wording_and_enter_accepts_it(world):
 
 async def test_a_proposal_says_why_it_ranks_where_it_does_and_what_it_would_replace_or_weaken(world):
     async with running(world, LARGE) as user:
-        assert "rank said 3 times in 3 sessions" in user.pane("#critique")
-        await user.press("j")
+        assert "Said 3 times in 3 sessions" in user.words and "preview · a caught mistake" in user.words
+        assert not any(jargon in user.words for jargon in ("confidence", "rated", "error-catch", "claude-"))
+        await user.press("i")
+        assert "confidence 3.0; ready" in user.words and "rated 0.90" in user.words and "error-catch ×3" in user.words
+        await user.press("escape", "j")
         assert "≠ This contradicts a line" in user.pane("#critique")
         assert f"7 - - Use pip to install packages. 7 + - {USE_UV}" in user.pane("#diff")
         await user.press("end")
@@ -62,7 +65,7 @@ async def test_escape_is_never_a_verdict(world):
         for keys in ("", "rzzz", "dzzz", "xzzz", "sl", "v", "/zzz", ":", "?"):
             await user.burst(*keys, "escape")
         assert f"▸ B broad {RUN_TESTS}" in user.words
-        assert "shop · claude-md" in user.words
+        assert "a line in AGENTS.md · shop" in user.words
     assert len(world.review.store.decisions) == 0
 
 
@@ -80,7 +83,7 @@ async def test_the_scope_dialog_changes_scope_kind_agents_file_and_section(world
         await user.press("s", "l")
         assert "~/.claude/CLAUDE.md" in user.words
         await user.press("h", "j", "l")
-        assert "memory: an auto-memory entry" in user.words
+        assert "‹ an auto-memory entry" in user.words
         await user.press("h", "j", "e")
         assert "one agent at least" in user.words
         await user.press("l", "l", "e")
@@ -158,7 +161,7 @@ async def test_a_long_wording_wraps_and_is_never_cut_short(empty_world):
         seen = {"#diff": set(), "Gate > Pane": set()}
         for pane, found in seen.items():
             await user.press("tab", "backspace", "backspace")
-            for _ in range(10):
+            for _ in range(16):
                 found.update(user.pane(pane).split())
                 await user.press("pagedown")
             assert found >= set(words)
