@@ -5,11 +5,14 @@ import json
 import os
 import re
 import threading
-from contextlib import suppress
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -18,7 +21,11 @@ from .agents.claude_code.memory import auto_memory_folder
 from .audit import agent_writes
 from .config import Config, Places
 from .errors import InputError
+from .ids import digest
+from .model import Critique, Proposal, Spending, Wordings
+from .proposals.queue import OFFLINE, save
 from .review import Draft, Review
+from .store import Store
 from .store.table import R
 
 SAMPLE_HOME = "/home/robin"
@@ -162,19 +169,62 @@ def _copy_memory(copier: _Copier) -> None:
 
 
 def _give_a_past(review: Review, copier: _Copier) -> None:
-    """Add and write rules as the user would, then date that back, as the logs were dated forward."""
-    for text in PAST_RULES:
-        review.add(Draft(text=text, scope="user", section="Code"))
-    review.apply(review.plan())
-    then = copier.redate(PAST_RULES_WRITTEN).encode()
+    """Decide and write as the user would have, oldest first, so that Memory and Stats have something to show."""
+    past = tomllib.loads(copier.read(_samples("memory/past.toml")[0]))["decision"]
+    written = copier.redate(PAST_RULES_WRITTEN)
+    for entry in (each for each in past if each["day"] < written):
+        _decide(review, copier, entry)
+    with _dated(review.store, written):
+        for text in PAST_RULES:
+            review.add(Draft(text=text, scope="user", section="Code"))
+        review.apply(review.plan())
+    for entry in (each for each in past if each["day"] > written):
+        _decide(review, copier, entry)
+
+
+def _decide(review: Review, copier: _Copier, entry: dict[str, Any]) -> None:
+    time, project, name = f"{entry['day']}T09:00:00.000Z", str(copier.project(entry["project"])), entry["rule"]
+    eve = f"{date.fromisoformat(entry['day']) - timedelta(1)}T15:00:00.000Z"
+    evidence = tuple(
+        Critique(
+            turn=digest(said), quote=said, signal=entry["signal"], project=project, session=digest(name, said), time=eve
+        )
+        for said in entry["said"]
+    )
+    proposal = Proposal(
+        id=digest(name, length=8),
+        wordings=Wordings(name, name, name),
+        evidence=evidence,
+        distiller=entry.get("by", OFFLINE),
+        project=project,
+        created=eve,
+    )
+    save(review.store, proposal)
+    with _dated(review.store, time):
+        getattr(review, entry["verb"])(proposal)
+        if review.unwritten():
+            review.apply(review.plan())
+    if cost := entry.get("cost"):
+        used = {"input_tokens": round(cost * 600_000), "output_tokens": round(cost * 60_000)}
+        review.store.spending.put(
+            Spending(
+                id=proposal.id, time=time, route="anthropic", model="a sample model", purpose="read", cost=cost, **used
+            )
+        )
+
+
+@contextmanager
+def _dated(store: Store, time: str) -> Iterator[None]:
+    """Date back the rules and decisions that are made inside, as the logs were dated forward."""
 
     def backdated(record: R) -> R:
-        return msgspec.json.decode(_STORED_TIME.sub(then, msgspec.json.encode(record)), type=type(record))
+        return msgspec.json.decode(_STORED_TIME.sub(time.encode(), msgspec.json.encode(record)), type=type(record))
 
-    store = review.store
+    rules, decisions = set(store.rules.ids()), len(store.decisions)
+    yield
     with store.transaction():
-        store.rules.put(*map(backdated, store.rules.all()))
-        store.decisions.put(*(replace(backdated(each), by="robin") for each in store.decisions.all()))
+        store.rules.put(*(backdated(rule) for rule in store.rules.all() if rule.id not in rules))
+        store.decisions.put(*(replace(backdated(each), by="robin") for each in store.decisions.all()[decisions:]))
 
 
 def _let_an_agent_write(review: Review, copier: _Copier) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from saidonce.core import clock, demo, ingest, sources
+from saidonce.core import clock, demo, ingest, sources, stats
 from saidonce.core.errors import InputError
 from saidonce.core.review import Review
 
@@ -61,11 +61,15 @@ def test_a_folder_in_use_is_refused(home):
 def test_the_past_rules_stand_in_memory_since_two_weeks(tmp_path):
     config = demo.prepare(tmp_path / "demo")
     review = Review.open(config)
-    assert [rule.text for rule in review.rules()] == list(demo.PAST_RULES)
-    for rule in review.rules():
+    added = [rule for rule in review.rules() if not rule.proposals]
+    assert [rule.text for rule in added] == list(demo.PAST_RULES)
+    for rule in added:
         assert rule.text in (config.places.claude / "CLAUDE.md").read_text()
         assert clock.days_ago(15) < rule.placements[0].time < clock.days_ago(13)
     assert review.unwritten() == 0
+    assert (config.places.home / "code/ferry-web/CLAUDE.md").read_text() == (
+        ROOT / "sample_sessions/memory/ferry-web.md"
+    ).read_text()
 
 
 def test_the_replay_writes_in_the_present_until_it_is_stopped(tmp_path):
@@ -93,6 +97,9 @@ def test_every_sample_reaches_a_wheel_and_no_agent_would_load_one():
 def test_a_scan_of_the_demo_shows_each_kind_of_finding_and_the_replay_adds_a_proposal(tmp_path):
     review = Review.open(demo.prepare(tmp_path / "demo"))
     assert not ingest.scan(review).problems
+    points = stats.gather(review).over_time
+    assert sum(bool(point.acceptance.total) for point in points) >= 5
+    assert any(point.relapses for point in points) and any(point.cost for point in points)
     queue = review.queue()
     proposals = [entry.proposal for entry in queue]
     subjects = {(each.relation, line.text) for each in proposals for line in each.subjects}

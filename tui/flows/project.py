@@ -15,7 +15,9 @@ async def switch(shell: Shell) -> None:
         if not options:
             shell.tell("No project is known yet.", "quiet")
             return
-        project = options[0].value if len(options) == 1 else await shell.ask(Picker("Show which project?", options))
+        project = (
+            options[0].value if len(options) == 1 else await shell.ask(Picker[str]("Show which project?", options))
+        )
     if project is not None:
         shell.project = project
         await shell.changed()
