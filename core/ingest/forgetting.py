@@ -7,6 +7,8 @@ from pathlib import Path, PurePath
 
 from .. import clock
 from ..audit import agent_writes
+from ..check_language import describe
+from ..checks import results
 from ..config import Config
 from ..errors import InputError, NotFoundError
 from ..files import replace_file
@@ -80,15 +82,16 @@ def erase(store: Store, projects: Collection[str] = (), session: str = "") -> Fo
             store.turns.remove(*said)
             noted.remove(*(note.id for note in noted.all() if hit(note.critique)))
             counted.remove(*unplaced)
-            for project in projects:
-                agent_writes.forget(store, project)
+            replayed = results.erase(store, projects, session)
+        for project in projects:
+            agent_writes.forget(store, project)
     store.compact()
     backed = (rule for rule in store.rules.all() if not left.keys().isdisjoint(rule.proposals))
     return Forgotten(
         turns=len(said),
         quotes=sum(hit(critique) for proposal in touched for critique in proposal.evidence),
         proposals=sum(proposal is None for proposal in left.values()),
-        copies=_delete_copies(store.copies(), [*projects, session, *unplaced, *said.values()]),
+        copies=_delete_copies(store.copies(), [*projects, session, *unplaced, *replayed, *said.values()]),
         rules=tuple(rule.id for rule in backed if rule.status != "retired"),
     )
 
@@ -116,6 +119,7 @@ def _without(proposal: Proposal, hit: Callable[[Critique], bool], said: dict[str
         wordings=Wordings(a or spare, b or spare, c or spare),
         why=clean(proposal.why),
         how=clean(proposal.how),
+        check=proposal.check if proposal.check and clean(describe(proposal.check)) else None,
         project=projects[-1] if moved else proposal.project,
     )
 
@@ -197,6 +201,7 @@ def find_forgettable(review: Review, project: str = "", session: str = "") -> tu
     if session:
         known = {each.id for each in sessions(store)}
         known |= {critique.session for proposal in store.proposals.all() for critique in proposal.evidence}
+        known |= results.known_places(store)[1]
         found = {session} & known or {name for name in known if name.startswith(session)}
         return "", _the_one(found, "session", session)
     known = _projects(store)
@@ -275,6 +280,7 @@ def _mark_unread(store: Store, projects: set[str], logs: set[str]) -> None:
 
 def _projects(store: Store) -> set[str]:
     named = {intake.project for intake in store.table(INTAKES).all()} | {each.project for each in sessions(store)}
+    named |= results.known_places(store)[0]
     return named.union(proposal.project for proposal in store.proposals.all()) - {""}
 
 

@@ -29,6 +29,8 @@ class NewTurns:
     repeats: int = 0
     piped: set[str] = field(default_factory=set)
     """The ids of turns that came from no file, new or not."""
+    grown: dict[str, int] = field(default_factory=dict)
+    """The logs that changed, each with the offset from which it is new."""
     older: bool = False
     problems: list[str] = field(default_factory=list)
 
@@ -83,6 +85,8 @@ def read_new(
         mark = marks.get(reading.file) if reading.file in cursors and not reading.restarted else None
         if mark is None or reading.cursor != mark.cursor or reading.problems:
             projects.add(reading.project)
+            if mark is None or reading.cursor != mark.cursor:
+                found.grown[reading.file] = mark.cursor.offset if mark else 0
             turns = _placed(reading, store, config, projects, found)
             mark = _advanced(mark, reading, turns, turn_filter)
             on_disk = Path(mark.id).is_absolute() and os.path.isfile(split_log(mark.id)[0])  # noqa: PTH113

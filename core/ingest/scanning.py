@@ -6,7 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .. import clock
 from ..audit import agent_writes
+from ..checks.definition import of_rules, suggested
 from ..config import Config
 from ..ids import digest
 from ..memory.known import known_memory
@@ -21,7 +23,7 @@ from .read_logs import drop_vanished, read_new, roots_of, survey
 from .recovery import checkpoint, recover, redact_again
 from .request import Progress, ScanReport, ScanRequest, TurnFilter, quietly
 from .run_distiller import distil, receipt_name, unread_by, warm_up
-from .tables import ARRIVAL, BOOKMARKS, CAUGHT_UP, MEMORY, get_flag, set_flag
+from .tables import ARRIVAL, BOOKMARKS, CALLS_EXPIRED, CAUGHT_UP, CHECKS_JUDGED, MEMORY, get_flag, set_flag
 
 if TYPE_CHECKING:
     from ..llm import Client
@@ -90,17 +92,26 @@ class Scan:
             older=found.older,
             distiller=self._config.distiller,
             problems=tuple(dict.fromkeys(found.problems)),
+            proposals=self._follow_calls(files, found.grown),
         )
+
+    def _follow_calls(self, files: Sequence[Path], grown: dict[str, int]) -> tuple[str, ...]:
+        """Run the checks over these logs, and look for failed commands. Returns the ids of new proposals."""
+        if not (grown or of_rules(self._store) or suggested(self._store) or get_flag(self._store, CHECKS_JUDGED)):
+            return ()
+        from .replay import follow_logs  # an idle scan does without it
+
+        return tuple(follow_logs(self._config, self._store, self._request, files, grown))
 
     def wants(self, turn: Turn) -> bool:
         """Whether a stored turn is among those asked for. Others are not this scan's to send."""
         if not self._filter.admits(turn):
             return False
-        if not self._request.paths or turn.id in self._piped or f"{turn.file}{os.sep}".startswith(self._named):
+        if not self._request.paths or turn.id in self._piped or self._covers(turn.file):
             return True
         if self._sessions is None:  # the turn may have been stored from a copy of its log
             marks = self._store.table(BOOKMARKS).all()
-            self._sessions = {mark.session for mark in marks if f"{mark.id}{os.sep}".startswith(self._named)} - {""}
+            self._sessions = {mark.session for mark in marks if self._covers(mark.id)} - {""}
         return turn.session in self._sessions
 
     def open_client(self, *, watching: bool = False) -> "Client | None":
@@ -125,13 +136,22 @@ class Scan:
         report = distil(self._config, self._store, self._filter, wanted, report, self._progress, client)
         if not report.failure and not report.unread and only is None:
             set_flag(self._store, name, state)
+        if any(each.check for each in self._store.proposals.many([*report.proposals, *report.grown])):
+            self._follow_calls([Path(name) for name in self._store.table(BOOKMARKS).ids() if self._covers(name)], {})
         return report
+
+    def _covers(self, log: str) -> bool:
+        return f"{log}{os.sep}".startswith(self._named)
 
     def finish(self, report: ScanReport) -> ScanReport:
         """Look at what people and agents wrote in memory, and drop the turns and proposals whose time is up."""
         drop_answered(self._store)
         self._follow_memory()
         expire(self._store, self._config.retention_days)
+        if "" < get_flag(self._store, CALLS_EXPIRED) < clock.days_ago(1):
+            from .replay import expire_calls
+
+            expire_calls(self._store, self._config.retention_days)
         report = self.notice_agents(report)
         checkpoint(self._store)
         return report

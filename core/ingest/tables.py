@@ -97,6 +97,10 @@ CAUGHT_UP = {OFFLINE: "caught-up:offline", MODEL: "caught-up:model"}
 """The flags that say which arrival and which request each distiller last caught up with."""
 MEMORY = "memory"
 """The flag that holds a digest of memory as it was when the waiting proposals were last compared with it."""
+CALLS_EXPIRED = "calls-expired"
+"""The flag that holds when old tool calls were last dropped. It is unset while none has been stored."""
+CHECKS_JUDGED = "checks-judged"
+"""The flag that holds a digest of the checks for which proposals to enforce were last worked out."""
 REPAIRS = "repairs"
 """The flag that names the copies of damaged journals whose losses have been made up for."""
 

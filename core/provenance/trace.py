@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from .. import clock
+from ..check_language import describe
+from ..checks.results import Tally, tallies
 from ..config import Config, Places
 from ..errors import NotFoundError
 from ..ids import count
@@ -24,6 +26,7 @@ from ..store import Store
 from .effect import Effect, Effects
 from .listing import Row, RowStatus, rows_in_store
 
+_HITS_TOLD = 3
 _PLACE = re.compile(r"(.+?):(\d{1,9})(?::\d+)?")
 
 
@@ -67,6 +70,8 @@ class Provenance:
     relapses: tuple[Critique, ...]
     recalls: int
     effect: Effect
+    check: Tally | None = None
+    """Its check, and what that found in agents' tool calls."""
 
 
 class Tracer:
@@ -75,6 +80,7 @@ class Tracer:
     def __init__(self, store: Store, rows: Iterable[Row]) -> None:
         self._store = store
         self._effects = Effects(store)
+        self._tallies = tallies(store)
         self._active = {decision.id for decision in history_of(store).active}
         self._rows: defaultdict[str, list[Row]] = defaultdict(list)
         for row in rows:
@@ -109,6 +115,7 @@ class Tracer:
             relapses=tuple(self._effects.relapses(line)),
             recalls=row.recalls,
             effect=row.effect,
+            check=self._tallies.get(line.rule),
         )
 
     def _step(self, decision: Decision, proposals: Sequence[str]) -> Step:
@@ -221,6 +228,7 @@ def story(provenance: Provenance, places: Places) -> list[Chapter]:
     recalled = [f"Agents recalled it {count(provenance.recalls, 'time')}."] if provenance.recalls else []
     chapters = {
         f"Rule {provenance.id}": _heading(provenance, places),
+        "Check": _checked(provenance.check) if provenance.check else (),
         "Quotes": [line for each in quotes.values() if each.turn not in relapsed for line in _quoted(each)],
         "Wordings offered": [line for proposal in provenance.proposals for line in _offer(proposal)],
         "Decisions": map(describe_step, provenance.decisions),
@@ -269,6 +277,14 @@ def _heading(provenance: Provenance, places: Places) -> Iterator[str]:
         yield f"{places.shorten(place.file)}:{place.line}" + (place.section and f", under {place.section}")
         if place.edited:
             yield f"  edited by hand to: {place.text}"
+
+
+def _checked(tally: Tally) -> Iterator[str]:
+    yield f"{describe(tally.check)}." + (" This waits to be applied." if tally.waiting else "")
+    yield f"{tally.label.capitalize()}."
+    for hit in tally.hits[: -_HITS_TOLD - 1 : -1]:
+        where = ", ".join(filter(None, [PurePath(hit.project).name, day_of(hit.time), hit.remark]))
+        yield f"  {' '.join(hit.call.split())[:120]} ({where})"
 
 
 def _quoted(critique: Critique) -> Iterator[str]:

@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from .. import clock
+from ..checks.definition import of_rules
+from ..checks.results import RESULTS, tallies
 from ..config import Config
 from ..errors import InputError
 from ..ingest import propose_turn
@@ -52,6 +54,8 @@ class LiveLine:
     """For a critique, what became of it, such as `proposal 1f3a9c02: Use uv.`."""
     proposal: str = ""
     rule: str = ""
+    broke: tuple[str, ...] = ()
+    """The rules that were broken at this point, each with the call."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -102,7 +106,8 @@ class Live:
             if self._tail.file != (file := current.file if current else ""):
                 self._tail = _Tail(file)
             self._tail.advance()
-            state = sessions, picked, self._tail.cursor, revision(self._store), self._listed[0]
+            hits = self._store.table(RESULTS).revision if of_rules(self._store) else 0
+            state = sessions, picked, self._tail.cursor, revision(self._store), hits, self._listed[0]
             if state == self._shown:
                 return None
             lines = self._lines(current) if current else ()
@@ -141,7 +146,15 @@ class Live:
 
     def _lines(self, current: LiveSession) -> tuple[LiveLine, ...]:
         outcomes = outcomes_of(self._store, current.id, self._tail.turns)
-        return tuple(_line(event, outcomes.get(event.turn)) for event in self._tail.events)
+        lines = [_line(event, outcomes.get(event.turn)) for event in self._tail.events]
+        for tally in tallies(self._store, [current.id]).values():
+            for hit in tally.hits:
+                # A subagent's call is not among the lines, so its mark goes to the last call before it.
+                places = [at for at, line in enumerate(lines) if line.role == "tool" and line.time <= hit.time]
+                if places:
+                    mark = f"{tally.text} ({' '.join(hit.call.split())[:60]}{', stopped' * hit.stopped})"
+                    lines[places[-1]] = replace(lines[places[-1]], broke=(*lines[places[-1]].broke, mark))
+        return tuple(lines)
 
 
 @dataclass(frozen=True, slots=True)

@@ -57,13 +57,18 @@ def _until_fresh(review: "Review", yes: bool, step: Callable[[], None]) -> None:
 def _apply(review: "Review", yes: bool) -> None:
     plan = review.plan()
     print_plan(plan, review.config.places)
-    files = count(len(plan.edits), "file")
-    if plan.edits and not confirm(f"Write {files}?", yes):
+    files, checks = count(len(plan.edits), "file"), count(len(plan.checks), "check")
+    for sentence in plan.checks:
+        say(" ".join(sentence.split()), colour="cyan")
+    question = f"Write {files}?" if plan.edits else f"Change {checks}?"
+    if (plan.edits or plan.checks) and not confirm(question, yes):
         say("Nothing was written.")
         return
     review.apply(plan)
     if plan.edits:
         say(f"Wrote {files}. `saidonce undo` takes that back.")
+    elif plan.checks:
+        say(f"Changed {checks}. `saidonce undo` takes that back.")
     elif plan.blocked:
         say("Nothing could be written. What was left out stays approved.")
     else:

@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
-from typing import get_args
+from typing import Any, get_args
 
 from ... import clock
+from ...check_language import LISTS, validated
+from ...errors import InputError
 from ...ids import slugify
 from ...llm import Client, RequestError
-from ...model import Critique, Kind, MemoryLine, Proposal, Relation, Verdict, Wordings
+from ...model import Check, Critique, Kind, MemoryLine, Proposal, Relation, Verdict, Wordings
 from ...text.redact import redact
 from ..protocol import Findings, one_a_turn
 from ..skills import SKILL_SESSIONS, skill_text
@@ -63,6 +65,17 @@ class SuggestedCheck:
     after: list[str] | str = ""
     matches: str = ""
     lacks: str = ""
+
+    def as_check(self) -> Check | None:
+        """A check that only counts. None if it is not valid, which must not cost the rule that it came with."""
+        given = {name: getattr(self, name) for name in LISTS}
+        lists: dict[str, Any] = {
+            name: (each,) if isinstance(each, str) else tuple(each) for name, each in given.items()
+        }
+        try:
+            return validated(Check(matches=self.matches, lacks=self.lacks, **lists))
+        except InputError:
+            return None
 
 
 @dataclass(frozen=True)
@@ -289,6 +302,7 @@ def _proposal(
         section=line.section if line else " ".join(worded.section.split()).strip("# ")[:60],
         relation=relation,
         subjects=(line,) if line else (),
+        check=worded.check.as_check() if worded.check else None,
     )
 
 

@@ -1,0 +1,170 @@
+"""The proposals that come from tool calls: to enforce a rule that keeps being broken, and lessons from failures."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from .. import clock
+from ..check_language import can_block, validated
+from ..config import Config
+from ..errors import InputError
+from ..ids import count, digest
+from ..memory.known import known_memory
+from ..model import Check, Critique, MemoryLine, Proposal, Rule, Wordings
+from ..proposals.history import history_of
+from ..proposals.queue import save, withdraw
+from ..proposals.relapses import line_of
+from ..store import Store
+from .results import RETRIES, Hit, Retry, Tally, tallies
+
+ENOUGH_SESSIONS = 3
+"""Sessions in which a rule must be broken, of the last ten where it applied, or in which a command must fail."""
+DISTILLER = "replay"
+
+
+def propose_enforcing(store: Store) -> list[str]:
+    """Keep the proposals to enforce in step with the results, and return the ids of the new ones."""
+    offers = []
+    for tally in tallies(store).values():
+        rule = store.rules.get(tally.rule)
+        broken = {hit.session for hit in tally.hits}.intersection(tally.latest)
+        if rule and tally.check.action == "count" and len(broken) >= ENOUGH_SESSIONS:
+            offers.append(_enforcing(rule, tally))
+    outdated = {each.id for each in store.proposals.all() if each.action == "enforce"} - {each.id for each in offers}
+    withdraw(store, *outdated)
+    return _keep(store, offers)
+
+
+def _enforcing(rule: Rule, tally: Tally) -> Proposal:
+    remind = f"Remind the agent of this rule whenever it breaks it: {rule.text}"
+    block = f"Block the call, and tell the agent this rule: {rule.text}" if can_block(tally.check) else remind
+    since = {hit.session: hit for hit in tally.hits if hit.time >= tally.since}
+    return Proposal(
+        id=digest("enforce", rule.id, length=8),
+        wordings=Wordings(remind, block, block),
+        evidence=tuple(_evidence(hit.identity, hit.call, hit) for hit in since.values()),
+        action="enforce",
+        origin="replay",
+        distiller=DISTILLER,
+        suggested="b" if can_block(tally.check) and not tally.check.needs else "a",
+        why=f"It is written, yet {tally.label}. This takes effect in the agents that `saidonce connect` has set up.",
+        kind=rule.kind,
+        scope=rule.scope,
+        project=rule.project,
+        subjects=(line_of(rule),),
+        belief=0.8,
+    )
+
+
+def propose_lessons(config: Config, store: Store) -> list[str]:
+    """Propose a rule for each change that mended the same failure in enough sessions. Returns the new ids."""
+    groups: defaultdict[tuple[str, str], dict[str, Retry]] = defaultdict(dict)
+    for retry in sorted(store.table(RETRIES).all(), key=lambda retry: retry.time):
+        groups[retry.old, retry.new].setdefault(retry.session, retry)
+    recurring = [list(group.values()) for group in groups.values() if len(group) >= ENOUGH_SESSIONS]
+    if not recurring:
+        return []
+    memory = known_memory(config, store, {retry.project for group in recurring for retry in group})
+    lessons = [_lesson(config, group, memory) for group in recurring]
+    withdraw(store, *(lesson.id for lesson, is_written in lessons if is_written))
+    return _keep(store, (lesson for lesson, is_written in lessons if not is_written))
+
+
+def _lesson(config: Config, retries: Sequence[Retry], memory: Sequence[MemoryLine]) -> tuple[Proposal, bool]:
+    """The proposal, and whether memory names the mended command already."""
+    last, projects = retries[-1], {retry.project for retry in retries}
+    old, new = last.old, last.new
+    is_quoting = old.startswith("unquoted ")
+    broad = f"Quote shell arguments that hold `{old[-1]}`." if is_quoting else f"Run `{new}`, not `{old}`."
+    narrow = f"Run `{last.mended}`, not `{last.failed}`."
+    lines = [line for line in memory if not is_quoting and (line.scope == "user" or line.project in projects)]
+    cause = next((line for line in lines if _asks_for(line.text, old, new)), None)
+    why = f"It failed in {count(len(retries), 'session')}, and this change mended it each time."
+    if cause:
+        place = f" ({config.places.shorten(cause.file)}:{cause.line})" if cause.file else ""
+        why += f' A written rule seems to cause the failure: "{cause.text}"{place}. Reword or retire it too.'
+    proposal = Proposal(
+        id=digest("retry", old, new, length=8),
+        wordings=Wordings(
+            narrow if len(narrow) < 160 and "\n" not in narrow and narrow.count("`") == 4 else broad,
+            broad,
+            f"{broad[:-1]}: {'the shell expands them' if is_quoting else 'that fails here'}.",
+        ),
+        evidence=tuple(
+            replace(_evidence(each.id, each.mended, each), before=_failure(each), agent=each.agent) for each in retries
+        ),
+        origin="replay",
+        distiller=DISTILLER,
+        why=why,
+        scope="project" if len(projects) == 1 and last.project else "user",
+        project=last.project,
+        relation="conflicts" if cause else "new",
+        subjects=(cause,) if cause else (),
+        belief=0.7,
+        check=None if is_quoting else _check_for(old, new),
+    )
+    written = (_names(line.text, new) and _names(line.text.replace(new, ""), old) and line != cause for line in lines)
+    return proposal, any(written) or any(line.text == broad for line in memory)
+
+
+def _asks_for(text: str, old: str, new: str) -> bool:
+    """Whether a line of memory tells the agent to write the words that the mending takes out or replaces."""
+    from ..text.polarity import stance
+    from ..text.words import terms
+
+    removed = [word for word in old.split() if word not in new.split()]
+    wanted = removed[0] if len(removed) == 1 and removed[0] == old.split()[0] else old
+    if not removed:  # the line gives the command, and leaves out what it needs
+        return f"`{old}" in text and not all(_names(text, word) for word in new.split())
+    if not _names(text, wanted) or (_names(text, new) and " " in old and old.endswith(new) and not _names(text, old)):
+        return False
+    return stance(text).unwanted.isdisjoint(terms(" ".join(removed)))
+
+
+def _names(text: str, words: str) -> bool:
+    return bool(re.search(rf"(?<![\w/.-]){re.escape(words)}(?![\w:/-]|\.\w)", text))
+
+
+def _check_for(old: str, new: str) -> Check | None:
+    """A check on the form that fails, where a pattern can tell it from the mended one."""
+    words, mended = old.split(), new.split()
+    if "&&" in mended or "=" in mended[0] or not all(re.fullmatch(r"[\w@./:=+-]+", word) for word in words + mended):
+        return None
+    with suppress(InputError):
+        return validated(Check(run=(old,), exceptions=(new,) if set(words) < set(mended) else ()))
+    return None
+
+
+def _failure(retry: Retry) -> str:
+    return f"`{retry.failed}` failed" + (retry.error and f": {retry.error}")
+
+
+def _evidence(identity: str, quote: str, call: Hit | Retry) -> Critique:
+    return Critique(
+        turn=identity,
+        record=identity,
+        quote=quote,
+        signal="error-catch",
+        strength=0.5,
+        origin="replay",
+        project=call.project,
+        session=call.session,
+        time=call.time,
+    )
+
+
+def _keep(store: Store, proposals: Iterable[Proposal]) -> list[str]:
+    """An accepted proposal stays as it was accepted, and a waiting one keeps the check as the reviewer left it."""
+    new = []
+    with store.transaction():
+        latest = history_of(store).latest()
+        for proposal in proposals:
+            stored = store.proposals.get(proposal.id)
+            if stored is None:
+                new.append(proposal.id)
+                save(store, replace(proposal, created=clock.now()))
+            elif proposal.id not in latest or latest[proposal.id][0].verb != "accept":
+                save(store, replace(proposal, created=stored.created, check=stored.check))
+    return new
