@@ -353,6 +353,26 @@ class Verdict:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Move:
+    """A section or an item of a memory file that is to go elsewhere whole, or be retired. It holds no copy of it."""
+
+    id: str
+    file: str
+    line: int
+    fingerprint: str
+    """Of its lines as they were approved. If they have changed since, it does not move."""
+    title: str
+    to: str = ""
+    """Empty if it is retired."""
+    form: Form = "list"
+    scope: str = ""
+    description: str = ""
+    """For a new skill: when to use it."""
+    pointer: str = ""
+    """The line to leave behind, for agents that would not find the new place."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Decision:
     """One action of the reviewer's. The log only grows: an undo is a decision that names another."""
 
@@ -368,6 +388,10 @@ class Decision:
     """For `apply`, the `revert` proposals that it carried out."""
     concerns: str = ""
     """For `undo` and `redo`, the decision that is taken back or made again."""
+    moves: tuple[Move, ...] = ()
+    """The moves that it approves."""
+    moved: tuple[str, ...] = ()
+    """For `apply`, the ids of the moves that it made, or gave up because their lines had changed."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -9,10 +9,11 @@ from ..agents.registry import AGENTS
 from ..config import Config
 from ..errors import WriteError
 from ..markdown.text import bare, printable, split_lines
-from ..model import FileChange, Placement, Rule, Status, Target
+from ..model import FileChange, Move, Placement, Rule, Status, Target
 from .formats import FORMATS, WHOLE_FILE, globs_of, render_file, text_for
 from .list_files import edit_items
 from .loading import loading_notes
+from .moves import make_moves
 from .redirects import Redirects
 from .single_rule_files import edit_whole_file, fingerprint, update_index
 from .workspace import FileDraft, FileEdit, PendingEdit, RulesRefusedError, Workspace, check_writable
@@ -40,6 +41,8 @@ class Plan:
     """What there is to say of files that need no edit."""
     checks: tuple[str, ...] = ()
     """A sentence for each check that comes into force, or ends."""
+    moved: tuple[str, ...] = ()
+    """The ids of the moves that it makes, or gives up because their lines have changed."""
 
 
 def is_settled(rule: Rule) -> bool:
@@ -50,8 +53,10 @@ def is_settled(rule: Rule) -> bool:
     )
 
 
-def plan_rules(config: Config, rules: Iterable[Rule], contents: Sequence[FileChange] = ()) -> Plan:
-    """The edits after which each rule's placements agree with its targets, and each of `contents` has been made.
+def plan_rules(
+    config: Config, rules: Iterable[Rule], contents: Sequence[FileChange] = (), moves: Sequence[Move] = ()
+) -> Plan:
+    """The edits after which each rule's placements agree with its targets, and `contents` and `moves` are made.
 
     Settled rules cause no edit, but they tell which lines and files are ours: pass them all before a write.
     One that is settled yet `approved` was asked for again, so a line of it that was deleted by hand comes back.
@@ -61,7 +66,7 @@ def plan_rules(config: Config, rules: Iterable[Rule], contents: Sequence[FileCha
     while True:
         # A refusal can change what is right in other files, so plan again without the refused edits.
         known = len(refused)
-        plan = _Planner(config, rules, refused).plan(contents)
+        plan = _Planner(config, rules, refused).plan(contents, moves)
         if len(refused) == known:
             return plan
 
@@ -91,10 +96,11 @@ class _Planner:
         self._placed: dict[str, list[Placement]] = {}
         self._redirects = Redirects(self._workspace, rules, {target.file for rule in rules for target in _wanted(rule)})
 
-    def plan(self, contents: Sequence[FileChange]) -> Plan:
+    def plan(self, contents: Sequence[FileChange], moves: Sequence[Move]) -> Plan:
         for change in contents:
             self._replace_content(change)
-        revised = [self._assign(rule) for rule in self._rules]
+        moved = make_moves(self._workspace, moves, self._rules)
+        revised = [self._assign(rule) for rule in moved.rules]
         for path, pending in self._pending.items():
             self._carry_out(path, pending)
         self._update_indexes()
@@ -107,8 +113,9 @@ class _Planner:
             else:
                 notes += [f"{shorten(path)}: {note}" for note in said]
         blocked = (Blocked(rule, str(path), f"{shorten(path)} {why}") for (rule, path), why in self._refused.items())
+        left = (Blocked("", file, f"{shorten(file)} {why}") for file, why in moved.refused)
         changed = (new for old, new in zip(self._rules, map(self._outcome, revised), strict=True) if new != old)
-        return Plan(tuple(edits), tuple(blocked), tuple(changed), tuple(notes))
+        return Plan(tuple(edits), (*blocked, *left), tuple(changed), tuple(notes), moved=tuple(moved.settled))
 
     def _assign(self, rule: Rule) -> Rule:
         """Turn what a rule still wants into pending edits. Gives the rule with the targets that it will really have."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import clock
 from ..ids import count, fresh_id
-from ..model import Decision, Verb, Verdict
+from ..model import Decision, Move, Verb, Verdict
 from ..store import Store
 
 
@@ -31,6 +31,12 @@ class History:
     def verdicts(self) -> list[tuple[Decision, Verdict]]:
         """Every verdict that holds, oldest first. A proposal that came back has several."""
         return [(decision, verdict) for decision in self.active for verdict in decision.verdicts]
+
+    def waiting_moves(self) -> list[Move]:
+        """The moves that are approved and not yet written. Of two for the same lines, the later counts."""
+        done = {name for decision in self.active for name in decision.moved}
+        moves = {(each.file, each.line, each.fingerprint): each for one in self.active for each in one.moves}
+        return [move for move in moves.values() if move.id not in done]
 
     def latest(self) -> dict[str, tuple[Decision, Verdict]]:
         """The newest verdict on each judged proposal, by its id."""
@@ -81,7 +87,9 @@ def record(store: Store, decision: Decision, write: str = "") -> Decision:
 def describe(decision: Decision) -> str:
     """A phrase such as `accept "Use uv."` or `apply 3 rules`."""
     if decision.verb == "apply":
-        return f"apply {count(len(decision.changes) + len(decision.reverts), 'change')}"
+        return f"apply {count(len(decision.changes) + len(decision.reverts) + len(decision.moved), 'change')}"
+    if moves := decision.moves:
+        return f'{decision.verb} "{moves[0].title}"' + f" and {len(moves) - 1} more" * (len(moves) > 1)
     if len(decision.verdicts) > 1:
         return f"{decision.verb} {count(len(decision.verdicts), 'proposal')}"
     texts = [rule.text for change in decision.changes for rule in (change.after, change.before) if rule]

@@ -115,7 +115,8 @@ class Review:
     def unwritten(self) -> int:
         """How many approved changes wait for `apply`. Reads no file."""
         waiting = sum(rule.status == "approved" or not is_settled(rule) or waits(rule) for rule in self.rules())
-        return waiting + len(unwritten_reverts(self.store, self.history()))
+        history = self.history()
+        return waiting + len(unwritten_reverts(self.store, history)) + len(history.waiting_moves())
 
     def projects(self) -> list[str]:
         """Every project that a session, a proposal or a rule names."""

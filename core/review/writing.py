@@ -18,7 +18,10 @@ from .amendments import changes_to
 
 def plan_all(config: Config, store: Store) -> Plan:
     reconcile(store)
-    plan = plan_rules(config, store.rules.all(), list(unwritten_reverts(store, history_of(store)).values()))
+    history = history_of(store)
+    plan = plan_rules(
+        config, store.rules.all(), list(unwritten_reverts(store, history).values()), history.waiting_moves()
+    )
     return _with_checks(store, plan)
 
 
@@ -42,7 +45,9 @@ def apply_plan(config: Config, store: Store, plan: Plan) -> Decision | None:
         changes = changes_to(store, fresh.rules)
         if not changes and not fresh.edits:
             return None
-        return write_decision(store, new_decision("apply", changes=changes, reverts=reverts), fresh.edits)
+        return write_decision(
+            store, new_decision("apply", changes=changes, reverts=reverts, moved=fresh.moved), fresh.edits
+        )
 
 
 def write_decision(store: Store, decision: Decision, edits: Sequence[FileEdit]) -> Decision:

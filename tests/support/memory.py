@@ -59,3 +59,16 @@ def tree(folder):
     """Every file and folder below, but for the store."""
     paths = (path for path in folder.rglob("*") if "state" not in path.relative_to(folder).parts)
     return {str(path.relative_to(folder)): path.read_bytes() if path.is_file() else None for path in paths}
+
+
+def long_file(sections=25):
+    """An instruction file of about 40 lines a section, with lists, tables and code."""
+    parts = ["# Shop\n\n- Be brief.\n"]
+    for number in range(sections):
+        rules = "".join(f"- Keep part {number} step {step} small.\n  - Detail {number}.{step}\n" for step in range(8))
+        table = "".join(f"| field_{number}_{row} | text |\n" for row in range(number % 12 + 1))
+        code = "".join(f"make part-{number}-{row}\n" for row in range(6))
+        parts.append(
+            f"## Part {number}\n\n{rules}\n| Field | Type |\n|---|---|\n{table}\n### Run\n\n```sh\n{code}```\n"
+        )
+    return "\n".join(parts)
