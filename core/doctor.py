@@ -95,7 +95,7 @@ def _look(root: Root, config: Config, skipped: list[str], projects: set[str], pr
     recent: set[str] = set()
     old: set[str] = set()
     excluded: Counter[str] = Counter()
-    for reading in read_logs(files, None, lambda done, total: progress(f"reading {name}", done, total)):
+    for reading in read_logs(files, None, lambda done, total: progress(f"reading {name}", done, total), thorough=True):
         skipped += map(str, reading.problems)
         for turn in reading.turns:
             times[turn.id] = turn.time

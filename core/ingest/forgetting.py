@@ -17,6 +17,7 @@ from ..model import Critique, Proposal, RuleChange, Turn, Wordings
 from ..projects import project_of
 from ..proposals.queue import MODEL, OFFLINE, delete, save
 from ..review import Review
+from ..sources import log_of
 from ..sources.learn_runs import RunReader, run_log
 from ..store import FORGETTING, Store
 from ..store.sessions import SESSIONS, sessions
@@ -259,7 +260,7 @@ def honour_exclusions(config: Config, store: Store) -> None:
         return
     with one_at_a_time(store, OFFLINE), one_at_a_time(store, MODEL):
         excluded = set(filter(config.excludes, _projects(store)))
-        logs = {turn.file for turn in store.turns.all() if turn.project in excluded}
+        logs = {log_of(turn.file, turn.session) for turn in store.turns.all() if turn.project in excluded}
         if excluded:
             erase(store, excluded)
         with store.transaction():
