@@ -101,7 +101,7 @@ class OpencodeReader(Reader):
         storage = path.absolute().parent.parent.parent
 
         def objects_in(kind: str, name: str) -> Iterator[Record]:
-            for file in sorted(find_files(storage / kind / Path(name).name, "*.json")) if name else ():
+            for file in find_files(storage / kind / name, "*.json") if re.fullmatch(r"[\w-]{1,200}", name) else ():
                 if not (found := read_object(file)):
                     damaged(f"{file} is damaged or cannot be read. The rest was read.")
                 yield {"id": text_at(file.stem)} | found

@@ -244,3 +244,14 @@ def test_a_huge_paste_keeps_both_its_ends():
     (turn,) = turns_in(user(1, "look: " + "line\n" * 200_000 + "never do that"))
     assert turn.text.startswith("look: ") and turn.text.endswith("never do that")
     assert len(turn.text) < 101_000
+
+
+@pytest.mark.parametrize(("source", "expected"), [("user_reject", ["use pnpm"]), ("hook", [])])
+def test_a_bare_reason_counts_if_it_is_marked_as_the_persons_own(source, expected):
+    marks = {"holdsPersonsWords": True, "permissionDecision": {"source": source}}
+    assert texts(turns_in(agent(1, call("Bash")), user(2, [result("use pnpm", is_error=True)], **marks))) == expected
+
+
+def test_a_scripts_log_with_copies_of_its_requests_is_no_new_format():
+    blob = {"type": "api-request-blob", "message": {"role": "user", "content": "hi"}}
+    assert turns_in(user(1, "hi", entrypoint="sdk-cli"), blob) == ()

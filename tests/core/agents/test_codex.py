@@ -70,3 +70,36 @@ def test_a_fork_with_new_times_adds_only_its_own_turns(ids):
 def test_a_rollout_whose_prompts_have_a_new_shape_is_reported():
     records = [codex_header(), codex(1, "event_msg", type="utterance"), codex_message(2, "assistant", "Done.")]
     assert [problem.kind for problem in read_content(jsonl(*records), "log").problems] == ["unknown-format"]
+
+
+def test_canned_prompts_are_left_out_and_an_answer_counts_only_if_it_was_typed():
+    def reply(answer):
+        tag = "send_user_message_question_reply"
+        return f'<{tag}>\n[{{"answer":"{answer}","question":"Which?"}}]\n</{tag}>'
+
+    asking = '{"questions":[{"title":"Which?","options":["SQLite"]}]}'
+    turns = turns_in(
+        codex_header(),
+        *codex_prompt(1, "Generate a file named AGENTS.md that serves as a contributor guide. Never pad it."),
+        codex(2, "response_item", type="function_call", name="request_user_input_async", arguments=asking, call_id="c"),
+        *codex_prompt(3, reply("SQLite")),
+        *codex_prompt(4, reply("no database")),
+        *codex_prompt(5, "Implement the plan."),
+    )
+    assert [(turn.channel, turn.text, turn.before) for turn in turns] == [("answer", "no database", "Which?")]
+
+
+def test_a_note_typed_under_a_question_is_read_from_the_tools_result():
+    asking = '{"questions":[{"id":"db","question":"Which?","options":[{"label":"SQLite"}]}]}'
+    output = '{"answers":{"db":{"answers":["SQLite","user_note: but in memory"]}}}'
+    turns = turns_in(
+        codex_header(),
+        codex(1, "response_item", type="function_call", name="request_user_input", arguments=asking, call_id="c"),
+        codex(2, "response_item", type="function_call_output", call_id="c", output=output),
+    )
+    assert texts(turns) == ["but in memory"]
+
+
+def test_the_history_gives_no_shell_command_and_no_question_of_the_agents():
+    entries = ({"session_id": "gone", "ts": 1772359200, "text": text} for text in ("!ls", "> Which?\n\nno database"))
+    assert texts(turns_in(*entries)) == ["no database"]

@@ -68,3 +68,47 @@ def test_the_project_is_found_in_the_files_around_a_chat(by, home, project):
         projects = {"/elsewhere": "other", str(project): "shop" if by == "name" else "renamed"}
         (home / ".gemini" / "projects.json").write_text(json.dumps({"projects": projects}))
     assert read_log(chat).turns[0].project == str(project)
+
+
+def test_a_typed_answer_and_a_commands_arguments_count_but_a_hooks_reason_does_not():
+    questions = [{"question": "Which?", "options": [{"label": "SQLite"}]}, {"question": "Why?"}]
+    output = '{"answers":{"0":"SQLite","1":"no servers"}}'
+    answered = [{"functionResponse": {"id": "c", "name": "ask_user", "response": {"output": output}}}]
+    call = {"id": "c", "name": "ask_user", "args": {"questions": questions}, "result": answered}
+    messages = [
+        gemini(1, "user", "Analyse the project.", displayContent="/init"),
+        gemini(2, "user", "Always ship: on weekdays", displayContent="/ship on weekdays"),
+        gemini(3, "gemini", "", toolCalls=[call]),
+        gemini(4, "user", answered),
+        gemini(5, "warning", "Agent execution blocked: Run the tests."),
+        gemini(6, "user", "Run the tests."),
+        gemini(7, "gemini", "Done."),
+        gemini(8, "user", "thanks"),
+    ]
+    turns = turns_in(GEMINI_HEADER, *messages, {"$set": {"messages": messages}})
+    assert [(turn.channel, turn.text) for turn in turns] == [
+        ("slash-command", "on weekdays"),
+        ("answer", "no servers"),
+        ("prompt", "thanks"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("listed", "moved", "expected"),
+    [
+        ('[{"sessionId":"g1"}]', False, 1),
+        ('[{"sessionId":"g2"}]', False, 0),
+        ('[{"sess', False, 1),
+        (None, False, 0),
+        (None, True, 1),
+    ],
+)
+def test_a_session_in_which_nobody_typed_was_a_scripts(home, listed, moved, expected):
+    folder = home / ".gemini/tmp/shop"
+    context = (
+        f"<session_context>\nThe project's temporary directory is: {'/else' if moved else folder}\n</session_context>"
+    )
+    log = append(folder / "chats/a.jsonl", jsonl(GEMINI_HEADER, gemini(1, "user", context), gemini(2, "user", "hi")))
+    if listed:
+        append(folder / "logs.json", listed.encode())
+    assert len(read_log(log).turns) == expected
