@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from . import clock, labels
+from .checks.results import Sessions, tallies
 from .config import Config
 from .ids import count
 from .memory.known import known_memory
 from .model import Choice, Decision, Spending, Verdict
+from .proposals.actions import ACTIONS
 from .proposals.history import Rate, history_of, overall, rates_by
 from .review import Review
 from .review.ranking import pending_entries
@@ -97,6 +99,17 @@ class Spent:
         )
 
 
+@dataclass(frozen=True, slots=True)
+class Checked:
+    """In how many sessions agents broke a rule, by its check."""
+
+    id: str
+    text: str
+    before: Sessions
+    after: Sessions
+    label: str
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Stats:
     acceptance: Share
@@ -120,6 +133,8 @@ class Stats:
     relapses: RelapseStats
     spending: Spent
     spending_by_model: dict[str, Spent]
+    checks: tuple[Checked, ...] = ()
+    """The rules that have a check, those most often broken since they were written first."""
 
     def tables(self) -> dict[str, dict[str, Share]]:
         """Every rate under a title, in plain words. A project goes by its folder, if that tells it from the others."""
@@ -151,9 +166,7 @@ def gather(review: Review) -> Stats:
     verbs = Counter(decision.verb for decision, _ in verdicts)
     declined = verbs["skip"] + verbs["reject"]
     # To keep, revert or retire something is to pick an action, not a wording.
-    worded = [
-        each for decision, each in verdicts if decision.verb == "accept" and each.action not in ("revert", "retire")
-    ]
+    worded = [each for decision, each in verdicts if decision.verb == "accept" and ACTIONS[each.action].writes_rule]
     choices = Counter(verdict.choice for verdict in worded)
     rewritten = sum(verdict.rewritten for verdict in worded)
     spending = store.spending.all()
@@ -171,6 +184,10 @@ def gather(review: Review) -> Stats:
         step=step,
         over_time=points,
         relapses=_relapses(config, store),
+        checks=tuple(
+            Checked(each.rule, each.text, each.before, each.after, each.label)
+            for each in sorted(tallies(store).values(), key=lambda each: -each.after.broken)
+        ),
         spending=_spent(spending),
         spending_by_model={
             model: _spent([each for each in spending if (each.model or each.route) == model])

@@ -64,6 +64,8 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("filter", "/", "filter", "Filter the queue"),
         Action("conversation", "v", "view", "View the conversation around a quote"),
         Action("figures", "i", "figures", "Show the figures behind the proposal: confidence, rank and signals"),
+        Action("review_check", "C", "check", "See the suggested check and its past hits, or write one"),
+        Action("review_exception", "X", "false hit", "Make an exception for a false hit of the suggested check"),
         Action("accept_ready", "", "accept ready", "Accept all ready proposals"),
     ),
     "Memory": (
@@ -74,6 +76,8 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("retire", "x", "retire", "Retire the rule"),
         Action("restore", "r", "restore", "Restore an earlier version"),
         Action("why", "y,enter", "why", "Show why the rule is there"),
+        Action("check", "c", "check", "Give the rule a check, change it or take it off"),
+        Action("hits", "C,X", "hits", "Show where agents broke the rule, and make exceptions"),
         Action("add", "a", "add", "Add a rule of my own"),
     ),
     "Live": (
@@ -96,6 +100,8 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("audit", "A", "audit", "Audit memory, and queue the remedies", run="flows.upkeep:audit"),
         Action("export", "E", "export", "Export the approved rules", run="flows.upkeep:export"),
         Action("import", "", "import", "Import a colleague's JSON export", run="flows.upkeep:import_rules"),
+        Action("replay", "", "replay", "Run the checks over past tool calls", run="flows.checks:replay_all"),
+        Action("suggest_checks", "", "suggest checks", "Ask the model for checks", run="flows.checks:suggest_checks"),
         Action("theme", "", "theme", "Change the theme", run="flows.help:pick_theme"),
         Action("messages", "", "messages", "Show the messages of this run", run="flows.help:show_messages"),
         *(screen.action for screen in SCREENS.values()),
@@ -125,6 +131,11 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("tick_all", "a", "all", "Tick or untick every project"),
         Action("show_sent", "v", "what is sent", "See what would be sent to the model"),
     ),
+    "Check form": (
+        Action("suggest_check", "n", "ask the model", "Have the model fill in the form"),
+        Action("remove_check", "x", "take off", "Take the check off", verdict=True),
+    ),
+    "Hits": (Action("add_exception", "X,x", "false hit", "Make an exception for the marked hit"),),
     "Always": (
         Action("cancel", "escape", "cancel", "Cancel; never a verdict"),
         Action("interrupt", "ctrl+c,ctrl+q", "quit", "Quit at once; approved rules stay approved"),

@@ -1,7 +1,22 @@
 """All commands, as one Typer app. Each module holds a group, and imports what is slow only when one runs."""
 
-from . import audit, doctor, launch, learn, queue, recall, reports, rules, scan, sections, sharing, turns, writing
+from . import (
+    audit,
+    checks,
+    doctor,
+    launch,
+    learn,
+    queue,
+    recall,
+    reports,
+    rules,
+    scan,
+    sections,
+    sharing,
+    turns,
+    writing,
+)
 
 app = launch.commands
-for group in (turns, scan, queue, rules, sections, writing, sharing, reports, audit, doctor, recall, learn):
+for group in (turns, scan, queue, rules, sections, checks, writing, sharing, reports, audit, doctor, recall, learn):
     app.add_typer(group.commands)

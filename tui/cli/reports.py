@@ -54,6 +54,7 @@ def stats(as_json: Json = False) -> None:
     tables["Funnel"] = {stage: f"{total:,}" for stage, total in found.funnel.items()}
     tables["Relapses"] = {"turns": f"{found.relapses.turns:,}", "applied rules": found.relapses.rules.label}
     tables["Most relapsed"] = {each.id: f"x{each.relapses} {each.text}" for each in found.relapses.worst}
+    tables["Checks"] = {each.id: f"{each.text} ({each.label})" for each in found.checks}
     tables["Spending"] = {model: spent.label for model, spent in found.spending_by_model.items()}
     tables["Spending"]["in all"] = found.spending.label
     for title, rows in tables.items():

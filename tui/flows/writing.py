@@ -19,13 +19,16 @@ async def write(shell: Shell, *, leaving: bool = False) -> bool:
             plan = await shell.work(review.plan)
         rows = plan_rows(plan, shell.config.places)
         files = count(sum(edit.changes for edit in plan.edits), "file")
-        if not any(edit.changes for edit in plan.edits):
+        rows = [*(note(each, "agent", "✓") for each in plan.checks), *[BLANK] * bool(plan.checks and rows), *rows]
+        writes = any(edit.changes for edit in plan.edits)
+        if not writes and not plan.checks:
             if not leaving:
                 await shell.work(review.apply, plan)  # notes the rules that the files hold already
                 await shell.changed()
                 await _nothing_to_write(shell, rows)
             return True
-        title = f"Write to {files} before leaving?" if leaving else f"Write to {files}?"
+        checks = count(len(plan.checks), "check")
+        title = (f"Write to {files}" if writes else f"Change {checks}") + (" before leaving?" if leaving else "?")
         answer = await shell.ask(Confirm(title, lead + rows, "write", otherwise="leave without writing" * leaving))
         if not answer:
             return answer is not None
@@ -38,7 +41,8 @@ async def write(shell: Shell, *, leaving: bool = False) -> bool:
         left = (
             f" {count(len({each.rule for each in plan.blocked}), 'rule')} could not be written." if plan.blocked else ""
         )
-        shell.tell(f"Wrote {files}.{left} {shell.keymap.press(undo='undo')}", "warning" if left else "good")
+        done = f"Wrote {files}." if writes else f"Changed {checks}."
+        shell.tell(f"{done}{left} {shell.keymap.press(undo='undo')}", "warning" if left else "good")
         return True
 
 

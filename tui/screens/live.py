@@ -194,4 +194,7 @@ def _line_rows(line: LiveLine, agent: str, project: str, marked: bool) -> tuple[
             + ink(line.joined, "good", one_line=True)
         )
         rows.append(Row(outcome, ink("◆ ".rjust(MARGIN + 4), "warning"), fill=fill))
+    rows += [
+        Row(ink(f"broke: {each}", "bad", one_line=True), ink("✗ ".rjust(MARGIN + 4), "bad")) for each in line.broke
+    ]
     return (BLANK, *rows, BLANK) if line.role == "human" else tuple(rows)

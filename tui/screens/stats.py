@@ -37,11 +37,17 @@ def summary(stats: Stats) -> list[Section]:
             for each in relapses.worst
         ),
     ]
+    checks = [
+        row
+        for each in stats.checks
+        for row in (note(excerpt(each.text, 200)), note(each.label, "warning" if each.after.broken else "quiet", " "))
+    ]
     spent = [labelled(name[: LABEL - 1], each.label, LABEL) for name, each in stats.spending_by_model.items()]
     total = labelled("in all", stats.spending.label, LABEL) if spent else note("No model has been asked.", "quiet")
     return [
         ("Acceptance", [_share("accepted", stats.acceptance), labelled("waiting", f"{stats.pending:,}", LABEL)]),
         ("From turns to rules", [_bar(name, n / most, f"{n:,}", "agent") for name, n in stats.funnel.items()]),
+        *([("Checks", checks)] if checks else []),
         ("Relapses", relapsed),
         ("Spending", [total, *spent]),
     ]

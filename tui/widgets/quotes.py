@@ -10,7 +10,7 @@ from saidonce.core.model import Critique
 from .rows import BLANK, CONTEXT, Row, day, excerpt, ink, joined, labelled
 
 MARGIN = 7
-SPEAKERS = {"human": "you", "evaluator": "judge", "import": "peer"}
+SPEAKERS = {"human": "you", "evaluator": "judge", "import": "peer", "replay": "ran"}
 
 
 def project_name(project: str) -> str:

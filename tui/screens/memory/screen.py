@@ -19,7 +19,7 @@ from ...widgets.rows import Row
 from . import upkeep
 from .render import LEGEND, Item, empty_rows, item_lines, items_of, story_rows
 
-ON_A_RULE = frozenset({"edit", "move", "merge", "retire", "restore", "why"})
+ON_A_RULE = frozenset({"edit", "move", "merge", "retire", "restore", "why", "check", "hits"})
 
 
 class MemoryScreen(MainScreen):
@@ -97,7 +97,7 @@ class MemoryScreen(MainScreen):
     def hints(self) -> Sequence[str | Hint]:
         if self.field:
             return (Hint("submit", "keep the search", "enter"), Hint("down", "move", "↑/↓"), Hint("cancel", "clear"))
-        changes = ("edit", "move", "merge", "retire", "restore", "add")
+        changes = ("edit", "move", "merge", "retire", "restore", "add", "check")
         return (*changes, "why", "search", "undo", "write", "audit", "export", "palette", "help", "quit")
 
     def why_not(self, action: str) -> str:
@@ -176,6 +176,14 @@ class MemoryScreen(MainScreen):
 
     async def do_restore(self) -> None:
         await self._approve(upkeep.restore(self.shell, self._rule))
+
+    async def do_check(self, *, hits_first: bool = False) -> None:
+        from ...flows.checks import change_check
+
+        await change_check(self.shell, self._rule.line, hits_first=hits_first)
+
+    async def do_hits(self) -> None:
+        await self.do_check(hits_first=True)
 
     async def do_add(self) -> None:
         projects = [self._current.line.project] if self._current else []

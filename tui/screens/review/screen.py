@@ -26,7 +26,7 @@ from ...shell.screen import NARROW, Hint, MainScreen
 from ...widgets.filter import FilterBar
 from ...widgets.gate import Gate
 from ...widgets.pane import ListPane, Pane, entitle
-from ...widgets.rows import note
+from ...widgets.rows import Row, note
 from . import render
 from .cursor import QueueCursor
 from .preview import Preview
@@ -51,6 +51,8 @@ ON_A_PROPOSAL = frozenset(
         "scope",
         "conversation",
         "figures",
+        "review_check",
+        "review_exception",
     }
 )
 
@@ -66,6 +68,10 @@ def why_not_on(shell: Shell, entry: "Entry | None", action: str) -> str:
         return "This proposal does not come from a conversation."
     if action in ("scope", "reword") and not ACTIONS[proposal.action].writes_rule:
         return "This proposal adds no rule to place or to word."
+    if action == "review_check" and not ACTIONS[proposal.action].takes_check:
+        return "This proposal adds no rule to check."
+    if action == "review_exception" and not proposal.check:
+        return f"This proposal has no check. {shell.keymap.press(review_check='write one')}"
     if action == "reword":
         return model_consent.why_no_wording(shell, proposal)
     if action == "open_editor" and not editor.editor_command():
@@ -193,10 +199,20 @@ class ReviewScreen(MainScreen):
         assert self.cursor.open
         draft = self.draft
         rows, chosen = render.gate_rows(self.cursor.open, draft, self.shell.keymap, typing=self._typing)
+        if self.proposal.check and not self._typing:
+            rows += self._check_rows()
         self._gate.pane.show(
             rows, title="Gate", caption=render.gate_caption(draft, self.proposal, self._plan), reveal=chosen
         )
         self._diff.follow(partial(self.shell.review.preview, self.proposal, draft) if draft.text else None)
+
+    def _check_rows(self) -> list[Row]:
+        from saidonce.core.review.checking import tally
+
+        from ...widgets.checks import gate_check_rows
+
+        found, most = tally(self.shell.review, self.proposal), 1 if self.app.size.height < 30 else 3
+        return gate_check_rows(found, self.shell.keymap, render.GATE_MARGIN, most) if found else []
 
     def _queue_lines(self, entry: "Entry", width: int) -> Sequence[Content]:
         opened, name = self.cursor.open, entry.proposal.id
@@ -373,6 +389,13 @@ class ReviewScreen(MainScreen):
         proposal, review = self.proposal, self.shell.review
         if draft := await self.shell.ask(ScopeDialog(self.draft, lambda each: review.preview(proposal, each))):
             self._revise(draft)
+
+    async def do_review_check(self) -> None:
+        from ...flows.checks import change_check
+
+        await change_check(self.shell, self.proposal, hits_first=True)
+
+    do_review_exception = do_review_check
 
     def do_typed(self) -> None:
         if self.field and self._typing:
