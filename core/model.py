@@ -22,6 +22,8 @@ Verb = Literal[
 ]  # fmt: skip
 Form = Literal["list", "claude-rule", "auto-memory", "skill", "cursor", "copilot-path", "note"]
 
+PULL_REQUESTS = "github"
+"""The `agent` of a turn that is a review comment on a pull request."""
 READY_CONFIDENCE = 2.5
 READY_OCCURRENCES = 3
 
@@ -34,6 +36,10 @@ class Evaluation:
     task: str = ""
     score: float | None = None
     scale: str = ""
+    path: str = ""
+    """The file that a review comment is on."""
+    link: str = ""
+    """Where a review comment can be seen."""
 
     @property
     def label(self) -> str:
@@ -85,6 +91,16 @@ class Critique:
     time: str = ""
     number: int = 0
     evaluation: Evaluation | None = None
+
+    @property
+    def is_review_comment(self) -> bool:
+        """From a pull request, so perhaps not the user's own words."""
+        return self.agent == PULL_REQUESTS
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it is enough for a proposal, as one that was handed in on purpose is. Others wait to recur."""
+        return self.origin != "human" and not self.is_review_comment
 
     @classmethod
     def of(cls, turn: Turn, quote: str, signal: Signal = "correction", strength: float = 1.0) -> "Critique":

@@ -27,6 +27,7 @@ from .run_distiller import one_at_a_time
 from .store_turns import tombstone_id
 from .tables import (
     BOOKMARKS,
+    COMMENTS_READ,
     EXCLUDED,
     INTAKES,
     NOTED,
@@ -277,6 +278,7 @@ def _mark_unread(store: Store, projects: set[str], logs: set[str]) -> None:
     for receipt in receipts.all() if turns else ():
         receipts.put(replace(receipt, turns=tuple(turn for turn in receipt.turns if turn not in turns)))
     marks.remove(*(mark.id for mark in marks.all() if mark.id in logs or not mark.session))
+    store.table(COMMENTS_READ).remove(*store.table(COMMENTS_READ).ids())
 
 
 def _projects(store: Store) -> set[str]:

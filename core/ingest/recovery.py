@@ -13,7 +13,7 @@ from ..store import Store, TableSpec
 from ..store.table import JournalName
 from ..text.redact import redact_record
 from .run_distiller import one_at_a_time
-from .tables import BOOKMARKS, CAUGHT_UP, NOTED, RECEIPTS, REPAIRS, get_flag, set_flag
+from .tables import BOOKMARKS, CAUGHT_UP, COMMENTS_READ, NOTED, RECEIPTS, REPAIRS, get_flag, set_flag
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -72,6 +72,7 @@ def recover(store: Store) -> None:
             lost = paid[_checkpoint(store, "ledger").receipts :] if "ledger" in older else []
             turns = {turn for receipt in lost for turn in receipt.turns}
             marks.remove(*marks.ids())
+            store.table(COMMENTS_READ).remove(*store.table(COMMENTS_READ).ids())
             receipts.remove(*(receipt.id for receipt in (*lost, *receipts.where(distiller=OFFLINE))))
             noted.remove(*(note.id for note in noted.all() if note.distiller == OFFLINE or note.critique.turn in turns))
             for flag in CAUGHT_UP.values():

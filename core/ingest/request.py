@@ -24,6 +24,10 @@ class ScanRequest:
     """Text that a project's path must contain."""
     source: str = ""
     """The one agent to read, or `critiques`."""
+    github: str = ""
+    """A repository whose pull-request review comments are read too: `OWNER/REPO`, or `.` for the working folder's."""
+    github_include: tuple[str, ...] = ()
+    """The comments to read that are otherwise left out: `bots`, `outsiders`, `replies`."""
 
     def __post_init__(self) -> None:
         self.selection()  # a mistyped filter is refused at once, not in the background
@@ -96,6 +100,8 @@ class ScanReport:
     logs: int = 0
     """The logs that were found, new or not."""
     turns: int = 0
+    comments: int = 0
+    """Those of the turns that are review comments."""
     repeats: int = 0
     """Turns that were not stored: forked, re-sent, stored before, or forgotten."""
     older: bool = False
@@ -118,7 +124,7 @@ class ScanReport:
     problems: tuple[str, ...] = ()
     """What was skipped, in sentences."""
     failure: str = ""
-    """Why the distiller stopped early. Whatever it had found is kept."""
+    """Why the distiller, or the reading of pull requests, stopped early. Whatever had been found is kept."""
 
     @property
     def changed(self) -> bool:

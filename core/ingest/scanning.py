@@ -12,7 +12,7 @@ from ..checks.definition import of_rules, suggested
 from ..config import Config
 from ..ids import digest
 from ..memory.known import known_memory
-from ..model import Turn
+from ..model import PULL_REQUESTS, Turn
 from ..proposals.against_memory import follow_memory, waiting
 from ..proposals.queue import MODEL, OFFLINE
 from ..proposals.relapses import drop_answered
@@ -77,6 +77,10 @@ class Scan:
         redact_again(self._store)
         report = self.read(files)
         drop_vanished(self._store, files)
+        if self._request.github:
+            from .pull_requests import read_comments
+
+            report = read_comments(self._config, self._store, self._request, report, self._progress)
         return replace(report, places=places, logs=len(files))
 
     def read(self, files: Sequence[Path]) -> ScanReport:
@@ -107,6 +111,8 @@ class Scan:
         """Whether a stored turn is among those asked for. Others are not this scan's to send."""
         if not self._filter.admits(turn):
             return False
+        if turn.agent == PULL_REQUESTS and self._request.github:
+            return True
         if not self._request.paths or turn.id in self._piped or self._covers(turn.file):
             return True
         if self._sessions is None:  # the turn may have been stored from a copy of its log
@@ -133,12 +139,13 @@ class Scan:
             return report
         name, state = self._caught_up_flag()
         wanted = self.wants if only is None else lambda turn: turn.id in only and self.wants(turn)
+        earlier = report.failure
         report = distil(self._config, self._store, self._filter, wanted, report, self._progress, client)
         if not report.failure and not report.unread and only is None:
             set_flag(self._store, name, state)
         if any(each.check for each in self._store.proposals.many([*report.proposals, *report.grown])):
             self._follow_calls([Path(name) for name in self._store.table(BOOKMARKS).ids() if self._covers(name)], {})
-        return report
+        return replace(report, failure=" ".join(filter(None, [earlier, report.failure])))
 
     def _covers(self, log: str) -> bool:
         return f"{log}{os.sep}".startswith(self._named)
@@ -176,5 +183,6 @@ class Scan:
         """The flag that says what the distiller last caught up with, and its value if that is the present."""
         name = receipt_name(self._config.distiller)
         asked = (self._request.since, self._request.project, self._request.source, *self._named)
+        asked += (self._request.github,) if self._request.github else ()
         asked += self._config.offline_projects
         return CAUGHT_UP[name], digest(get_flag(self._store, ARRIVAL), *asked)

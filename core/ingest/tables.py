@@ -73,6 +73,16 @@ class Tombstone:
 
 
 @dataclass(frozen=True, slots=True)
+class CommentsRead:
+    """The span of time for which one repository's review comments have been read."""
+
+    id: str
+    """A digest of the repository, and of the kinds of comment that were asked for."""
+    first: str
+    last: str
+
+
+@dataclass(frozen=True, slots=True)
 class Flag:
     """A small fact about the store as a whole."""
 
@@ -80,6 +90,7 @@ class Flag:
     value: str
 
 
+COMMENTS_READ = TableSpec("comments_read", CommentsRead, "activity")
 BOOKMARKS = TableSpec("bookmarks", Bookmark, "activity")
 FLAGS = TableSpec("ingest_flags", Flag, "activity")
 TOMBSTONES = TableSpec("tombstones", Tombstone, "evidence")

@@ -244,10 +244,10 @@ def source_of(critique: Critique) -> str:
     parts = [
         "" if critique.origin == "human" else critique.origin,
         PurePath(critique.project).name,
-        critique.session and f"session {critique.session[:8]}",
+        f"session {critique.session[:8]}" if critique.session and not critique.is_review_comment else "",
         f"turn {critique.number}" if critique.number else "",
         day_of(critique.time),
-        critique.evaluation.label if critique.evaluation else "",
+        *((critique.evaluation.label, critique.evaluation.link) if critique.evaluation else ()),
     ]
     return ", ".join(filter(None, parts))
 

@@ -177,7 +177,7 @@ def place_in_projects(turns: Sequence[Turn], known: Iterable[str], config: Confi
     problems = []
     for written, file in files.items():
         matches = _matches(written, roots, config)
-        if any(map(config.excludes, matches)) or (not matches and _named_in_exclude(written, config)):
+        if any(map(config.excludes, matches)) or (not matches and named_in_exclude(written, config)):
             places[written] = None
         elif len(matches) == 1:
             places[written] = matches[0]
@@ -202,7 +202,7 @@ def _matches(written: str, roots: list[str], config: Config) -> list[str]:
     return [root for root in roots if Path(root).name.casefold() == _last_part(written)]
 
 
-def _named_in_exclude(written: str, config: Config) -> bool:
+def named_in_exclude(written: str, config: Config) -> bool:
     """An excluded project is never among the known ones, so its bare name has to be caught here."""
     names = [_last_part(pattern) for pattern in config.exclude]
     return any(fnmatch(_last_part(written), name) for name in names if name.strip("*"))

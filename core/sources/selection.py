@@ -7,10 +7,10 @@ from datetime import datetime
 from .. import clock
 from ..agents.registry import AGENTS
 from ..errors import ConfigError
-from ..model import Turn
+from ..model import PULL_REQUESTS, Turn
 from .formats import FORMATS
 
-SOURCES = (*dict.fromkeys(reader.agent for reader in FORMATS.values()), "critiques")
+SOURCES = (*dict.fromkeys(reader.agent for reader in FORMATS.values()), "critiques", PULL_REQUESTS)
 """What `--source` may name."""
 _ALIASES = {alias: agent.name for agent in AGENTS.values() for alias in agent.aliases}
 

@@ -1,16 +1,18 @@
 """Keep the store current: `scan`, `watch` and `forget`."""
 
 import math
+import os
 import signal
 import sys
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
-from saidonce.core.errors import ConfigError, InputError, ModelError
+from saidonce.core.errors import ConfigError, InputError, SaidonceError
 
 from .output import Json, Yes, confirm, opened, print_json, say, warn
 
@@ -94,7 +96,28 @@ def requested(paths: list[Path] | None, since: str = "", project: str = "", sour
     return ScanRequest(tuple(paths or ()), since, project, source)
 
 
-@commands.command()
+class Included(StrEnum):
+    bots = "bots"
+    outsiders = "outsiders"
+    replies = "replies"
+
+
+class _ScanCommand(TyperCommand):
+    """Lets `--github` stand alone. Typer has no option whose value may be left out."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if "--github" in args:
+            from saidonce.core.sources.github import HERE, names_repository
+
+            after = args.index("--github") + 1
+            value = "".join(args[after : after + 1])
+            is_path = value not in ("", HERE) and not names_repository(value) and os.access(value, os.F_OK)
+            if not value or value.startswith("-") or is_path:
+                args = [*args[:after], HERE, *args[after:]]
+        return super().parse_args(ctx, args)
+
+
+@commands.command(cls=_ScanCommand)
 def scan(
     paths: Paths = None,
     since: Since = "",
@@ -105,6 +128,15 @@ def scan(
     model: Model = "",
     max_cost: MaxCost = None,
     max_tokens: MaxTokens = None,
+    github: Annotated[
+        str,
+        typer.Option(
+            metavar="[OWNER/REPO]", help="Also read pull-request review comments, through your gh. Alone: this clone's."
+        ),
+    ] = "",
+    github_include: Annotated[
+        list[Included] | None, typer.Option(help="Also the comments that --github leaves out. May be repeated.")
+    ] = None,
     estimate: Annotated[bool, typer.Option("--estimate", help="Say what a model would cost. Sends nothing.")] = False,
     show_sent: Annotated[
         bool, typer.Option("--show-sent", help="Print what a model would get. Sends nothing.")
@@ -116,18 +148,21 @@ def scan(
 
     from . import scan_report
 
-    request = requested(paths, since, project, source)
+    if github_include and not github:
+        raise InputError("--github-include is used only with --github. Add that to read pull requests.")
+    include = tuple(each.value for each in github_include or ())
+    request = replace(requested(paths, since, project, source), github=github, github_include=include)
     with opened(configure(distiller, command, model, max_cost, max_tokens)) as review:
         if estimate or show_sent:
             with scan_report.progress_line() as progress:
                 report, turns = ingest.rehearse(review, request, progress)
             scan_report.print_rehearsal(review.config, report, turns, show_sent=show_sent, as_json=as_json)
-            return
-        with scan_report.progress_line() as progress:
-            report = ingest.scan(review, request, progress)
-        scan_report.print_report(review, report, as_json=as_json)
+        else:
+            with scan_report.progress_line() as progress:
+                report = ingest.scan(review, request, progress)
+            scan_report.print_report(review, report, as_json=as_json)
     if report.failure:
-        raise ModelError(report.failure)
+        raise SaidonceError(report.failure)
 
 
 @commands.command()

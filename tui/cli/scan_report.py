@@ -62,7 +62,7 @@ def print_report(review: Review, report: ScanReport, *, as_json: bool) -> None:
         say(f"{count(pending, 'proposal')} to review: run `saidonce`, or `saidonce list`.")
     elif report.distilled and not (report.grown or report.relapses):
         say("Nothing to review yet. A correction becomes a proposal once it has been given twice.")
-    elif not report.logs:
+    elif not (report.logs or report.comments):
         say("If your logs are elsewhere, pass their folder, or add it to `folders` in the config.")
     if report.distiller == "offline" and report.logs:
         say(_OFFLINE)
@@ -149,6 +149,8 @@ def _print_search(config: Config, report: ScanReport) -> None:
         name = "standard input" if place.path == "-" else config.places.shorten(place.path)
         if place.logs or not report.logs:
             say(f"  {name}: {count(place.logs, 'file') if place.exists else 'not there'}")
+    if report.comments:
+        say(f"  pull requests: {count(report.comments, 'new review comment')}")
 
 
 def _funnel(report: ScanReport) -> str:

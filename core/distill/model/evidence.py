@@ -25,11 +25,6 @@ def select_evidence(critiques: Iterable[Critique], *, skill: bool = False) -> tu
     return _with_one_signal(firm if len(firm) >= FIRM_ENOUGH and not skill else evidence)
 
 
-def stands_alone(critique: Critique) -> bool:
-    """Whether one critique is enough for a proposal. It is when it was handed in on purpose, as an evaluator's is."""
-    return critique.origin != "human"
-
-
 def belief(evidence: Sequence[Critique], lasting: float) -> float:
     """Recurrence, scaled by the model's judgement from 0 to 1 that this is a lasting rule."""
     return round(_recurrence(evidence) * (0.15 + 0.85 * lasting), 4)

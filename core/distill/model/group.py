@@ -12,7 +12,7 @@ from ...text.redact import redact
 from ..protocol import Findings, Noted
 from ..skills import SKILL_SESSIONS
 from .batches import ask_writer
-from .evidence import stands_alone, with_evidence
+from .evidence import with_evidence
 from .prompting import clip, framed, instructions, shortlist
 from .state import (
     DRAFT,
@@ -134,7 +134,7 @@ def _is_worth_wording(notes: Sequence[Noted]) -> bool:
     critiques = [note.critique for note in notes]
     if is_routine(notes):
         return sessions_of(critiques) >= SKILL_SESSIONS
-    return len(critiques) > 1 or critiques[0].strength >= 2 or stands_alone(critiques[0])
+    return len(critiques) > 1 or critiques[0].strength >= 2 or critiques[0].stands_alone
 
 
 def _left_out(notes: Sequence[Noted]) -> Findings:
@@ -143,7 +143,9 @@ def _left_out(notes: Sequence[Noted]) -> Findings:
     if is_routine(notes):
         recurs = sessions_of(critiques) >= SKILL_SESSIONS
     else:
-        recurs = sessions_of(each for each in critiques if each.strength >= 1) > 1 or any(map(stands_alone, critiques))
+        recurs = sessions_of(each for each in critiques if each.strength >= 1) > 1 or any(
+            each.stands_alone for each in critiques
+        )
     is_fresh = any(note.group == FRESH for note in notes)
     return Findings(noted=mark(notes, f"{DRAFT}{_new_id(notes)}:" if recurs and is_fresh else WAITING))
 

@@ -17,7 +17,7 @@ from ...text.redact import redact
 from ..protocol import Findings, one_a_turn
 from ..skills import SKILL_SESSIONS, skill_text
 from .batches import ask_writer
-from .evidence import belief, select_evidence, stands_alone, with_evidence
+from .evidence import belief, select_evidence, with_evidence
 from .prompting import clip, ending, framed, instructions, numbered, shortlist
 from .state import (
     NAME,
@@ -203,8 +203,9 @@ def _group_record(number: int, draft: PendingGroup, shown: Sequence[Critique]) -
         for place, critique in enumerate(shown, 1)
     ]
     projects = sorted({PurePath(note.critique.project).name for note in draft.notes})
-    routine = {"routine": True} if is_routine(draft.notes) else {}
-    return {"id": number, "lesson": draft.lesson, **routine, "projects": projects[:5], "quotes": quotes}
+    files = sorted({each.evaluation.path for each in shown if each.evaluation} - {""})
+    hints = {name: hint for name, hint in (("routine", is_routine(draft.notes)), ("files", files)) if hint}
+    return {"id": number, "lesson": draft.lesson, **hints, "projects": projects[:5], "quotes": quotes}
 
 
 def _line_record(number: int, line: MemoryLine) -> dict[str, str]:
@@ -261,7 +262,7 @@ def _settle(
 def _is_worth_proposing(evidence: Sequence[Critique], worded: Judged, relation: Relation) -> bool:
     if isinstance(worded, WordedSkill):
         return worded.lasting >= LASTING and sessions_of(evidence) >= SKILL_SESSIONS
-    if any(map(stands_alone, evidence)) or sum(critique.strength >= 1 for critique in evidence) > 1:
+    if any(each.stands_alone for each in evidence) or sum(critique.strength >= 1 for critique in evidence) > 1:
         return worded.lasting >= LASTING
     if len(evidence) > 1:
         return worded.lasting >= LASTING_HINTED
