@@ -91,7 +91,7 @@ class ModelSettings:
     base_url: str = ""
     """A compatible server to use in place of Anthropic's."""
     command: str = ""
-    """For the `command` distiller: a program with its arguments, or the preset `claude` or `codex`."""
+    """For the `command` distiller: a program with its arguments, or `claude`, `codex`, `gemini` or `opencode`."""
     timeout: Annotated[float, msgspec.Meta(gt=0, le=2_000_000)] = 300
     """Seconds to wait for one reply."""
     concurrency: Annotated[int, msgspec.Meta(ge=1, le=32)] = 4

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from saidonce.core.model import Critique
 
 from ..shell.screen import Hint
-from ..widgets.quotes import said, whence, within
+from ..widgets.quotes import said, speaker, whence, within
 from ..widgets.rows import BLANK, Row, note
 from .base import Reader
 
@@ -50,9 +50,11 @@ class Conversation(Reader):
             rows += [note("The log is gone, so this is what saidonce kept of it.", "warning", "!"), BLANK]
         if critique.evaluation and critique.evaluation.task:
             rows += [said("task", critique.evaluation.task), BLANK]
+        if critique.evaluation and critique.evaluation.link:
+            rows += [said("link", critique.evaluation.link), BLANK]
         if before := (turn or critique).before:
             rows += [said("agent", before), BLANK]
-        return [*rows, said(critique.origin, turn.text if turn else critique.quote, critique.quote)], 0
+        return [*rows, said(speaker(critique), turn.text if turn else critique.quote, critique.quote)], 0
 
     async def _turn_to(self, step: int) -> None:
         self._index = (self._index + step) % len(self._critiques)

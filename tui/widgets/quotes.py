@@ -45,9 +45,15 @@ def _marked(text: str, quote: str) -> Content:
     )
 
 
+def speaker(critique: Critique) -> str:
+    """The role to give `said`."""
+    return "peer" if critique.is_review_comment else critique.origin
+
+
 def whence(critique: Critique) -> Content:
     """Such as `shop-api 7f3a · turn 14 · 12 Mar`."""
-    parts = [f"{project_name(critique.project)} {critique.session[-4:]}".strip()]
+    session = "" if critique.is_review_comment else critique.session[-4:]
+    parts = [f"{project_name(critique.project)} {session}".strip()]
     if critique.evaluation:
         parts.append(critique.evaluation.label)
     elif critique.number:
@@ -59,7 +65,7 @@ def critique_rows(critiques: Sequence[Critique], *, compact: bool = False) -> It
     """Each quote after the agent's last words. `compact` leaves those out, for a small pane."""
     several = len({critique.project for critique in critiques}) > 1
     for number, critique in enumerate(critiques):
-        quote, judged = said(critique.origin, critique.quote, critique.quote), critique.evaluation
+        quote, judged = said(speaker(critique), critique.quote, critique.quote), critique.evaluation
         task = (
             [labelled("task", ink(excerpt(judged.task, 160), "quiet", one_line=True), MARGIN)]
             if judged and judged.task
