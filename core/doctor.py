@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .config import Config
+from .connect.setup import Status, statuses
 from .errors import StoreError
 from .ids import count
 from .ingest import ScanRequest
@@ -47,6 +48,7 @@ class Checkup:
     routes: tuple[Offer, ...]
     setback: str = ""
     """A sentence on a journal that is, or once was, older than the others."""
+    connections: tuple[Status, ...] = ()
     faults: tuple[str, ...]
     """What stands in the way of working."""
 
@@ -66,6 +68,8 @@ def examine(config: Config, progress: Progress) -> Checkup:
         for pattern in config.exclude
         if not any(map(replace(config, exclude=(pattern,)).excludes, projects))
     )
+    connections = tuple(statuses(config.places))
+    faults += (fault for each in connections for fault in each.faults)
     return Checkup(
         places=places,
         skipped=tuple(skipped),
@@ -77,6 +81,7 @@ def examine(config: Config, progress: Progress) -> Checkup:
         distiller=config.distiller,
         routes=routes,
         setback=describe_setback(Store(config.places.state)) if stored and config.places.state.is_dir() else "",
+        connections=connections,
         faults=tuple(faults),
     )
 

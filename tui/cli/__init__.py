@@ -15,6 +15,10 @@ def start() -> int:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed by whoever started us
             setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
+    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        from saidonce.core.connect.hook import run
+
+        return run(sys.argv[2:])
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the products are small, and idle BLAS threads spin
     gc.set_threshold(20_000)  # imports and the store make many objects and little garbage
     code = main()

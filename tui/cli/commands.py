@@ -3,6 +3,7 @@
 from . import (
     audit,
     checks,
+    connect,
     doctor,
     launch,
     learn,
@@ -18,5 +19,20 @@ from . import (
 )
 
 app = launch.commands
-for group in (turns, scan, queue, rules, sections, checks, writing, sharing, reports, audit, doctor, recall, learn):
+for group in (
+    turns,
+    scan,
+    queue,
+    rules,
+    sections,
+    checks,
+    writing,
+    sharing,
+    reports,
+    audit,
+    doctor,
+    connect,
+    recall,
+    learn,
+):
     app.add_typer(group.commands)

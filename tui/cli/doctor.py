@@ -15,7 +15,7 @@ commands = typer.Typer()
 
 @commands.command()
 def doctor(as_json: Json = False) -> None:
-    """Check the set-up: logs, what is skipped, state and model routes."""
+    """Check the set-up: logs, what is skipped, state, model routes and connected agents."""
     from saidonce.core.config import load_config
     from saidonce.core.doctor import examine
 
@@ -31,6 +31,7 @@ def doctor(as_json: Json = False) -> None:
     _section("Skipped", list(checkup.skipped) or ["Nothing."])
     _section("State", _state(checkup, config.places))
     _section("Models", _models(checkup))
+    _section("Connections", _connections(checkup))
     if checkup.faults:
         _section("To mend", list(checkup.faults), colour="red")
 
@@ -70,3 +71,22 @@ def _models(checkup: "Checkup") -> list[str]:
     offline = checkup.distiller == "offline"
     sent = "nothing is" if offline else "turns are"
     return [f"The distiller is `{checkup.distiller}`, so {sent} sent to a model.", *describe_routes(checkup.routes)]
+
+
+def _connections(checkup: "Checkup") -> list[str]:
+    from saidonce.core import clock
+
+    def when(time: str) -> str:
+        return f"{clock.parse(time).astimezone():%Y-%m-%d %H:%M}"
+
+    lines = []
+    for each in checkup.connections:
+        if each.hook:
+            ran = f"last ran at {when(each.last_ran)}" if each.last_ran else "has not run yet"
+            lines.append(f"{each.agent:<12} hook{' and MCP server' * each.server}; the hook {ran}")
+        else:
+            state = "MCP server only" if each.server else "not connected"
+            lines.append(f"{each.agent:<12} {state}: `saidonce connect {each.agent}`")
+        if each.hook and each.failure:
+            lines.append(f"{'':<12} At {when(each.last_failed)} it let a call pass unchecked. {each.failure}")
+    return lines
