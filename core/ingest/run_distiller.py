@@ -19,7 +19,7 @@ from ..memory.known import known_projects
 from ..model import MemoryLine, Proposal, Turn
 from ..proposals.findings import Merger
 from ..proposals.history import history_of
-from ..proposals.previews import overrule_previews
+from ..proposals.previews import is_preview, overrule_previews
 from ..proposals.queue import MODEL, OFFLINE
 from ..store import Store
 from ..store.sessions import SESSIONS
@@ -151,6 +151,7 @@ def _run(
         for part in parts:
             label = f"the {'other' if keepers else 'newest'} {count(len(part), 'turn')}: " if len(parts) > 1 else ""
             job = _job(config, store, turn_filter, name, part, partial(_labelled, progress, label))
+            job = _without_foreign_guesses(job, store, unread) if client else job
             keepers.append(keeper := Keeper(store, name, job.memory))
             try:
                 with closing(_steps(_open(config, store, client), job)) as steps:
@@ -174,6 +175,14 @@ def _run(
         relapses=sum(each.merged.relapses for each in keepers),
         failure=failure,
     )
+
+
+def _without_foreign_guesses(job: Job, store: Store, unread: Sequence[Turn]) -> Job:
+    """A preview is worded from its quotes, so a model is shown none that rests on turns which it is not to read."""
+    sent = turns_read_by(store, MODEL).union(turn.id for turn in unread)
+    guesses = (each for each in job.proposals if is_preview(each) and each.id not in job.decided)
+    hidden = {each.id for each in guesses if any(critique.turn not in sent for critique in each.evidence)}
+    return replace(job, proposals=[each for each in job.proposals if each.id not in hidden])
 
 
 def _labelled(progress: Progress, label: str, stage: str, done: int, total: int) -> None:

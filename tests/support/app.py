@@ -215,9 +215,9 @@ class Driver:
 
 
 @asynccontextmanager
-async def running(world, size=MEDIUM, *, request=None, demo=False, **settings):
+async def running(world, size=MEDIUM, *, request=None, demo=False, offer=False, **settings):
     """The app over a world, with no watcher unless a `request` is given. `settings` change the config."""
-    app = SaidonceApp(replace(world.config, **settings), request and (lambda: request), demo=demo)
+    app = SaidonceApp(replace(world.config, **settings), request and (lambda: request), demo=demo, offer=offer)
     try:
         async with app.run_test(size=size) as pilot:
             await settle(app)

@@ -31,6 +31,9 @@ if TYPE_CHECKING:
     from saidonce.core.llm import Offer
 
 COLUMN = 9
+WIDEST = 84
+FRAME = 6
+"""The lines of the border, the footer and a message."""
 POLL = 0.05
 BENEFIT = (
     "A model finds the corrections that you keep repeating, and words rules that you can keep. "
@@ -71,12 +74,13 @@ class ModelOffer(Dialog[Answer]):
     def body(self) -> ComposeResult:
         yield from (self.pane, self._projects)
 
-    def reserved(self) -> int:
-        return self._list_height - 3
-
-    @property
-    def _list_height(self) -> int:
-        return min(len(self._projects.items), max(self.app.size.height - 21, 2), 12) + 2
+    def fit_pane(self) -> None:
+        """What is agreed to comes first. The projects take the lines that are left, and two at least."""
+        width, height = self.app.size
+        text = sum(len(row.lines(min(width, WIDEST) - 4)) for row in self._rows())
+        listed = min(len(self._projects.items), max(height - text - FRAME - 2, 2))
+        self._projects.styles.height = listed + 2
+        self.pane.styles.max_height = max(height - FRAME - (listed + 2 if listed else 0), 3)
 
     @property
     def _chosen(self) -> Config:
@@ -114,8 +118,6 @@ class ModelOffer(Dialog[Answer]):
         self._unticked = set(filter(self._config.keeps_offline, known))
         self._projects.show(sorted(known, key=lambda project: (-self._sizes[project], project)), 0)
         self._projects.display = bool(known)
-        self._projects.styles.height = self._list_height
-        self.fit_pane()
         await self._price()
 
     async def _price(self) -> None:
@@ -131,6 +133,7 @@ class ModelOffer(Dialog[Answer]):
         self._projects.border_title = f"Projects to send: {ticked:,} of {len(self._projects.items):,}"
         self._projects.border_subtitle = "an unticked one stays on this machine"
         self._projects.redraw()
+        self.fit_pane()
         self.pane.update(self._rows())
         self.must_be_seen(max(self._opened_at + keys.GLANCE - monotonic(), 0))
 
@@ -169,7 +172,7 @@ class ModelOffer(Dialog[Answer]):
             yield labelled("" if number else "Beware", ink(caveat, "warning"), COLUMN, "warning")
 
     def _cost(self, estimate: "Estimate") -> Content:
-        limits, tokens = self._config.model, count(estimate.tokens, "token")
+        limits, tokens = self._config.model, count(round(estimate.tokens, 2 - len(str(estimate.tokens))), "token")
         if estimate.cost is None:
             stop = "" if limits.max_tokens is None else f", stopping at {limits.max_tokens:,}"
             return ink(f"about {tokens}", "strong") + ink(f"{stop}, on your own plan or server")
@@ -191,7 +194,7 @@ class ModelOffer(Dialog[Answer]):
             answers.append(Hint("decline", "turn the model off" if self._on else "no, stay offline"))
         routes = [Hint("previous_value next_value", "route")] if len(self._routes) > 1 else []
         cancel = [Hint("cancel", "read them offline only" if self._older else "close")] if self._on else []
-        return (*answers, "show_sent", *routes, Hint("down up", "project"), "tick_project", *cancel)
+        return (*answers, "show_sent", *routes, Hint("down up", "project"), "tick_project", "tick_all", *cancel)
 
     def why_not(self, action: str) -> str:
         if action in ("confirm", "show_sent", "tick_project") and self._estimate is None:
