@@ -40,7 +40,8 @@ _NAME = re.compile(
     re.ASCII,
 )
 _NOT_THEIR_WORDS = re.compile(
-    r"^ {0,3}(`{3,})suggestion\b.*?(?:^ {0,3}\1`*[ \t]*$|\Z)|^ {0,3}>[^\n]*|<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE
+    r"^ {0,3}(`{3,})suggestion\b.*?(?:^ {0,3}\1`*[ \t]*$|\Z)|^ {0,3}>[^\n]*|(?<!`)<!--.*?(?:-->|\Z)",
+    re.DOTALL | re.MULTILINE,
 )
 """Suggested code, quoted lines, and hidden text, which nobody who read the pull request has seen."""
 
