@@ -1,16 +1,12 @@
 """All of memory as a list: each line with its status, relapses and effect, by file and section."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import groupby
-from pathlib import Path
 from typing import Literal
 
 from ..checks.definition import waits
 from ..config import Config
-from ..markdown_files import read_text
 from ..memory.known import known_memory
-from ..memory.loading import budget_of
 from ..memory.plan import is_settled
 from ..model import MemoryLine, Rule
 from ..review import Review
@@ -49,18 +45,6 @@ class Row:
     def text(self) -> str:
         """The line, or what it is about to become."""
         return self.rule.text if self.rule and self.status == "approved" else self.line.text
-
-
-@dataclass(frozen=True, slots=True)
-class Group:
-    """The rows of one file."""
-
-    place: str
-    budget: str
-    """`42 of 200 lines`; "" where there is no file."""
-    over_budget: bool
-    sections: tuple[tuple[str, tuple[Row, ...]], ...]
-    """Each heading with its rows, in the file's order."""
 
 
 def memory_rows(review: Review, also: Iterable[str] = ()) -> list[Row]:
@@ -123,17 +107,6 @@ def nearest_first(row: Row, rows: Iterable[Row]) -> list[Row]:
         if other.line.id != row.line.id and other.status != "retired":
             others.setdefault(other.line.id, other)
     return sorted(others.values(), key=likeness, reverse=True)
-
-
-def grouped(rows: Sequence[Row]) -> list[Group]:
-    """Rows from `memory_rows` or `search`, by file and section."""
-    groups = []
-    for (place, file), found in groupby(rows, lambda row: (row.place, row.line.file)):
-        by_section = groupby(found, lambda row: row.line.section if row.line.file else "")
-        sections = tuple((title, tuple(members)) for title, members in by_section)
-        budget = budget_of(file, read_text(Path(file)).encode()) if file else None
-        groups.append(Group(place, budget.label if budget else "", bool(budget and budget.over), sections))
-    return groups
 
 
 def _absent(rule: Rule) -> MemoryLine:

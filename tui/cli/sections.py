@@ -8,6 +8,7 @@ import typer
 from saidonce.core.errors import InputError
 from saidonce.core.ids import count
 
+from .options import working_project
 from .output import Json, Yes, confirm, opened, print_json, say, warn
 
 if TYPE_CHECKING:
@@ -17,6 +18,29 @@ if TYPE_CHECKING:
     from saidonce.core.review import Review
 
 commands = typer.Typer()
+
+
+@commands.command()
+def tree(as_json: Json = False) -> None:
+    """Show the size of this project's memory files and sections, and what each agent loads at its start."""
+    from saidonce.core.provenance.tree import MemoryTree
+
+    with opened() as review:
+        memory = MemoryTree.of(review, [working_project()], working_project())
+        nodes = [node for node in memory.nodes() if node.file and not node.row]
+    if as_json:
+        keys = ("file", "line", "title", "depth", "lines", "tokens")
+        print_json({"start": memory.start, "parts": [{key: getattr(node, key) for key in keys} for node in nodes]})
+        return
+    for each in memory.start:
+        say(f"{each.title} starts with {each.size}: {', '.join(map(review.config.places.shorten, each.files))}")
+    for node in nodes:
+        if node.line:
+            say(f"{node.line:>5} {'  ' * node.depth}{node.title}: {node.size}")
+        else:
+            say(f"\n{node.title}: {node.size}", bold=True, colour="yellow" if node.over_budget else None)
+    if not nodes:
+        say("There is no memory file here yet.")
 
 
 @commands.command("move-section")

@@ -2,7 +2,8 @@ import pytest
 
 from saidonce.core.agents.claude_code.memory import auto_memory_folder
 from saidonce.core.model import Recalled
-from saidonce.core.provenance.listing import grouped, memory_rows, nearest_first, search
+from saidonce.core.provenance.listing import memory_rows, nearest_first, search
+from saidonce.core.provenance.tree import MemoryTree
 from support.cli import attempt, run, run_json
 from support.governing import add_relapses, add_sessions, approve, undo, write
 
@@ -99,8 +100,7 @@ def test_rows_hold_every_line_and_rule_by_file_and_section(review, project):
     add_relapses(review, kept.id, 1)
     rows = memory_rows(review)
     assert [row.status for row in rows] == ["by-hand", "applied", "approved", "missing", "retired"]
-    first = grouped(rows)[0]
-    assert (first.place, first.budget) == ("~/code/shop/CLAUDE.md", "7 of 200 lines")
-    assert [title for title, _ in first.sections] == ["Style", "Testing"]
+    parts = [(node.title, node.budget) for node in MemoryTree.of(review, []).nodes() if node.file and not node.row]
+    assert parts == [("~/code/shop/CLAUDE.md", "7 of 200 lines"), ("Style", ""), ("Testing", "")]
     assert [(row.text, row.relapses, row.recalls) for row in search(rows, "TESTS relapsed")] == [(RULE, 1, 3)]
     assert [row.text for row in nearest_first(rows[1], rows)] == ["Keep tests fast.", "Be brief.", "Use uv."]

@@ -213,3 +213,11 @@ def test_no_line_is_lost_or_doubled_whatever_is_moved(review, file, blocks, chos
     assert not plan.blocked
     assert {line for line in old - new if line} == set()
     assert all(line.startswith(("#", "- Read `OUT.md`")) for line in new - old if line)
+
+
+def test_the_tree_gives_sizes_and_what_an_agent_starts_with(file):
+    tree = run_json("tree")
+    sizes = [(each["title"], each["line"], each["lines"]) for each in tree["parts"][1:]]
+    assert sizes == [("Shop", 1, 26), ("Database", 5, 15), ("Seeds", 14, 6), ("Style", 21, 6)]
+    assert (tree["start"][0]["agent"], tree["start"][0]["files"]) == ("claude-code", [str(file)])
+    assert "Claude Code starts with 26 lines" in run("tree")

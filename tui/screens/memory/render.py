@@ -1,18 +1,17 @@
-"""Memory as a list of files, sections and rules, and the story of one rule."""
+"""Drawing memory as a tree of files, sections and rules, and what there is to say of each."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from textual.content import Content
 
-from saidonce.core.provenance.listing import Group
-from saidonce.core.provenance.listing import Row as Listed
+from saidonce.core.config import Places
 from saidonce.core.provenance.trace import Chapter
+from saidonce.core.provenance.tree import Node, Start
 
 from ...actions import Keymap
-from ...widgets.rows import BLANK, CONTEXT, NOTHING, Row, excerpt, ink, joined, note, spread
-
-Item = Group | str | Listed
-"""A file, a heading in it (or a blank line), or a rule."""
+from ...widgets.diff import short_path
+from ...widgets.rows import BLANK, CONTEXT, Row, excerpt, ink, joined, note, spread
+from .folding import Folding
 
 MARKS = {
     "applied": ("✓", "good"),
@@ -24,29 +23,50 @@ MARKS = {
 LEGEND = "✓ applied  + to write  - retired  · by hand"
 
 
-def items_of(groups: Iterable[Group]) -> list[Item]:
-    items: list[Item] = []
-    for group in groups:
-        items += [*[""] * bool(items), group]
-        for title, rules in group.sections:
-            items += [*[title] * bool(title), *rules]
-    return items
+def node_line(node: Node, folding: Folding, breaks: Mapping[str, str], width: int) -> Content:
+    margin = (
+        ink("● " if folding.is_chosen(node) else "  ", "key") + " " * max(node.depth - 1, 0) if node.above else ink("")
+    )
+    going = ink("to move" if node.move.to else "to remove", "warning") if node.move else ""
+    if row := node.row:
+        mark, role = MARKS[row.status]
+        text = ink(row.text[: 2 * width], "faint" if row.status == "retired" else "", one_line=True)
+        relapses = ink(f"relapsed ×{row.relapses}", "bad") if row.relapses else ""
+        leaving = ink("to remove", "warning") if row.unwritten and row.status == "retired" else going
+        facts = joined(
+            [leaving, relapses, "checked" * (row.line.rule in breaks), f"recalled ×{row.recalls}" * bool(row.recalls)],
+            "faint",
+        )
+        return spread(margin + ink(f"{mark} ", role) + text, " " + facts, width)
+    margin += ink("⊞ " if node.key in folding.folded else "⊟ ", "faint")
+    size = ink(f"{'! ' * node.over_budget}{node.size}" * bool(node.file), "warning" if node.over_budget else "faint")
+    facts = " " + joined([going, size])
+    room = max(width - margin.cell_length - facts.cell_length, 2)
+    title = (
+        node.title if node.line or len(node.title) <= room else "…" + node.title[1 - room :]
+    )  # ends tell files apart
+    return spread(margin + ink(title, "agent" if node.line else "heading", one_line=True), facts, width)
 
 
-def item_lines(item: Item, width: int) -> Sequence[Content]:
-    if isinstance(item, str):
-        return [ink(f"# {item}", "agent", one_line=True) if item else NOTHING]
-    if isinstance(item, Group):
-        budget = ink(f" {'! ' * item.over_budget}{item.budget}", "warning" if item.over_budget else "faint")
-        room = max(width - budget.cell_length, 2)
-        place = item.place if len(item.place) <= room else "…" + item.place[1 - room :]  # the end tells files apart
-        return [spread(ink(place, "heading", one_line=True), budget, width)]
-    mark, role = MARKS[item.status]
-    text = ink(item.text[: 2 * width], "faint" if item.status == "retired" else "", one_line=True)
-    relapses = ink(f"relapsed ×{item.relapses}", "bad") if item.relapses else ""
-    leaving = ink("to remove", "warning") if item.unwritten and item.status == "retired" else ""
-    facts = joined([leaving, relapses, f"recalled ×{item.recalls}" * bool(item.recalls)], "faint")
-    return [spread(ink(f"  {mark} ", role) + text, " " + facts, width)]
+def file_rows(node: Node, start: Sequence[Start], places: Places, keymap: Keymap) -> Iterator[Row]:
+    """What a file costs, and what each agent reads at the start of every session."""
+    if node.over_budget:
+        yield from (note(f"It is over its budget. {keymap.press(slim='see what to move out')}", "warning", "!"), BLANK)
+    if node.file and start and not any(node.file in each.files for each in start):
+        yield from (note("No agent loads this file at the start of a session here.", "quiet"), BLANK)
+    if start:
+        yield note("At the start of every session", "heading")
+    alike: dict[tuple[str, ...], list[Start]] = {}
+    for each in start:
+        alike.setdefault(each.files, []).append(each)
+    for files, agents in alike.items():
+        yield note(f"{', '.join(each.title for each in agents)}: {agents[0].size}")
+        yield from (Row(ink(short_path(file, places), "quiet"), ink("  ")) for file in files)
+
+
+def text_rows(text: str) -> Iterator[Row]:
+    """Lines of a file, whole."""
+    return (note(line.rstrip("\r")) for line in text.rstrip().split("\n"))
 
 
 def story_rows(chapters: Sequence[Chapter]) -> Iterator[Row]:

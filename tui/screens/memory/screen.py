@@ -1,40 +1,48 @@
-"""Moving through memory, searching it, and the keys that change a rule."""
+"""Moving through the memory tree, folding, selecting and searching it, and the keys that change it."""
 
 from collections.abc import Awaitable, Sequence
+from pathlib import Path
 
 from textual.app import ComposeResult
 from textual.containers import Container
 
 from saidonce.core.files import Signature, states_of
+from saidonce.core.memory.formats import WHOLE_FILE
 from saidonce.core.provenance.listing import Row as Listed
-from saidonce.core.provenance.listing import grouped, memory_rows, nearest_first, search
+from saidonce.core.provenance.listing import nearest_first
 from saidonce.core.provenance.trace import Tracer, story
+from saidonce.core.provenance.tree import MemoryTree, Node, text_of
 from saidonce.core.review import Amendment
+from saidonce.core.review.moves import Destination, Mover, describe_saving
 
 from ...dialogs.base import Reader
 from ...shell.screen import Hint, MainScreen
 from ...widgets.filter import FilterBar
 from ...widgets.pane import ListPane, Pane
 from ...widgets.rows import Row
-from . import upkeep
-from .render import LEGEND, Item, empty_rows, item_lines, items_of, story_rows
+from . import moving, upkeep
+from .folding import Folding
+from .render import LEGEND, empty_rows, file_rows, node_line, story_rows, text_rows
 
 ON_A_RULE = frozenset({"edit", "move", "merge", "retire", "restore", "why", "check", "hits"})
 
 
 class MemoryScreen(MainScreen):
     PLACE = "Memory"
+    BY_PROJECT = True
 
     def __init__(self) -> None:
         super().__init__()
-        self._rules: list[Listed] = []
+        self._memory = MemoryTree((), (), (), {})
+        self._folding = Folding()
         self._files: dict[str, Signature] = {}
         """Every file that has been listed, and its state then."""
         self._tracer: Tracer | None = None
-        self._stops: list[int] = []
-        """The items that are rules. The cursor passes over the others."""
-        self._at = 0
-        self._list: ListPane[Item] = ListPane(item_lines, id="rules", classes="framed")
+        self._list: ListPane[Node] = ListPane(
+            lambda node, width: [node_line(node, self._folding, self._memory.breaks, width)],
+            id="rules",
+            classes="framed",
+        )
         self._list.border_title, self._list.border_subtitle = "Memory", LEGEND
         self._story = Pane(id="story", classes="framed")
         self._search = FilterBar("words of a rule, a file, a status, or `relapsed`")
@@ -45,10 +53,10 @@ class MemoryScreen(MainScreen):
     async def load(self) -> None:
         review = self.shell.review
         before = await self.shell.work(states_of, self._files)
-        self._rules = await self.shell.work(memory_rows, review, self.shell.nearby)
-        now = await self.shell.work(states_of, [row.line.file for row in self._rules if row.line.file])
+        self._memory = await self.shell.work(MemoryTree.of, review, self.shell.nearby, self.shell.project)
+        now = await self.shell.work(states_of, [row.line.file for row in self._memory.rows if row.line.file])
         self._files = now | before  # as they were before the read, so that an edit during it is noticed
-        self._tracer = await self.shell.work(Tracer.of, review, self._rules)
+        self._tracer = await self.shell.work(Tracer.of, review, self._memory.rows)
         await self._narrow()
 
     def is_stale(self) -> bool:
@@ -56,40 +64,56 @@ class MemoryScreen(MainScreen):
 
     async def _narrow(self) -> None:
         """Apply the search, and keep the cursor on its rule, wherever that has gone."""
-        query = self._search.value
-        items = items_of(await self.shell.work(lambda: grouped(search(self._rules, query))))
+        self._folding.nodes = await self.shell.work(self._memory.nodes, self._search.value)
         held = self._current
-        found = {number: item for number, item in enumerate(items) if isinstance(item, Listed)}
-        self._stops = list(found)
-        self._list.show(items, 0)
-        self._list.display = bool(items)
-        same = [at for at, rule in enumerate(found.values()) if held and rule.line.id == held.line.id]
-        self._go(min(same, key=lambda at: abs(at - self._at), default=self._at))
+        same = [node for node in self._folding.nodes if held and node.row and node.row.line.id == held.line.id]
+        self._draw(next((node.key for node in same if node.key == held.key), same[0].key) if held and same else "")
+
+    def _draw(self, key: str = "") -> None:
+        """List what is not folded away, with the cursor on this node, or else where it was."""
+        nodes, held = self._folding.visible(), self._list.current
+        wanted = [key, *((held.key, *reversed(held.above)) if held and not (held.row and key) else ())]
+        places = {node.key: at for at, node in enumerate(nodes)}
+        is_gone = held is not None and all(node.key not in (key, held.key) for node in self._folding.nodes)
+        at = self._list.cursor if is_gone else next((places[each] for each in wanted if each in places), 0)
+        self._list.show(nodes, at)
+        self._list.display = bool(nodes)
+        self._go(at)
 
     @property
     def _current(self) -> Listed | None:
-        item = self._list.current
-        return item if isinstance(item, Listed) else None
+        return self._list.current.row if self._list.current else None
 
     @property
     def _rule(self) -> Listed:
         assert self._current, "why_not lets no action through without a rule"
         return self._current
 
+    @property
+    def _node(self) -> Node:
+        assert self._list.current, "why_not lets no action through in an empty tree"
+        return self._list.current
+
     def _go(self, at: int) -> None:
-        self._at = max(0, min(at, len(self._stops) - 1))
-        if self._stops:
-            self._list.show(self._list.items, self._stops[self._at])
+        self._list.show(self._list.items, at)
+        node, shell = self._list.current, self.shell
+        if node is None:
+            self._story.show(empty_rows(self._search.value, shell.keymap), title="Memory")
+        elif node.row:
             self._story.show(self._told(), title="Why it is there")
+        elif node.line:
+            self._story.show(text_rows(text_of(node)), title=node.title)
         else:
-            self._story.show(empty_rows(self._search.value, self.shell.keymap), title="Memory")
+            self._story.show(file_rows(node, self._memory.start, shell.config.places, shell.keymap), title=node.title)
 
     def _told(self) -> list[Row]:
         assert self._tracer
         return list(story_rows(story(self._tracer.trace(self._rule), self.shell.config.places)))
 
     def position(self) -> str:
-        return f"{self._at + 1}/{len(self._stops)}" if self._stops else ""
+        if chosen := self._folding.chosen():
+            return f"{len(chosen)} selected"
+        return f"{self._list.cursor + 1}/{len(self._list.items)}" if self._list.items else ""
 
     def panes(self) -> Sequence[Pane]:
         return (self._story,)
@@ -97,10 +121,24 @@ class MemoryScreen(MainScreen):
     def hints(self) -> Sequence[str | Hint]:
         if self.field:
             return (Hint("submit", "keep the search", "enter"), Hint("down", "move", "↑/↓"), Hint("cancel", "clear"))
-        changes = ("edit", "move", "merge", "retire", "restore", "add", "check")
-        return (*changes, "why", "search", "undo", "write", "audit", "export", "palette", "help", "quit")
+        everywhere = ("search", "add", "undo", "write", "audit", "export", "palette", "help", "quit")
+        if self._folding.chosen():
+            return ("select", "move_whole", "retire", Hint("cancel", "select none"), "fold unfold", "read", *everywhere)
+        on_a_rule = ("edit", "move", "merge", "retire", "restore", "why", "check") if self._current else ("retire",)
+        return (*on_a_rule, "select", "move_whole", "slim", "fold unfold", "fold_all", "read", *everywhere)
 
     def why_not(self, action: str) -> str:
+        node = self._list.current
+        if action == "slim":
+            return "" if self._over_budget() else "No file is over its budget."
+        if action in ("fold", "unfold", "fold_all", "read"):
+            return "" if node else "There is nothing under the cursor."
+        if action in ("move_whole", "retire") and self._folding.chosen():
+            return ""
+        if action in ("select", "move_whole") or (action == "retire" and node and node.line and not node.row):
+            if node and node.row and node.line and node.row.line.form in WHOLE_FILE:
+                return f"This rule is a file of its own. {self.shell.keymap.press(move='move it')}"
+            return "" if node and node.line else "Go to a section or a line of a file first."
         listed = self._current
         if action not in ON_A_RULE:
             return ""
@@ -110,54 +148,118 @@ class MemoryScreen(MainScreen):
             return f"This rule is retired. {self.shell.keymap.press(restore='restore it')}"
         if action == "restore" and listed.status != "retired" and not (listed.rule and listed.rule.versions[1:]):
             return "This rule has no earlier version."
-        return "There is no other rule to merge it with." if action == "merge" and len(self._rules) < 2 else ""
+        return "There is no other rule to merge it with." if action == "merge" and len(self._memory.rows) < 2 else ""
 
     # Moving and searching
 
     def do_down(self) -> None:
-        self._go(self._at + 1)
+        self._go(self._list.cursor + 1)
 
     def do_up(self) -> None:
-        self._go(self._at - 1)
+        self._go(self._list.cursor - 1)
 
     def do_first(self) -> None:
         self._go(0)
 
     def do_last(self) -> None:
-        self._go(len(self._stops))
+        self._go(len(self._list.items))
 
     async def on_list_pane_clicked(self, event: ListPane.Clicked) -> None:
-        await self.shell.attempt(lambda: self._go(sum(stop < event.index for stop in self._stops)))
+        await self.shell.attempt(lambda: self._go(event.index))
         self.draw_bars()
 
     async def do_search(self) -> None:
         self.field = await self._search.open()
 
     async def do_typed(self) -> None:
-        self._at = 0
+        self._folding.folded.clear()
         await self._narrow()
+        self._draw(next((node.key for node in self._folding.nodes if node.row), ""))
 
     def do_submit(self) -> None:
         self.field = None
         self._search.close()
 
     async def do_cancel(self) -> None:
+        if not self.field and self._folding.chosen():
+            self._folding.selected.clear()
+            return self._draw()
         self.field = None
         self._search.close(clear=True)
-        await self._narrow()
+        return await self._narrow()
 
     async def do_why(self) -> None:
         await self.shell.ask(Reader("Why it is there", self._told(), wide=True))
 
+    async def do_read(self) -> None:
+        node = self._node
+        title = self.shell.config.places.shorten(node.file) + f":{node.line}" * bool(node.line) if node.file else "Rule"
+        await self.shell.ask(Reader(title, list(text_rows(await self.shell.work(text_of, node))), wide=True))
+
+    # Folding and selecting
+
+    def do_fold(self) -> None:
+        self._draw(self._folding.fold(self._node))
+
+    def do_unfold(self) -> None:
+        self._folding.folded.discard(self._node.key)
+        self._draw()
+
+    def do_fold_all(self) -> None:
+        if self._folding.folded:
+            self._folding.folded.clear()
+        else:
+            self._folding.fold_to_sections()
+        self._draw()
+
+    def do_select(self) -> None:
+        node = self._node
+        self._folding.selected ^= {node.key}
+        later = range(self._list.cursor + 1, len(self._list.items))
+        self._go(next((at for at in later if node.key not in self._list.items[at].above), self._list.cursor))
+
+    def _over_budget(self) -> Node | None:
+        """The file under the cursor if it is over its budget, else the first that is."""
+        over = [node for node in self._folding.nodes if node.over_budget]
+        return next((node for node in over if node.file == self._node.file), next(iter(over), None))
+
+    async def do_slim(self) -> None:
+        shell, mover, file = self.shell, Mover(self.shell.review), self._over_budget()
+        assert file
+        with shell.busy("Looking for sections to move"):
+            lines = await shell.work(mover.suggest, Path(file.file))
+            moves = await shell.work(mover.draft, {Path(file.file): lines}, Destination())
+            saving = describe_saving(moves, await shell.work(mover.preview, moves))
+        sections = [
+            node for node in self._folding.nodes if node.file == file.file and node.line in lines and not node.row
+        ]
+        self._folding.selected = {node.key for node in sections}
+        self._folding.fold_to_sections()
+        self._draw(file.key)
+        advice = shell.keymap.press(move_whole="move them", select="change the choice")
+        shell.tell(f"Without these {moving.named(sections)}, {saving} {advice}")
+
     # Changing
+
+    async def _move_whole(self, to: Destination | None = None) -> None:
+        shell, nodes = self.shell, self._folding.chosen() or [self._node]
+        if (to := to or await moving.ask_destination(shell, nodes)) and await moving.approve(shell, nodes, to):
+            self._folding.selected.clear()
+            await self._approved()
+
+    async def _approved(self) -> None:
+        await self.shell.changed()
+        self.shell.tell(f"Approved. {self.shell.keymap.press(write='write it', undo='undo')}")
+
+    async def do_move_whole(self) -> None:
+        await self._move_whole()
 
     async def _approve(self, dialogs: Awaitable[Amendment | None]) -> None:
         shell = self.shell
         if (amendment := await dialogs) is None:
             return
         if await shell.work(shell.review.commit, amendment):
-            await shell.changed()
-            shell.tell(f"Approved. {shell.keymap.press(write='write it', undo='undo')}")
+            await self._approved()
         else:
             shell.tell("That changes nothing.", "quiet")
 
@@ -168,11 +270,14 @@ class MemoryScreen(MainScreen):
         await self._approve(upkeep.move(self.shell, self._rule))
 
     async def do_merge(self) -> None:
-        others = await self.shell.work(nearest_first, self._rule, self._rules)
+        others = await self.shell.work(nearest_first, self._rule, self._memory.rows)
         await self._approve(upkeep.merge(self.shell, self._rule, others))
 
     async def do_retire(self) -> None:
-        await self._approve(upkeep.retire(self.shell, self._rule))
+        if self._folding.chosen() or not self._current:
+            await self._move_whole(Destination(kind="retire"))
+        else:
+            await self._approve(upkeep.retire(self.shell, self._rule))
 
     async def do_restore(self) -> None:
         await self._approve(upkeep.restore(self.shell, self._rule))

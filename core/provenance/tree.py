@@ -1,0 +1,167 @@
+"""Memory as a tree of files, sections and rules, with their sizes and what each agent loads when a session starts."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+
+from ..agents.registry import AGENTS
+from ..checks.results import labels
+from ..config import Config
+from ..ids import count
+from ..llm.prices import count_tokens
+from ..markdown.outline import parse
+from ..markdown.parts import Part, part_at, sections_in
+from ..markdown.text import split_lines
+from ..markdown_files import exists, read_text
+from ..memory.agents import INSTRUCTIONS, form_of, imports_of
+from ..memory.formats import globs_in
+from ..memory.loading import budget_of
+from ..memory.moves import find_parts
+from ..model import Move
+from ..proposals.history import history_of
+from ..review import Review
+from .listing import Row, memory_rows, search
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Node:
+    """A file, a section or a rule. The rules that no file holds come under a node with no file."""
+
+    key: str
+    """It stays the same while the lines around it change."""
+    title: str
+    above: tuple[str, ...] = ()
+    """The keys of the nodes that hold it, outermost first."""
+    file: str = ""
+    line: int = 0
+    """Where it starts, from 1; 0 for a whole file."""
+    lines: int = 0
+    tokens: int = 0
+    budget: str = ""
+    """For a file: `42 of 200 lines`."""
+    over_budget: bool = False
+    row: Row | None = None
+    move: Move | None = None
+    """The approved move that will take it away."""
+
+    @property
+    def depth(self) -> int:
+        return len(self.above)
+
+    @property
+    def size(self) -> str:
+        return f"{self.budget or count(self.lines, 'line')}, {count(self.tokens, 'token')}"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Start:
+    """What one agent reads at the start of every session."""
+
+    agent: str
+    title: str
+    files: tuple[str, ...]
+    lines: int
+    tokens: int
+
+    @property
+    def size(self) -> str:
+        return f"{count(self.lines, 'line')}, {count(self.tokens, 'token')}"
+
+
+@dataclass(frozen=True, slots=True)
+class MemoryTree:
+    rows: Sequence[Row]
+    start: Sequence[Start]
+    moves: Sequence[Move]
+    breaks: Mapping[str, str]
+    """For each rule that has a check, how often it was broken before it was written, and after."""
+
+    @classmethod
+    def of(cls, review: Review, nearby: Sequence[str], project: str = "") -> "MemoryTree":
+        """The user's own memory with one project's, or with all. Sessions are taken to start there, else `nearby`."""
+        rows = memory_rows(review, nearby)
+        if project:
+            owners = {row.line.project for row in rows if row.line.scope != "user"}
+            others = {owner for owner in owners if owner and owner != project}
+            rows = [row for row in rows if row.line.scope == "user" or row.line.project not in others]
+        start = _starts(review.config, project or next(iter(nearby), ""))
+        return cls(rows, list(start), history_of(review.store).waiting_moves(), labels(review.store))
+
+    def nodes(self, query: str = "") -> list[Node]:
+        """Each node before those that it holds. With a query, only the rules that match, and what holds them."""
+        found = []
+        for (place, file), group in groupby(search(self.rows, query), lambda row: (row.place, row.line.file)):
+            rows = list(group)
+            found += _file_nodes(place, file, rows, self.moves) if file else _loose_nodes(place, rows)
+        wanted = {key for node in found if node.row for key in (node.key, *node.above)}
+        return [node for node in found if not query or node.key in wanted]
+
+
+def text_of(node: Node) -> str:
+    """All that a node holds, as its file has it: for a rule, its sub-items too."""
+    if not node.file:
+        return node.title
+    outline = parse(read_text(Path(node.file)))
+    part = part_at(outline, node.line - 1) if node.line else None
+    return "".join(outline.lines[part.start : part.end]) if part else outline.text
+
+
+def _starts(config: Config, project: str) -> Iterator[Start]:
+    for agent, files in _loaded_at_start(config, project).items():
+        if texts := [read_text(file) for file in files]:
+            lines, tokens = sum(len(split_lines(text)) for text in texts), sum(map(count_tokens, texts))
+            yield Start(
+                agent=agent, title=AGENTS[agent].title, files=tuple(map(str, files)), lines=lines, tokens=tokens
+            )
+
+
+def _loaded_at_start(config: Config, project: str) -> dict[str, list[Path]]:
+    places, loaded = config.places, {}
+    for agent, reader in INSTRUCTIONS.items():
+        named = (*reader.user_files(places), *(reader.project_files(places, Path(project)) if project else ()))
+        files = [each for each in named if exists(each) and not globs_in(read_text(each), form_of(places, each))]
+        loaded[agent] = list(dict.fromkeys([*files, *(each for file in files for each in imports_of(places, file))]))
+    return loaded
+
+
+def _loose_nodes(title: str, rows: Iterable[Row]) -> list[Node]:
+    return [Node(key=title, title=title), *(Node(key=row.key, title=row.text, above=(title,), row=row) for row in rows)]
+
+
+def _file_nodes(place: str, file: str, rows: Sequence[Row], moves: Sequence[Move]) -> list[Node]:
+    text = read_text(Path(file))
+    outline, budget = parse(text), budget_of(file, text.encode())
+    own = [move for move in moves if move.file == file]
+    parts = find_parts(outline, own) if own else {}
+    leaving = {n + 1: move for move in own if (part := parts.get(move.id)) for n in range(part.start, part.end)}
+    top = Node(key=file, title=place, file=file, lines=budget.lines, tokens=count_tokens(text))
+    top = replace(top, budget=budget.label, over_budget=budget.over)
+    nodes, open_nodes, keys = [top], [top], set[str]()
+    starts: list[tuple[int, Part | Row]] = [(part.start + 1, part) for part in sections_in(outline)]
+    for line, each in sorted([*starts, *((row.line.line, row) for row in rows)], key=lambda entry: entry[0]):
+        while open_nodes[-1].line and line >= open_nodes[-1].line + open_nodes[-1].lines:
+            open_nodes.pop()
+        above = tuple(node.key for node in open_nodes)
+        if isinstance(each, Row):
+            node = Node(
+                key=each.key, title=each.text, above=above, file=file, line=line, row=each, move=leaving.get(line)
+            )
+        else:
+            key = f"{above[-1]}#{each.heading}"
+            while key in keys:
+                key += "'"
+            keys.add(key)
+            node = Node(
+                key=key,
+                title=each.heading,
+                above=above,
+                file=file,
+                line=line,
+                lines=each.end - each.start,
+                tokens=count_tokens("".join(outline.lines[each.start : each.end])),
+                move=leaving.get(line),
+            )
+            open_nodes.append(node)
+        nodes.append(node)
+    return nodes
