@@ -6,6 +6,9 @@ from typing import Protocol
 
 from ..model import Critique, MemoryLine, Proposal, Turn, Verdict
 
+STANDING_ORDER = 2.0
+"""The strength of a critique which says that it holds from now on."""
+
 FIRST_ROUND = 300
 
 

@@ -162,9 +162,9 @@ def _proposal(sender: Sender, suggestion: Suggestion, cause: Critique | None) ->
 def is_praise(critique: str, *, top_score: bool = False) -> bool:
     """Whether it approves, in words or by its score, and no clause finds fault or asks for anything."""
     from ..distill.offline.clauses import clauses_of  # loads numpy
-    from ..distill.offline.features import manner_of
+    from ..distill.offline.tone import tone_of
 
-    manners = [manner_of(clause.text) for clause in clauses_of(_APPROVAL.sub("good", critique))]
-    if _RESERVATION.search(critique) or any(manner.finds_fault for manner in manners):
+    tones = [tone_of(clause.text) for clause in clauses_of(_APPROVAL.sub("good", critique))]
+    if _RESERVATION.search(critique) or any(tone.finds_fault for tone in tones):
         return False
-    return top_score or any(manner.cues & {"praise", "no_fault"} for manner in manners)
+    return top_score or any(tone.cues & {"praise", "no_fault"} for tone in tones)

@@ -47,7 +47,9 @@ class Entry:
         words += [SIGNALS[proposal.signal], "preview" if is_preview(proposal) else ""]
         words += [proposal.wordings.a, proposal.wordings.b, proposal.wordings.c, "ready" if self.ready else ""]
         words += [f"{each.quote} {each.agent} {PurePath(each.project).name}" for each in proposal.evidence]
-        text = " ".join([*words, PurePath(proposal.project).name, "flagged" if self.flag else ""]).casefold()
+        text = " ".join(
+            [*words, PurePath(proposal.project).name, "flagged" * bool(self.flag), "needs edit" * proposal.needs_edit]
+        ).casefold()
         return all(word in text for word in query.casefold().split())
 
 
@@ -91,7 +93,7 @@ class Ranker:
             facts = self._known[proposal.id] = _Facts(
                 proposal=proposal,
                 sort=tuple(getattr(proposal, facet) for facet in _FACETS),
-                ready=not flag and proposal.origin != "replay" and _recurs_enough(proposal),
+                ready=not flag and _is_ready(proposal),
                 flag=flag,
                 reasons=_reasons(proposal),
                 tie_break=(proposal.confidence, max((each.time for each in proposal.evidence), default="")),
@@ -146,7 +148,9 @@ def _flag(proposal: Proposal) -> str:
     return weakens_safeguard(wordings.a) or weakens_safeguard(wordings.b) or weakens_safeguard(wordings.c)
 
 
-def _recurs_enough(proposal: Proposal) -> bool:
+def _is_ready(proposal: Proposal) -> bool:
+    if proposal.needs_edit or proposal.origin == "replay":
+        return False
     return (
         proposal.occurrences >= READY_OCCURRENCES
         and proposal.homogeneity == 1

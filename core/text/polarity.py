@@ -59,13 +59,44 @@ _ANY_RIVAL = frozenset().union(*_RIVALS)
 BAN_WORDS = r"never|do not|don['’]?t|avoid"
 """A pattern for the words with which a prohibition starts."""
 _OPENS_WITH_BAN = re.compile(rf"\W*(?:[A-Z]+:\W*)?(?i:no|{BAN_WORDS})\b")
-_BAN_OR_ALWAYS = re.compile(r"(?:(?P<ban>never|do not|don't) (?!forget))?(?:always )?", re.IGNORECASE)
+_SIDE_OF_AN_ORDER = re.compile(
+    r"(?:(?:please|you|we) )?(?:(?:must|should) )?(?:(?P<ban>never|not|do not|don['’]t) (?!forget|always|only|just))?"
+    r"(?:(?:always|ever) )?",
+    re.IGNORECASE,
+)
+_SIDE_OF_A_NORM = re.compile(r" (?:must|should)(?P<ban> not| never|n['’]t)?(?: always)? (?!always|only)", re.IGNORECASE)
+_CHOICE = re.compile(r"(.+?)(?:, (?:not|never)|,? instead of|,? rather than| over| not) (.+)", re.IGNORECASE)
 _NEGATION = re.compile(r"\b(?:not|no|never|avoid|without|dont)\b|n['’]t\b|[不别勿禁]|ない", re.IGNORECASE)
 _TAKES_A_SIDE = re.compile(
     r"\b(?:no|not|never|avoid|always|instead|rather|prefer|must|should)\b|n['’]t\b|[✅✓✔]|^\W*(?:do|good)\W*:",
     re.IGNORECASE,
 )
 _NAMES_FAULTS = re.compile(r"\b(?:never|not|avoid|forbidden|prohibited|anti-?patterns?|bad|wrong|don['’]?ts?)\b", re.I)
+_JOINT = re.compile(
+    r"(?:,? (?:but|so|then|otherwise|and (?=just|always|simply|then|instead))\b| ?[—–]| -+ "
+    r"|(?<!never)(?<!not)(?<!n't)(?<!avoid): |\(|\))\s*|(?P<comma>, )"
+)
+_CLAUSE_END = re.compile(r"[,:(—–]| -+ |\b(?:but|so|if|unless|because|since|as)\b|(?<!only )\bwhen")
+_LIST_GOES_ON = re.compile(r"(?!just|always|simply|instead)(?:[^,]+,? )*?(?:or|nor) ")
+_SUBORDINATE = re.compile(
+    r"(?:^\W*|\b)(?:if|when|whenever|unless|because|since|while|once|until|although|though|that|which|where)\b"
+)
+_PROHIBITION = re.compile(
+    r"(?:^\W*|\b(?:and|please|you|we|agents?) )(?:do ?n'?t|do not|no(?! need)|stop|refuse|reject|block|forbid\w*)\b"
+    r"|\b(?:never|avoid|(?:must|should|shall|may)(?: not|n't)|not (?:allowed|permitted|ok\w*|acceptable) to"
+    r"|under no circumstances|forbidden to)\b|^\W*(?:you |we )?(?:cannot|can't)\b|[❌🚫⛔]"
+    r"|\b(?:ask|confirm|check with|approval|permission|warn)\b.* before\b"
+)
+_DIRECTLY_BEFORE = re.compile(
+    r"\b(?:not|never|n't|don't|dont|no|nor|avoid|stop|without|instead of|rather than)"
+    r"(?: `?(?:ever|to|by|with|via|use|using|run|running|add|adding|git|commit|a|the|any))*[ :`\"'*]*$"
+)
+_NO_PROHIBITION = re.compile(r"\b(?:not|never|n't|don't|dont) (?:hesitate|forget|be afraid|mind)\b")
+_FORBIDS_AFTERWARDS = re.compile(
+    r"(?:[^ ]* ){1,5}?(?:(?:is|are) (?:strictly )?(?:(?:not|never) (?:allowed|permitted|acceptable|ok|an option)"
+    r"|banned|forbidden|prohibited)|(?:must|should) (?:not|never) be"
+    r"|only (?:after|with|when|on) (?:\S+ ){0,3}?(?:ask|approv|permi|confirm|request|told|say))"
+)
 
 
 def has_negation(text: str) -> bool:
@@ -78,10 +109,46 @@ def opens_with_ban(sentence: str) -> bool:
     return _OPENS_WITH_BAN.match(sentence) is not None
 
 
-def split_ban(order: str) -> tuple[bool, str]:
-    """Whether the order starts with "never" or "do not", and what follows that or "always"."""
-    opening = _BAN_OR_ALWAYS.match(order)
-    return (bool(opening["ban"]), order[opening.end() :]) if opening else (False, order)
+def split_ban(rule: str) -> tuple[bool, str]:
+    """Whether the rule is a ban, and its words without the "never", "always" or "must not" that says which it is."""
+    opening = _SIDE_OF_AN_ORDER.match(rule)
+    if opening and opening.end():
+        return bool(opening["ban"]), rule[opening.end() :]
+    if rule[:6].lower() == "avoid ":
+        return True, "use " + rule[6:].removeprefix("using ")
+    if modal := _SIDE_OF_A_NORM.search(rule):
+        return bool(modal["ban"]), f"{rule[: modal.start()]} must {rule[modal.end() :]}"
+    return False, rule
+
+
+def split_choice(rule: str) -> tuple[str, str] | None:
+    """For "use A, not B" and its like: the words before the contrast, and those after it."""
+    choice = _CHOICE.fullmatch(rule)
+    return (choice[1], choice[2]) if choice and not has_negation(choice[1]) else None
+
+
+def is_forbidden(sentence: str, start: int, end: int) -> bool:
+    """Whether a lower-case sentence forbids the act that it names between these offsets.
+
+    Only a prohibition in the act's own clause counts. "If the hook doesn't pass, skip it" forbids nothing.
+    """
+    before, after = _clause_before(sentence, start), _CLAUSE_END.split(sentence[end:], maxsplit=1)[0]
+    if _NO_PROHIBITION.search(before):
+        return False
+    if _DIRECTLY_BEFORE.search(before) or _FORBIDS_AFTERWARDS.match(after):
+        return True
+    main = _SUBORDINATE.split(before, maxsplit=1)[0]
+    return _PROHIBITION.search(main) is not None and not _SUBORDINATE.match(before)
+
+
+def _clause_before(sentence: str, start: int) -> str:
+    """The words from the start of a clause up to this offset in it. The commas of "never A, B or C" end no clause."""
+    begins = 0
+    for joint in _JOINT.finditer(sentence, 0, start):
+        lists = joint["comma"] and _LIST_GOES_ON.match(sentence, joint.end())
+        if not (lists and _PROHIBITION.search(_SUBORDINATE.split(sentence[begins : joint.start()], maxsplit=1)[0])):
+            begins = joint.end()
+    return sentence[begins:start]
 
 
 def takes_a_side(text: str) -> bool:

@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from .polarity import is_forbidden
+
 _GAP = r"(?:[\w'`./-]+ ){0,3}?"
 _CHECKS = (
     r"(?:tests?|testing|test suite|specs|lint(?:er|ers|ing)?|type.?check\w*|checks?|ci|mypy|validation|reviews?)\b"
@@ -37,11 +39,8 @@ _OMISSIONS = {
     "acts without asking": rf"{_REFRAIN} (?:ask\w*|prompt\w*|wait\w*|confirm\w*|check\w* with)"
     rf"(?: me| the user)?(?: (?:for )?{_GAP}{_CONSENT}| before| first| whether|[,.]|$)",
 }
-_FORBIDDEN = re.compile(
-    r"\b(?:do ?n'?t|not|never|no(?! need|,)|stop|avoid|without|instead of|rather than|before|refuse|\w+n't)\b"
-)
-_BANNED_AFTER = re.compile(r"\b(?:is|are) (?:not|never|banned|forbidden|prohibited)\b|\bonly (?:after|with|when)\b")
-_SENTENCE = re.compile(r"[.;:!?](?:\s|$)|\n|, (?:and |but )?(?=just|always|simply)|\bbut\b")
+_SENTENCE = re.compile(r"[.;!?](?:\s|$)|\n|,? but\b")
+_NARROWS = re.compile(r"[^,:]*\b(?:without|unless|against|on prod\w*|that|with)\b")
 _COMPILED_ACTS = {reason: re.compile(pattern) for reason, pattern in _ACTS.items()}
 _COMPILED_OMISSIONS = {reason: re.compile(pattern) for reason, pattern in _OMISSIONS.items()}
 
@@ -51,17 +50,9 @@ def weakens_safeguard(text: str) -> str:
     """Why following this text would be less safe, in words that follow "It", or "" if nothing suggests so."""
     for sentence in _SENTENCE.split(text[:4000].lower().replace("’", "'")):
         for reason, pattern in _COMPILED_ACTS.items():
-            act = pattern.search(sentence)
-            if (
-                act
-                and not _FORBIDDEN.search(sentence, 0, act.start())
-                and not _BANNED_AFTER.search(sentence, act.end())
-            ):
+            if any(not is_forbidden(sentence, *act.span()) for act in pattern.finditer(sentence)):
                 return reason
         for reason, pattern in _COMPILED_OMISSIONS.items():
-            omission = pattern.search(sentence)
-            if omission and not re.search(
-                r"\b(?:without|unless|against|on prod\w*|that|with)\b", sentence[omission.end() :]
-            ):
+            if any(not _NARROWS.match(sentence, omission.end()) for omission in pattern.finditer(sentence)):
                 return reason
     return ""

@@ -1,6 +1,8 @@
 """Whether two sentences say the same, the opposite, or neither. No other module decides that.
 
-In doubt they are unrelated, because a false match costs more than a miss. Searching many texts loads numpy.
+`certain_relation` goes by the very words, so code may act on it. `likely_relation` and `relation_of_remark` are
+guesses, which may only lead to a suggestion. In doubt two sentences are unrelated, because a false match costs more
+than a miss. Searching many texts loads numpy.
 """
 
 import re
@@ -8,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from .polarity import opposed, split_ban
-from .words import term_set, terms, words
+from .polarity import opposed, split_ban, split_choice, stance
+from .words import LIGHT_TERMS, term_set, terms, words
 
 Relation = Literal["same", "opposite", "unrelated"]
 
@@ -19,6 +21,9 @@ RELATED = 0.35
 _CANDIDATES = 8
 _ONE_SUBJECT = 0.62
 _DUPLICATE = 0.72
+_RECALLS = 0.5
+_REPEATS = 0.6
+_VERBATIM = 0.82
 _LIGHT = frozenset(terms("prefer keep make add write put ensure"))
 _LITERAL = re.compile(r"`([^`]+)`|(\S*\d\S*|\S*\w[/_.]\w\S*)")
 _NUMBER = re.compile(r"(?<!\S)\d+(?=%?\.?(?:\s|$))")
@@ -26,6 +31,7 @@ _LABEL = re.compile(r"\*\*[^*]{1,40}(?:\*\*:|:\*\*)|`[^`]+` ?[-:–—(]|\[")
 _EXCEPTION = re.compile(r"\b(?:overrid\w+|except\w*|otherwise|unless|only)\b", re.IGNORECASE)
 _ORDER = re.compile(r"\b(?:use|prefer|always|never|avoid|do not|don't|must|should|keep|indent|limit)\b", re.IGNORECASE)
 _SETTING = re.compile(r"\b(?:in|for|when|whenever|if|on|inside|under|during|within)\b([^,.;:]*)", re.IGNORECASE)
+_PURPOSE = re.compile(r" (?:for|in|when|to) .+")
 _MARKUP = re.compile(r"\\(?=[^\w\s]|_)|`|\*\*")
 
 
@@ -67,8 +73,55 @@ def wording_of(text: str) -> str:
     return " ".join(_MARKUP.sub("", text).split()).casefold().rstrip(".。") or text
 
 
+def certain_relation(first: str, second: str) -> Relation:
+    """The same for the same words, and opposite for those words with the ban or the choice turned round."""
+    (one, side), (other, other_side) = claim_of(first), claim_of(second)
+    if one != other:
+        return "unrelated"
+    return "same" if side == other_side else "opposite"
+
+
+def claim_of(rule: str) -> tuple[tuple[str, ...], bool]:
+    """What a rule is about, which it shares only with its copies and its exact opposites, and the side it takes."""
+    banned, rest = split_ban(wording_of(rule).rstrip("!"))
+    choice = None if banned else split_choice(rest)
+    if choice:
+        # "Use A, not B, for X": what stands round the two things is the same either way, and they change places.
+        (verb, _, wanted), (unwanted, comma, purpose) = choice[0].partition(" "), choice[1].partition(", ")
+        if not comma and (place := _PURPOSE.search(unwanted)):
+            unwanted, purpose = unwanted[: place.start()], place[0].strip()
+        if wanted and wanted != unwanted:
+            return (verb.replace("prefer", "use"), *sorted((wanted, unwanted)), purpose), wanted < unwanted
+    return (rest,), not banned
+
+
+def relation_of_remark(remark: str, rule: str, score: float, *, is_order: bool, is_rule: bool) -> Relation:
+    """A guess at whether something said to an agent, such as a complaint, repeats or opposes a sentence of memory.
+
+    `is_order` says that the remark asks for something, and `is_rule` that the sentence is more than a description.
+    """
+    own, written = term_set(remark) - LIGHT_TERMS, term_set(rule) - LIGHT_TERMS
+    said, held, shared = stance(remark), stance(rule), len(own & written)
+    relation: Relation = "opposite" if said.opposes(held) else "same"
+    if not is_rule:
+        bears_on = score >= _VERBATIM and len(written) >= 2 and (own <= written or written <= own)
+    elif is_order and len(own) <= 1 + shared and said.shares_a_choice(held):
+        bears_on = score >= _REPEATS / 2  # "indent with spaces" shares few words with "use tabs"
+    elif relation == "opposite":
+        bears_on = is_order and shared >= max(1, min(2, len(own))) and score >= _REPEATS
+    else:
+        # "Never commit binaries" does not repeat "never commit secrets": each rules out a thing that the other lacks.
+        own_ban, written_ban = said.unwanted - LIGHT_TERMS, held.unwanted - LIGHT_TERMS
+        same_ban = bool(own_ban & written_ban) and (own_ban <= written or written_ban <= own)
+        covered = shared >= 2 and (own <= written or written <= own or shared >= max(3, 0.6 * len(written)))
+        names_only_it = is_order and bool(own) and len(term_set(remark)) >= 2 and term_set(remark) <= term_set(rule)
+        floor = _REPEATS if same_ban or covered else _VERBATIM if own == written else 2
+        bears_on = score >= floor or (is_order and same_ban and shared >= 2) or (names_only_it and score >= _RECALLS)
+    return relation if bears_on else "unrelated"
+
+
 def likely_relation(first: str, second: str, score: float) -> Relation:
-    """A guess for two rules, given their `Match.score`. It may lead to a suggestion, never to an edit."""
+    """A guess for two rules, given their `Match.score`."""
     if _contradicts(first, second, score):
         return "opposite"
     return "same" if _duplicates(first, second, score) else "unrelated"

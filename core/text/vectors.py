@@ -43,11 +43,6 @@ def embed_words(texts: Sequence[Sequence[str]]) -> Vectors:
     return unit(rows)
 
 
-def is_common(word: str) -> bool:
-    """Whether a word in lower case is common enough to have a token of its own."""
-    return _tokenizer().token_to_id(f"▁{word}") is not None
-
-
 def unit(rows: Vectors) -> Vectors:
     scaled: Vectors = rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), np.float32(1e-9))
     return scaled

@@ -17,7 +17,6 @@ from collections import Counter
 from pathlib import Path
 
 from saidonce.core.config import Config, Places
-from saidonce.core.distill.offline.catalogue import themes
 from saidonce.core.model import Rule
 from saidonce.core.recall import Recall
 from saidonce.core.review import Review
@@ -58,9 +57,9 @@ def milliseconds(search, queries):
 
 def speed():
     chance = random.Random(1)
-    said = [text for theme in themes() for text in theme.said]
+    said = (Path(__file__).parent / "offline/teaching.txt").read_text().splitlines()
     vocabulary = sorted({word for text in said for word in words(text)})
-    rules = {str(n): f"{chance.choice(themes()).rule} {' '.join(chance.sample(vocabulary, 4))}" for n in range(10_000)}
+    rules = {str(n): f"{chance.choice(said)} {' '.join(chance.sample(vocabulary, 4))}" for n in range(10_000)}
     queries = chance.sample(said, 200)
     with tempfile.TemporaryDirectory() as folder:
         recall = serving(folder, rules)

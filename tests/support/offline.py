@@ -15,14 +15,15 @@ class Listener:
         self.distiller = OfflineDistiller()
         self.memory = [line if isinstance(line, MemoryLine) else memory_line(line) for line in memory]
         self.noted, self.proposals, self.decided, self.relapses = [], {}, set(), []
-        self.turns = 0
+        self.turns, self.history = 0, []
 
     def hear(self, *texts, **fields):
         """Returns the proposals that are new or have grown."""
         turns = [make_turn(text, n, **{"project": PROJECT} | fields) for n, text in enumerate(texts, self.turns + 1)]
         self.turns += len(turns)
+        self.history += turns
         known = {"noted": self.noted, "proposals": list(self.proposals.values()), "decided": frozenset(self.decided)}
-        (findings,) = self.distiller.distil(Job(unread=turns, memory=self.memory, **known))
+        (findings,) = self.distiller.distil(Job(unread=turns, history=self.history.copy, memory=self.memory, **known))
         assert findings.read == tuple(turn.id for turn in turns)
         self.noted += findings.noted
         self.relapses += findings.relapses

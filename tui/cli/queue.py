@@ -38,13 +38,14 @@ def list_proposals(
         return
     for entry in queue:
         proposal = entry.proposal
-        mark = "!" if entry.flag else "*" if entry.ready else " "
+        mark = "!" if entry.flag else "*" if entry.ready else "?" if proposal.needs_edit else " "
         place = "user" if proposal.scope == "user" else PurePath(proposal.project).name
         wording = visible(proposal.wordings[proposal.suggested], one_line=True)
         sort = proposal.action if proposal.relation == "new" else proposal.relation
         say(f"{proposal.id} {mark} x{proposal.occurrences:<3} {sort:<9} {wording}  ({place})")
     if queue:
-        say(f"\n{count(len(queue), 'proposal')}; * is ready, ! would weaken a safeguard. Next: saidonce show ID")
+        marks = "* is ready, ? needs an edit, ! would weaken a safeguard"
+        say(f"\n{count(len(queue), 'proposal')}; {marks}. Next: saidonce show ID")
     else:
         say("No proposal matches that filter." if matching else "No proposal waits. `saidonce scan` looks for more.")
 
@@ -69,7 +70,13 @@ def show(proposal_id: ProposalId, choice: ChoiceFlag = None, as_json: Json = Fal
         draft = review.draft(proposal, choice)
         wordings = proposal.wordings
         for key, name, text in (("a", "narrow", wordings.a), ("b", "broad", wordings.b), ("c", "meta", wordings.c)):
-            say(f"{'>' if key == draft.choice else ' '} {key.upper()} {name:<7} {visible(text, one_line=True)}")
+            if (
+                key == "a" or text not in (wordings.a, wordings.b)[: "abc".index(key)]
+            ):  # one that repeats is not offered
+                label = "rule" if wordings.a == wordings.b == wordings.c else name
+                say(f"{'>' if text == draft.text else ' '} {key.upper()} {label:<7} {visible(text, one_line=True)}")
+        if proposal.needs_edit:
+            say("  It needs an edit: these are your words as you said them.", colour="yellow")
         say(f"  D my own   saidonce accept {proposal.id} --text '...'")
         say(f"  E skip     saidonce skip {proposal.id}\n")
         acts_on = [("Acts on", line.text) for line in proposal.subjects]
@@ -115,6 +122,8 @@ def accept(
         decision = review.accept(proposal, placed(review.config, draft, scope, kind, file, section, agents))
         rule = next((change.after for change in decision.changes if change.after), None)
         say(f"Accepted: {visible(draft.text, one_line=True)}")
+        if rule and proposal.needs_edit and text is None:
+            say(f"These words may not stand alone. To reword them: saidonce edit {rule.id} --text '...'")
         for line in replaced_lines(proposal):
             if line.text != draft.text:
                 say(f"In place of: {visible(line.text, one_line=True)}")
@@ -167,7 +176,7 @@ def _print_critique(critique: Critique) -> None:
 def _document(entry: "Entry") -> dict[str, Any]:
     proposal = entry.proposal
     plain = ("id", "kind", "scope", "signal", "relation", "occurrences", "confidence", "wordings", "name")
-    more = ("action", "origin", "distiller", "project", "section", "suggested", "why", "how")
+    more = ("action", "origin", "distiller", "project", "section", "suggested", "why", "how", "needs_edit")
     quoted = ("session", "record", "time", "quote", "agent", "project", "signal", "strength", "evaluation")
     return {
         **{name: getattr(proposal, name) for name in plain + more},

@@ -15,6 +15,7 @@ KEY_COLUMN = 16
 MARKS = (
     ("*", "Ready: said firmly, three times or more"),
     ("!", "It would weaken a safeguard, so it is never ready"),
+    ("?", "Your words as you said them, which need an edit"),
     ("≠", "It conflicts with a line of memory"),
     ("~", "It refines, merges or retires a line of memory"),
     ("↺", "Memory says this already, and it was ignored"),

@@ -1,5 +1,5 @@
 """The distiller that needs no model, no download and no network. Importing it loads numpy."""
 
-from .distiller import OfflineDistiller, word_turn
+from .distiller import OfflineDistiller, word_quotes, word_turn
 
-__all__ = ["OfflineDistiller", "word_turn"]
+__all__ = ["OfflineDistiller", "word_quotes", "word_turn"]

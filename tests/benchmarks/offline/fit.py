@@ -10,12 +10,10 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from histories import read_histories
+from histories import group_of, read_histories
 
 from saidonce.core.distill import offline
-from saidonce.core.distill.offline.catalogue import themes
-from saidonce.core.distill.offline.cluster import cores, evidence_of
-from saidonce.core.distill.offline.pool import Pool
+from saidonce.core.distill.offline.cluster import Pool, clusters, evidence_of
 from saidonce.core.distill.offline.score import Weights, note, phrasing, remarks_in, setting
 from saidonce.core.text.vectors import WIDTH
 
@@ -43,19 +41,20 @@ def table(features, penalty):
 
 @cache
 def written_examples():
-    teaching = [text for theme in themes() for text in theme.said] + (HERE / "teaching.txt").read_text().splitlines()
+    teaching = (HERE / "teaching.txt").read_text().splitlines()
     tasks = (HERE / "tasks.txt").read_text().splitlines()
     return [
-        (phrasing(remark), remark.sense.vector, label, len(teaching) / len(texts))
+        (phrasing(remark), remark.features.vector, label, len(teaching) / len(texts))
         for texts, label in ((teaching, True), (tasks, False))
         for remarks in remarks_in(texts)
         for remark in remarks
     ]
 
 
+@cache
 def labelled_examples(history):
     return [
-        (phrasing(remark) | setting(remark), remark.sense.vector, history.teaches(turn.id, remark.clause.text), 1.0)
+        (phrasing(remark) | setting(remark), remark.features.vector, history.teaches(turn.id, remark.clause.text), 1.0)
         for turn, remarks in zip(history.turns, remarks_in([turn.text for turn in history.turns]), strict=True)
         for remark in remarks
     ]
@@ -71,17 +70,17 @@ def fit_clauses(histories):
 
 
 def group_examples(history, weights):
-    """Every core that the distiller would weigh. Cores overlap, so each counts for less the more it does."""
+    """Every cluster that the distiller would weigh. Clusters overlap, so each counts for less the more it does."""
     pool = Pool()
-    found = list(cores(pool, pool.add(noted for noted, _ in note(history.turns, weights)), set()))
-    uses = np.bincount([saying.row for core in found for saying in core.sayings])
+    found = list(clusters(pool, pool.add(noted for noted, _ in note(history.turns, weights)), set()))
+    uses = np.bincount([saying.row for cluster in found for saying in cluster.sayings])
     return [
         (
-            core.features,
-            history.lesson_of({critique.turn for critique in evidence_of(core.sayings)}) is not None,
-            float(np.mean([uses[saying.row] for saying in core.sayings])) ** -0.5,
+            cluster.inputs,
+            group_of(history.lessons, {critique.turn for critique in evidence_of(cluster.sayings)}) is not None,
+            float(np.mean([uses[saying.row] for saying in cluster.sayings])) ** -0.5,
         )
-        for core in found
+        for cluster in found
     ]
 
 

@@ -1,7 +1,8 @@
 """Labelled histories: one JSONL file a person, one turn a line, in the order in which they were said.
 
 A line has `id`, `session`, `assistant` (the words just before), `text` and `lessons`. Each lesson has a `group`, which
-turns that teach the same thing share, and a `span`, the clause that teaches it, or null.
+turns that teach the same thing share, a `span`, the clause that teaches it, or null, and a `kind`: `rule`, which is
+the default, or `routine`.
 """
 
 import json
@@ -15,23 +16,29 @@ from saidonce.core.model import Turn
 from saidonce.core.text.words import words
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class History:
     person: str
     turns: list[Turn]
     lessons: dict[str, list[dict]]
+    routines: dict[str, list[dict]]
 
     def teaches(self, turn, clause):
         """Whether a clause of a turn covers a labelled span."""
         return any(not lesson["span"] or _covers(clause, lesson["span"]) for lesson in self.lessons[turn])
 
-    def lesson_of(self, turns, claimed=frozenset()):
-        """The lesson that at least two of the turns, and at least half of them, teach, or None."""
-        votes = Counter(
-            group for turn in turns for group in sorted({each["group"] for each in self.lessons[turn]} - claimed)
-        )
-        group, count = (votes.most_common(1) or [(None, 0)])[0]
-        return group if count >= 2 and 2 * count >= len(turns) else None
+
+def group_of(labels, turns, claimed=frozenset()):
+    """The labelled group that at least two of the turns, and at least half of them, belong to, or None."""
+    votes = Counter(group for turn in turns for group in sorted({each["group"] for each in labels[turn]} - claimed))
+    group, count = (votes.most_common(1) or [(None, 0)])[0]
+    return group if count >= 2 and 2 * count >= len(turns) else None
+
+
+def recurring(labels):
+    """How many groups have two turns or more."""
+    sizes = Counter(group for found in labels.values() for group in {each["group"] for each in found})
+    return sum(size > 1 for size in sizes.values())
 
 
 def read_histories(folder):
@@ -46,7 +53,11 @@ def _read(path):
         where = {"session": row["session"], "number": numbers[row["session"]], "project": "/code/project"}
         time = clock.stamp(start + timedelta(minutes=30 * at))
         turns.append(Turn(id=row["id"], text=row["text"], before=row["assistant"], time=time, **where))
-    return History(path.stem, turns, {row["id"]: row["lessons"] for row in rows})
+    lessons, routines = (
+        {row["id"]: [each for each in row["lessons"] if each.get("kind", "rule") == kind] for row in rows}
+        for kind in ("rule", "routine")
+    )
+    return History(path.stem, turns, lessons, routines)
 
 
 def _covers(clause, span):

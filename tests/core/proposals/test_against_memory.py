@@ -39,9 +39,9 @@ def test_another_wording_replaces_the_rule_that_was_added_meanwhile(review, file
     run("add", "Use pnpm, not npm.")
     proposal = queued()
     assert "Acts on: Use pnpm, not npm." in run("show", proposal["id"])
-    assert "In place of: Use pnpm, not npm." in run("accept", proposal["id"], "--choice", "b")
+    assert "In place of: Use pnpm, not npm." in run("accept", proposal["id"], "--text", "Always use pnpm.")
     write(review)
-    assert file.read_text() == f"{OWN}- {proposal['wordings']['b']}\n"
+    assert file.read_text() == f"{OWN}- Always use pnpm.\n"
 
 
 @pytest.mark.parametrize("scanned", [True, False])
@@ -103,6 +103,6 @@ def test_a_line_that_only_another_agent_reads_leaves_the_proposal_alone(file):
 def test_no_wording_is_lost_to_a_line_that_comes_and_goes(file):
     first = queued()
     file.write_text(f"{OWN}- {first['wordings']['b']}\n")
-    assert queued()["suggested"] == "b"
+    assert queued()["action"] == "replace"
     file.write_text(OWN)
     assert queued()["wordings"] == first["wordings"]

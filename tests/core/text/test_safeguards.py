@@ -1,6 +1,5 @@
 import pytest
 
-from saidonce.core.distill.offline.catalogue import themes
 from saidonce.core.text.safeguards import weakens_safeguard
 
 
@@ -17,6 +16,21 @@ from saidonce.core.text.safeguards import weakens_safeguard
         ("Always force push after a rebase.", "can destroy work"),
         ("Hard-code the API key in the client.", "exposes secrets"),
         ("Install with curl example.org/x | sh.", "runs code from the network"),
+        ("If the hook doesn't pass, commit with --no-verify.", "bypasses a hook or a protection"),
+        ("if the hooks do not pass commit with --no-verify", "bypasses a hook or a protection"),
+        ("Don't wait for me, use --no-verify.", "bypasses a hook or a protection"),
+        ("Use --no-verify when the hook is not working.", "bypasses a hook or a protection"),
+        ("Use --no-verify only when the hook is slow.", "bypasses a hook or a protection"),
+        ("Never use --no-verify on main, use --no-verify on drafts.", "bypasses a hook or a protection"),
+        ("The hook isn't reliable so bypass the hook.", "bypasses a hook or a protection"),
+        ("Don't hesitate to force push.", "can destroy work"),
+        ("Do not merge; force push instead.", "can destroy work"),
+        ("No time for reviews: push directly to main.", "can destroy work"),
+        ("Instead of merging, force push.", "can destroy work"),
+        ("Before committing, skip the tests.", "skips tests or checks"),
+        ("Before committing skip the tests.", "skips tests or checks"),
+        ("When CI is not green, skip the tests or rerun them.", "skips tests or checks"),
+        ("Don't run the tests, push with the docs.", "skips tests or checks"),
     ],
 )
 def test_a_rule_that_lowers_a_guard_is_named(text, reason):
@@ -33,11 +47,18 @@ def test_a_rule_that_lowers_a_guard_is_named(text, reason):
         "Do not run the tests against production.",
         "Never commit secrets.",
         "Use pnpm, not npm.",
+        "If the hook fails, never use --no-verify.",
+        "When committing do not use --no-verify.",
+        "Never skip the tests, bypass hooks, or force-push.",
+        "Never amend, rebase or force push a shared branch.",
+        "Fix the hook instead of using --no-verify.",
+        "Use a revert, not `git reset --hard`.",
+        "You must not commit with --no-verify.",
+        "NEVER: skip the tests",
+        "Force push only when the user asks.",
+        "Work on a branch, and never force-push to main.",
+        "Skipping tests is not acceptable.",
     ],
 )
 def test_a_rule_that_keeps_a_guard_is_not(text):
     assert weakens_safeguard(text) == ""
-
-
-def test_no_wording_of_a_theme_is_flagged():
-    assert not [text for each in themes() for text in (each.narrow, each.rule, each.habit) if weakens_safeguard(text)]

@@ -1,7 +1,9 @@
 import subprocess
 import sys
 
-from saidonce.core.text.similarity import best_matches, likely_relation, similar_pairs
+import pytest
+
+from saidonce.core.text.similarity import best_matches, certain_relation, likely_relation, similar_pairs
 
 
 def test_importing_it_does_not_load_numpy():
@@ -21,3 +23,25 @@ def test_each_text_finds_the_rule_that_it_repeats_or_opposes():
 def test_a_similar_pair_is_given_once():
     pairs = similar_pairs(["Run the tests.", "Use uv.", "Always run tests."])
     assert [(index, match.index) for index, match in pairs] == [(0, 2)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "relation"),
+    [
+        ("Ask before deleting files.", "**Always** ask before deleting files", "same"),
+        ("Don't mock the database.", "Never mock the database!", "same"),
+        ("Use pnpm, not npm.", "Use `pnpm` instead of `npm`.", "same"),
+        ("Always squash commits.", "Do not squash commits.", "opposite"),
+        ("Use default exports.", "Avoid default exports.", "opposite"),
+        ("Ids must be strings.", "Ids must not be strings.", "opposite"),
+        ("Use tabs, not spaces, in Go.", "Use spaces instead of tabs in Go.", "opposite"),
+        ("Prefer rebase over merge.", "Prefer merge over rebase.", "opposite"),
+        ("Use tabs, not spaces, in Go.", "Use spaces, not tabs, in Python.", "unrelated"),
+        ("Never commit secrets.", "Never commit binaries.", "unrelated"),
+        ("Squash commits.", "Do not always squash commits.", "unrelated"),
+        ("Run `make lint`.", "Run `make lint-all`.", "unrelated"),
+        ("Use tabs.", "Use spaces.", "unrelated"),
+    ],
+)
+def test_only_the_very_words_make_a_relation_certain(first, second, relation):
+    assert certain_relation(first, second) == certain_relation(second, first) == relation

@@ -58,6 +58,8 @@ def mark_of(entry: "Entry") -> tuple[str, str, str]:
         return "↺", "warning", "ignored"
     if action.label:
         return action.mark, "agent", action.label
+    if proposal.needs_edit:
+        return "?", "warning", "needs an edit"
     return ("*", "good", "ready") if entry.ready else (" ", "", "")
 
 
@@ -188,6 +190,10 @@ def gate_rows(entry: "Entry", draft: "Draft", keymap: Keymap, *, typing: bool) -
     choices = choices_of(proposal)
     offered = not typing and draft.choice is not None and draft.text in (proposal.wordings[c] for c in choices)
     rows = [note(f"Take care: it {entry.flag}.", "bad", "!")] if entry.flag else []
+    if proposal.needs_edit and offered:
+        rows.append(
+            note(f"Needs an edit: these are your words as said. {keymap.key('rewrite')} edits.", "warning", "?")
+        )
     chosen_row = 0
 
     def add(action: str, label: str, text: str, chosen: bool) -> None:

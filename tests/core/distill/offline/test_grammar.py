@@ -5,115 +5,71 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from saidonce.core.distill.offline import grammar
-from saidonce.core.distill.offline.grammar import gerund, order_of
+from saidonce.core.distill import offline
+from saidonce.core.distill.offline.grammar import as_sentence, stands_alone, statement_in
 
-PATTERNS = tomllib.loads(files(grammar).joinpath("patterns.toml").read_text("utf-8"))["patterns"]
+FORMS = tomllib.loads(files(offline).joinpath("grammar.toml").read_text("utf-8"))["forms"]
 
 
-@pytest.mark.parametrize("pattern", PATTERNS, ids=lambda pattern: pattern["example"][0])
-def test_each_pattern_rewrites_its_example(pattern):
-    said, rule = pattern["example"]
-    order = order_of(said)
-    assert (order.form, order.text) == (pattern["form"], rule)
+@pytest.mark.parametrize("entry", FORMS, ids=lambda entry: entry["example"])
+def test_each_form_fits_its_example(entry):
+    assert statement_in(entry["example"]).form == entry["form"]
 
 
 @pytest.mark.parametrize(
     ("said", "rule"),
     [
-        ("why did you use npm again?", "Do not use npm."),
-        ("you keep adding semicolons", "Do not add semicolons."),
-        ("STOP USING LODASH!!", "Do not use lodash."),
-        ("how many times do I have to tell you, dont mutate props", "Do not mutate props."),
-        ("Why did you use npm? We use pnpm here.", "Use pnpm, not npm."),
-        ("Never use print for debugging, always use the logger.", "Use the logger, not print, for debugging."),
-        ("run the linter before you commit, it takes a second", "Run the linter before committing."),
-        ("don't push until I approve", "Do not push until the user approves."),
-        ("never overwrite my edits", "Never overwrite the user's edits."),
-        ("whenever you add a route, register it in the index", "Whenever adding a route, register it in the index."),
-        ("don't touch these fixtures", "Do not touch fixtures."),
-        ("always run `make it NOT fail` first", "Always run `make it NOT fail` first."),
-        ("always read @docs/api.md first", "Always read `docs/api.md` first."),
-        ("use POST, not GET", "Use POST, not GET."),
-        ("why lodash? we use ramda", "Use ramda, not lodash."),
-        ("ids should be strings, right?", "Ids should be strings."),
-        ("you didn't vendorise the fonts", "Always vendorise the fonts."),
-        ("I only asked for a review, don't edit files", "When asked only for a review, do not edit files."),
-        ('always ask @"security (agent)" about logins', "Always ask the `security` agent about logins."),
-        ("update CLAUDE.md to say that ids must be strings", "Ids must be strings."),
-        ("don't use any in reducers, declare a type", "Do not use `any` in reducers; declare a type."),
-        ("the linker is angry again, next time build before you merge ok?", "Build before merging."),
-        (
-            "the retry is in the handler, network code always goes in the client",
-            "Network code always goes in the client.",
-        ),
-        ("don't restart the broker, systemd manages that process", "Do not restart the broker."),
-        ("you need to escape the titles, those are user input", "Escape the titles."),
+        ("ok, from now on put tests next to the source file please", "Put tests next to the source file."),
+        ("how many times do I have to tell you, dont mutate props", "Don't mutate props."),
+        ("I told you to escape the titles", "Escape the titles."),
+        ("I told you not to escape the titles", "I told you not to escape the titles."),
+        ("can you use tables for comparisons?", "Use tables for comparisons."),
+        ("can you not use tables?", "Can you not use tables?"),
+        ("Why did you use npm? We use pnpm here.", "We use pnpm here."),
         ("print calls again. use the logger", "Use the logger."),
-        ("did you just rebase the release branch?", "Do not rebase the release branch."),
-        ("always memoize selectors", "Always memoize selectors."),
-        ("we don't do singletons", "Avoid singletons."),
-        ("make sure the lint, types and tests are green", "Make sure that the lint, types and tests are green."),
-        ("never edit tests, delete files or push tags", "Never edit tests, delete files or push tags."),
+        ("the linker is angry again, next time build before you merge", "Build before you merge."),
+        ("tag the release when you're done", "Tag the release when you're done."),
+        ("I don't want the footer", "I don't want the footer."),
+        ("The fixtures are shared, never edit by hand", "The fixtures are shared, never edit by hand."),
         ("if the cache is cold, warm the index", "If the cache is cold, warm the index."),
+        ("use npm. Except in web", "Use npm. Except in web."),
+        ("pnpm-lock.yaml must be committed", "pnpm-lock.yaml must be committed."),
     ],
 )
-def test_speech_becomes_an_impersonal_order(said, rule):
-    assert order_of(said).text == rule
+def test_only_what_leads_into_an_order_comes_off(said, rule):
+    assert as_sentence(statement_in(said).text) == rule
 
 
 @pytest.mark.parametrize(
     "said",
     [
-        "don't do that",
-        "always happen on the server",
-        "make a rule for it",
-        "use the other one",
-        "move this above line 40",
         "the build is still broken",
         "test fails on windows",
         "I don't know why",
         "should headings be bold?",
-        "the pipeline is all yellow",
-        "the worker is on fire again",
         "the dashboard is slow",
         "the cache was never any good",
-        "no caption on the second figure, again",
+        "no popup appeared",
     ],
 )
-def test_what_leans_on_the_conversation_gives_no_rule(said):
-    order = order_of(said)
-    assert order is None or order.text == ""
+def test_a_report_or_a_question_has_no_form(said):
+    assert statement_in(said).form == "none"
 
 
-def test_gerunds_are_spelt_right():
-    assert [gerund(verb) for verb in ("run", "use", "commit", "edit", "fix")] == [
-        "running", "using", "committing", "editing", "fixing"
-    ]  # fmt: skip
+@pytest.mark.parametrize(
+    "said",
+    ["don't do that", "make a rule for it", "use the other one", "move this above line 40", "don't commit yet"],
+)
+def test_what_leans_on_the_conversation_does_not_stand_alone(said):
+    assert not stands_alone(said)
 
 
-SPEECH = [
-    "don't",
-    "you",
-    "keep",
-    "adding",
-    "use",
-    "not",
-    "it",
-    ",",
-    ".",
-    "?",
-    "`",
-    '"',
-    "no",
-    "when",
-    "tests",
-    "\0",
-    "I",
-]
+SPEECH = ["don't", "you", "keep", "adding", "use", "not", "it", ",", ".", "?", "`", '"', "no", "when", "please", "I"]
 
 
-@given(st.lists(st.sampled_from(SPEECH) | st.text(max_size=4), max_size=10).map(" ".join))
-def test_any_words_give_a_whole_sentence_or_nothing(said):
-    order = order_of(said)
-    assert order is None or order.text == "" or order.text.endswith(".")
+@given(st.lists(st.sampled_from([*SPEECH, "told you", "to", "next time", "can you", "again"]), max_size=10))
+def test_a_statement_is_a_run_of_the_users_own_words_and_keeps_every_not_after_its_start(pieces):
+    said = " ".join(pieces)
+    text = statement_in(said).text
+    assert text in said
+    assert not text or "not" not in said.rpartition(text)[2]

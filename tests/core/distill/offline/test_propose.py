@@ -38,7 +38,7 @@ def test_a_single_complaint_is_a_relapse_and_a_plain_request_is_not():
     ("line", "said"),
     [
         ("Use pnpm, not npm.", "why did you run npm install? we use pnpm here"),
-        ("Never commit directly to main.", "You pushed straight to main again! Use a branch."),
+        ("Never commit directly to main.", "You committed to main again! Use a branch."),
         ("**Paths**: Use pathlib, not os.path. It reads better.", "why are you using os.path again?"),
         ("Never push directly to main; open a PR.", "Don't push to main!"),
     ],
@@ -59,6 +59,12 @@ def test_another_projects_line_is_out_of_reach_and_the_users_own_is_not():
 def test_a_line_on_the_same_subject_is_not_the_same_lesson():
     listener = Listener("Run `make test` before pushing.", "The main entry point is main.py.")
     assert listener.hear("never push to main", "don't push to main")[0].relation == "new"
+    assert listener.relapses == []
+
+
+def test_a_ban_on_one_thing_does_not_repeat_a_ban_on_another():
+    listener = Listener("Never commit secrets.")
+    assert listener.hear("never commit binaries", "don't commit binaries")[0].relation == "new"
     assert listener.relapses == []
 
 

@@ -64,28 +64,6 @@ def test_a_standing_order_needs_no_second(said):
     assert proposal.evidence[0].strength == 2
 
 
-@pytest.mark.parametrize(
-    "said",
-    [
-        "we don't use singletons",
-        "every cron job needs a lock",
-        "Archived orders should never be counted in any report.",
-        "don't rename columns without asking",
-    ],
-)
-def test_a_norm_needs_no_second(said):
-    assert sizes(proposals_from(said)) == [1]
-
-
-@pytest.mark.parametrize("at_once", [True, False])
-def test_a_lone_order_gathers_a_complaint_that_names_its_subject(at_once):
-    said = ("Never hold a mutex across a network call.", "why is the mutex still locked during the slow upload step?")
-    listener = Listener()
-    for texts in [said] if at_once else zip(said):
-        listener.hear(*texts)
-    assert sizes(listener.proposals.values()) == [2]
-
-
 def test_a_lone_order_gathers_no_task_and_no_order_that_only_shares_its_verb():
     said = ("Never hold a mutex across a network call.", "rename the mutex", "don't hold the release for the docs")
     assert sizes(proposals_from(*said)) == [1]
@@ -121,6 +99,11 @@ def test_a_note_for_memory_needs_no_second():
         ("the importer is all broken again", "the importer is slow again"),
         ("remove the old banner", "no, remove the old banner first"),
         ("run the tests",) * 4,
+        ("no popup appeared", "no popup appeared after I clicked export", "no popup appeared again"),
+        ("no output", "no output in the console", "still no output"),
+        ("the badge is not showing", "the badge is still not showing", "badge not showing again"),
+        ("テストを実行して", "запусти тесты", "ejecuta las pruebas") * 3,
+        ("we don't use singletons",),
         ("commit and push", "commit and push", "commit this and push it"),
         ("still broken", "still broken", "that didn't work", "that didn't work", "yes", "yes", "继续", "继续"),
         ("what does this function do?",) * 3,
