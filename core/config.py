@@ -16,7 +16,7 @@ import platformdirs
 from .agents import NAMES
 from .errors import ConfigError
 from .files import regular_status, replace_file
-from .projects import project_of
+from .projects import may_be_worktree_of, project_of, same_project
 
 Positive = Annotated[float, msgspec.Meta(gt=0)]
 Limit = Annotated[float, msgspec.Meta(ge=0)]
@@ -106,13 +106,17 @@ class ModelSettings:
     """What the watcher may spend in a day on a route that has no price, in tokens."""
 
 
+class _Unchosen(tuple[str, ...]):
+    """A default that can be told from the same value set by the user."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Config:
     places: Places
     distiller: DistillerName = "offline"
     """Naming a model distiller is consent to send turns to it."""
-    agents: tuple[str, ...] = ("claude-code",)
-    """The agents that a new rule is written for."""
+    agents: tuple[str, ...] = _Unchosen(("claude-code",))
+    """The agents that every new rule is written for. If it is not set, a proposal is for those in its evidence."""
     folders: tuple[str, ...] = ()
     """More folders of logs, such as those synced from another machine."""
     exclude: tuple[str, ...] = ()
@@ -137,6 +141,10 @@ class Config:
         """Unlike `exclude`, a path stands for one project alone. The home folder is often a project, and holds all."""
         return bool(project) and _is_among(project, self.places, self.offline_projects)
 
+    @property
+    def agents_are_chosen(self) -> bool:
+        return not isinstance(self.agents, _Unchosen)
+
     def excludes(self, project: str) -> bool:
         """Whether the user has ruled out this project, a part of it, or a folder that holds it."""
         if not project or not self.exclude:
@@ -144,7 +152,7 @@ class Config:
         patterns = _patterns(self.places, self.exclude)
         folders = (Path(project), *Path(project).parents)
         # A turn is known only by its repository, so to exclude a worktree or a subfolder is to exclude that.
-        return any(Path(each).is_absolute() and project_of(each) == project for each in patterns) or any(
+        return any(_is_part_of(project, each) for each in patterns) or any(
             str(folder) == pattern or fnmatch(str(folder), pattern) or fnmatch(folder.name, pattern)
             for folder in folders
             for pattern in patterns
@@ -154,11 +162,22 @@ class Config:
 @lru_cache(maxsize=1024)
 def _is_among(project: str, places: Places, entries: tuple[str, ...]) -> bool:
     return any(
-        project in (pattern, Path(pattern).is_absolute() and project_of(pattern))
+        project == pattern
+        or _is_part_of(project, pattern)
         or fnmatch(project, pattern)
         or fnmatch(Path(project).name, pattern)
         for pattern in _patterns(places, entries)
     )
+
+
+@lru_cache(maxsize=4096)
+def _is_part_of(project: str, pattern: str) -> bool:
+    """Whether the project is a clone or a worktree, deleted or not, of the one that a path or a folder name means."""
+    if not Path(pattern).is_absolute():
+        return fnmatch(Path(project_of(project)).name, pattern) or may_be_worktree_of(
+            project, str(Path(project).parent / pattern)
+        )
+    return same_project(project_of(pattern), project_of(project)) or may_be_worktree_of(project, pattern)
 
 
 @lru_cache(maxsize=8)

@@ -7,7 +7,10 @@ Times are strings from `clock`. A `project` is the path of a repository's root, 
 import math
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Literal
+
+from .projects import same_project, says_only_here
 
 Signal = Literal["correction", "format-edict", "error-catch", "domain-injection"]
 Origin = Literal["human", "evaluator", "agent", "import", "audit", "replay"]
@@ -71,6 +74,8 @@ class Turn:
     """The human stopped the agent, or refused a tool, in order to say this."""
     origin: Origin = "human"
     evaluation: Evaluation | None = None
+    folder: str = ""
+    """The subfolder of the project in which the session ran, such as `packages/web`; "" for the top."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -91,6 +96,9 @@ class Critique:
     time: str = ""
     number: int = 0
     evaluation: Evaluation | None = None
+    folder: str = ""
+    local: bool = False
+    """The words in or next to the quote tie it to "this repo"."""
 
     @property
     def is_review_comment(self) -> bool:
@@ -104,6 +112,7 @@ class Critique:
 
     @classmethod
     def of(cls, turn: Turn, quote: str, signal: Signal = "correction", strength: float = 1.0) -> "Critique":
+        start = max(turn.text.find(quote), 0)
         return cls(
             turn=turn.id,
             quote=quote,
@@ -118,6 +127,8 @@ class Critique:
             time=turn.time,
             number=turn.number,
             evaluation=turn.evaluation,
+            folder=turn.folder,
+            local=says_only_here(turn.text[max(start - 60, 0) : start + len(quote) + 40]),
         )
 
 
@@ -151,6 +162,18 @@ class MemoryLine:
     """Empty for a hand-written line."""
     neighbours: tuple[str, str] = ("", "")
     """Digests of the lines above and below, by which it is known again if it has been edited since it was read."""
+    folder: str = ""
+    """The subfolder of the project for which its file speaks, such as `packages/api`; "" for all of it."""
+
+    def applies_to(self, project: str, folder: str = "") -> bool:
+        """Whether an agent that was started in this folder of this project may have had the line before it."""
+        if self.scope == "user" or not self.project or not project:
+            return True
+        if same_project(self.project, project):
+            return PurePath(folder).is_relative_to(self.folder) or PurePath(self.folder).is_relative_to(folder)
+        is_inherited = self.form in ("list", "claude-rule") and not self.file.endswith("MEMORY.md")
+        home = PurePath(self.project, self.folder)
+        return is_inherited and PurePath(self.file).is_relative_to(home) and PurePath(project).is_relative_to(home)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -298,6 +321,12 @@ class Placement:
     """For a file that is one rule: a digest of what else was written there (why, how, scope)."""
     started_with: str = ""
     """For a file of items that saidonce made: a digest of its front matter or imports, which go with its last rule."""
+    inline: bool = False
+    """It is some sentences of a longer item, and the others are not the rule's."""
+    copies: int = 1
+    """How many lines of the file had these very words."""
+    neighbours: tuple[str, str] = ("", "")
+    """Digests of the lines above and below, which tell it from those copies."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -65,10 +65,14 @@ def test_the_whole_life_of_a_rule(config, project, monkeypatch):
     # Edited by hand
     edited = holding(RULE) | {"CLAUDE.md": holding(BY_HAND)["CLAUDE.md"]}
     (project / "CLAUDE.md").write_bytes(edited["CLAUDE.md"])
+    assert (run_json("why", "CLAUDE.md:6")["status"], len(rule()["files"])) == ("by-hand", 2)
+    run("apply", "--yes")
+    assert files() == edited
+    run("locate", rule()["id"], "CLAUDE.md:6")
     found = run_json("why", "CLAUDE.md:6")
     assert (found["id"], len(found["proposals"][0]["evidence"])) == (rule()["id"], 3)
-    assert sorted(place["edited"] for place in found["places"]) == [False, False, True]
     run("apply", "--yes")
+    edited = holding(BY_HAND)
     assert files() == edited
 
     # Relapsed
@@ -84,7 +88,7 @@ def test_the_whole_life_of_a_rule(config, project, monkeypatch):
     run("accept", reopened["id"], "--text", SHARPER)
     run("apply", "--yes")
     assert (rule()["text"], files()) == (SHARPER, holding(SHARPER))
-    assert [version["text"] for version in run_json("why", "AGENTS.md:6")["versions"]] == [RULE, SHARPER]
+    assert [version["text"] for version in run_json("why", "AGENTS.md:6")["versions"]] == [RULE, BY_HAND, SHARPER]
 
     # Retired
     run("retire", rule()["id"])

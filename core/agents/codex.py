@@ -2,16 +2,16 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from ..config import Config, Places
-from ..errors import WriteError
 from ..ids import digest
 from ..logs.calls import CallReader, Outcome
 from ..logs.jsonl import (
@@ -28,7 +28,7 @@ from ..logs.jsonl import (
 )
 from ..logs.reader import Detail, Reader
 from ..logs.tags import inside, leading_tag, strip_elements, unless_picked, without_command
-from ..markdown_files import read_bytes, read_text, resolved
+from ..markdown_files import exists, read_text, resolved
 from .base import Agent
 from .connection import PERMISSION_DENIED, REMEMBER, Connection
 from .instructions import Cap, Instructions, PlannedFile
@@ -60,6 +60,7 @@ _ANSWERS = "send_user_message_question_reply"
 _NOTE = "user_note: "
 _REQUEST = "## My request for Codex:"
 _LOADED_BYTES = 32 << 10
+_OVERRIDE = "AGENTS.override.md"
 
 
 class _Payload(msgspec.Struct, gc=False):
@@ -343,42 +344,61 @@ class CodexInstructions(Instructions):
     """It reads one file in each folder from the repository's root down, until a limit on their sum is reached."""
 
     folder = ".codex"
-    names = ("AGENTS.md", "AGENTS.override.md")
     nested_names = ("AGENTS.md",)
+    one_per_folder = True
 
     def user_files(self, places: Places) -> list[Path]:
-        return [places.codex / name for name in self.names]
+        return [*_overrides(places.codex), places.codex / "AGENTS.md"]
+
+    def project_files(self, places: Places, root: Path) -> list[Path]:
+        named = _settings(places).get("project_doc_fallback_filenames")
+        fallbacks = [name for name in named if isinstance(name, str)] if isinstance(named, list) else []
+        names = ["AGENTS.md", *(name for name in fallbacks if re.fullmatch(r"[\w. -]*\w", name))]
+        return [*_overrides(root), *(root / name for name in names)]
+
+    def user_target(self, places: Places) -> Path:
+        return places.codex / "AGENTS.md"
+
+    def project_target(self, places: Places, root: Path, shared: Collection[Path] = ()) -> Path:
+        """A new AGENTS.md would hide a fallback file. An override is taken to be temporary, and is left alone."""
+        files = [file for file in self.project_files(places, root) if file.name != _OVERRIDE]
+        return next(filter(exists, files), files[0])
 
     def is_written_for(self, places: Places, file: Path) -> bool:
         return file.name.startswith("AGENTS.") and ".github" not in file.parts
 
-    def is_worth_creating(self, file: Path) -> bool:
-        return file.name != "AGENTS.override.md"
+    def hidden_by(self, places: Places, file: Path, coming: Collection[Path] = ()) -> list[Path]:
+        if file.name == _OVERRIDE:
+            return [each for each in self.found(places, file.parent) if each.parent == file.parent]
+        return super().hidden_by(places, file, coming)
 
     def caps(self, file: Path) -> Sequence[Cap]:
         return (Cap(size=_LOADED_BYTES),) if file.name.startswith("AGENTS.") else ()
 
+    def size_warnings(self, places: Places, path: Path, size: int) -> Iterator[str]:
+        """The user's own file does not count."""
+        files = self.found(places, path.parent, {path})[len(self.found(places, None, {path})) :]
+        cap = _settings(places).get("project_doc_max_bytes")
+        cap = cap if isinstance(cap, int) else _LOADED_BYTES
+        if path in map(resolved, files):
+            size += sum(len(read_text(file).encode()) for file in files if resolved(file) != path)
+            if size > cap:
+                yield f"Codex stops after {cap:,} bytes of these files, which make {size:,}: the end will not load."
+
     def warnings(self, config: Config, planned: PlannedFile) -> Iterator[str]:
-        path, home = planned.path, config.places.codex
-        if path.name != "AGENTS.md":
-            return
-        if read_text(path.with_name("AGENTS.override.md")).strip():
-            yield "Codex reads AGENTS.override.md in place of this file, so the rule will not load there."
-            return
-        cap = _LOADED_BYTES
-        with suppress(ValueError, TypeError):
-            cap = int(tomllib.loads(read_text(home / "config.toml")).get("project_doc_max_bytes", cap))
-        projects = [resolved(rule.project) for rule in planned.rules if rule.project]
-        earlier = {folder for folder in path.parent.parents if any(map(folder.is_relative_to, projects))}
-        size = planned.size + sum(map(_loaded_size, (earlier | {resolved(home)}) - {path.parent}))
-        if size > cap:
-            yield f"Codex stops after {cap:,} bytes of AGENTS.md files, and these make {size:,}: the end will not load."
+        if planned.path.name == "AGENTS.md" and _overrides(planned.path.parent):
+            yield f"Codex reads {_OVERRIDE} in place of this file, so the rule will not load there."
 
 
-def _loaded_size(folder: Path) -> int:
-    with suppress(WriteError):
-        return len(read_bytes(folder / "AGENTS.override.md") or read_bytes(folder / "AGENTS.md") or b"")
-    return 0
+def _overrides(folder: Path) -> list[Path]:
+    """An empty one is skipped."""
+    return [folder / _OVERRIDE] if read_text(folder / _OVERRIDE).strip() else []
+
+
+def _settings(places: Places) -> dict[str, Any]:
+    with suppress(ValueError):
+        return tomllib.loads(read_text(places.codex / "config.toml"))
+    return {}
 
 
 _CONNECTION = Connection(

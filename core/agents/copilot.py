@@ -24,24 +24,21 @@ _SIDE_FILES = re.compile(r"/session-state/[^/]+/(?!events\.jsonl$).|/rewind-(?:f
 
 
 class CopilotInstructions(Instructions):
-    """It reads its files under .github."""
+    """It reads its own files under .github, and those of other agents too."""
 
     folder = ".github"
-    names = (".github/copilot-instructions.md",)
+    names = (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md")
     rule_folder = RuleFolder(".github/instructions", ".instructions.md", "copilot-path")
 
     def is_written_for(self, places: Places, file: Path) -> bool:
-        return ".github" in file.parts
+        return ".github" in file.parts or file.name == "copilot-instructions.md"
+
+    def user_files(self, places: Places) -> list[Path]:
+        return [_home(places) / "copilot-instructions.md"]
 
     def warnings(self, config: Config, planned: PlannedFile) -> Iterator[str]:
-        personal = [rule for rule in planned.rules if rule.scope == "user"]
         if planned.form == "copilot-path" and not front_matter.values(planned.text, "applyTo"):
             yield "Copilot does not load this file by itself: it has no applyTo."
-        if personal and planned.path.name == "copilot-instructions.md":
-            yield "Copilot keeps personal instructions in its settings, so there this holds for one project only."
-        for rule in personal:
-            if "copilot" in rule.agents and not any(".github" in Path(each.file).parts for each in rule.targets):
-                yield "Copilot keeps personal rules in its settings, so add this there by hand."
 
 
 def _is_subagents(event: Record) -> bool:

@@ -46,7 +46,7 @@ class CursorInstructions(Instructions):
     """It keeps a user's rules in its settings, so only a project has files."""
 
     folder = ".cursor"
-    names = (".cursor/rules/project.mdc",)
+    names = (".cursor/rules/project.mdc", "AGENTS.md")
     rule_folder = RuleFolder(".cursor/rules", ".mdc", "cursor")
 
     def is_written_for(self, places: Places, file: Path) -> bool:

@@ -246,16 +246,16 @@ class GeminiInstructions(Instructions):
     nested_names = importing_names = ("GEMINI.md",)
 
     def user_files(self, places: Places) -> list[Path]:
-        return [self.project_target(places, places.gemini)]
+        return sorted(self.project_files(places, places.gemini), key=lambda file: not exists(file))
 
     def project_files(self, places: Places, root: Path) -> list[Path]:
-        return [self.project_target(places, root)]
-
-    def project_target(self, places: Places, root: Path, shared: Collection[Path] = ()) -> Path:
         context = read_settings(places.gemini / "settings.json", root / ".gemini" / "settings.json").get("context")
         named = context.get("fileName") if isinstance(context, dict) else None
         names = [name for name in (named if isinstance(named, list) else [named]) if isinstance(name, str)]
-        files = [root / name for name in names if re.fullmatch(r"[\w.-]+\.md", name)] or [root / "GEMINI.md"]
+        return [root / name for name in names if re.fullmatch(r"[\w.-]+\.md", name)] or [root / "GEMINI.md"]
+
+    def project_target(self, places: Places, root: Path, shared: Collection[Path] = ()) -> Path:
+        files = self.project_files(places, root)
         return next(filter(exists, files), files[0])
 
     def is_written_for(self, places: Places, file: Path) -> bool:

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..config import Config, Places
-from ..markdown_files import find_files, read_text
+from ..markdown_files import exists, find_files, imported_files, read_text, resolved
 from ..model import Form, Rule, Target
+from ..projects import checkout_of
 
 
 class RuleFolder(NamedTuple):
@@ -53,6 +54,10 @@ class Instructions:
     importing_names: tuple[str, ...] = ()
     """The files whose `@path` lines it follows."""
     rule_folder: RuleFolder | None = None
+    one_per_folder = False
+    """It loads only the first of a folder's files, and of the user's, that exists."""
+    above_repository = False
+    """It also looks in the folders above a repository."""
 
     def user_files(self, places: Places) -> list[Path]:
         """The files that it loads in every project. Fixed names are given whether they exist or not."""
@@ -65,11 +70,43 @@ class Instructions:
 
     def user_target(self, places: Places) -> Path | None:
         """The file for a rule that holds in every project. None if it has no such file."""
-        return next(iter(self.user_files(places)), None)
+        files = self.user_files(places)
+        return next(filter(exists, files if self.one_per_folder else ()), files[0] if files else None)
 
     def project_target(self, places: Places, root: Path, shared: Collection[Path] = ()) -> Path:
         """The file for a rule of this project. `shared` are those that the rule's other agents have chosen."""
-        return root / self.names[0]
+        files = [root / name for name in self.names] if self.one_per_folder else []
+        return next((file for file in files if exists(file) or file in shared), root / self.names[0])
+
+    def files_in(self, places: Places, folder: Path) -> list[Path]:
+        """The files that it looks for in one folder, the preferred first."""
+        return self.project_files(places, folder)
+
+    def found(self, places: Places, folder: Path | None, coming: Collection[Path] = ()) -> list[Path]:
+        """The files that it finds when it starts in a folder, or for None in any. Those `coming` count as present."""
+        folders = [folder, *folder.parents] if folder else []
+        if folder and not self.above_repository:
+            top = Path(checkout_of(folder))
+            folders = [each for each in folders if each.is_relative_to(top)] if top in folders else [folder]
+        found: list[Path] = []
+        for files in (self.user_files(places), *(self.files_in(places, each) for each in reversed(folders))):
+            present = [file for file in files if exists(file) or (coming and resolved(file) in coming)]
+            found += present[:1] if self.one_per_folder else present
+        return list(dict.fromkeys(found))
+
+    def loaded(self, places: Places, folder: Path | None, coming: Collection[Path] = ()) -> list[Path]:
+        """The real files behind those, with all that they import."""
+        files = (
+            each
+            for file in self.found(places, folder, coming)
+            for each in (resolved(file), *(imported_files(places, file) if file.name in self.importing_names else ()))
+        )
+        return list(dict.fromkeys(files))
+
+    def inherited(self, places: Places, root: Path) -> list[Path]:
+        """The files that it finds in the folders above a project."""
+        found = self.found(places, root) if self.above_repository else []
+        return [file for file in found if not file.is_relative_to(root) and file not in self.user_files(places)]
 
     def folder_for(self, config: Config, form: Form, root: Path | None) -> Path | None:
         """Where it finds files of this form by itself, in a project or, for None, in all."""
@@ -89,7 +126,10 @@ class Instructions:
 
     def hidden_by(self, places: Places, file: Path, coming: Collection[Path] = ()) -> list[Path]:
         """The files, present or `coming`, that it would stop loading if this one were created."""
-        return []
+        if not self.one_per_folder:
+            return []
+        after = self.found(places, file.parent, {file, *coming})
+        return [each for each in self.found(places, file.parent) if each not in after and file in map(resolved, after)]
 
     def harmless_target(self, file: Path, hidden: Sequence[Path]) -> Target | None:
         """A place to use instead of a new file that would hide these. None if the new file can import them."""
@@ -97,6 +137,10 @@ class Instructions:
 
     def caps(self, file: Path) -> Sequence[Cap]:
         return ()
+
+    def size_warnings(self, places: Places, path: Path, size: int) -> Iterator[str]:
+        """What it does past a limit that `caps` cannot give, as it depends on settings or on other files."""
+        yield from ()
 
     def warnings(self, config: Config, planned: PlannedFile) -> Iterator[str]:
         """Reasons why it may not load the rules that are going into a file. It is asked about every file."""

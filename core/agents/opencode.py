@@ -14,6 +14,7 @@ from ..logs.jsonl import Record, at, read_object, records_at, text_at, texts_at,
 from ..logs.reader import Cursor, Reader
 from ..markdown_files import find_files, read_text
 from .base import Agent
+from .instructions import Instructions
 
 _REJECTED = "The user rejected permission"
 _FEEDBACK = "with the following feedback:"
@@ -310,6 +311,16 @@ def _log_roots(places: Places) -> list[Path]:
     return [data, windows, *([] if named == ":memory:" else [data / places.expand(named)])]
 
 
+class OpencodeInstructions(Instructions):
+    """It falls back to Claude Code's files where it has none of its own, and follows no imports."""
+
+    names = ("AGENTS.md", "CLAUDE.md")
+    one_per_folder = True
+
+    def user_files(self, places: Places) -> list[Path]:
+        return [AGENT.home(places) / "AGENTS.md", places.home / ".claude" / "CLAUDE.md"]
+
+
 AGENT = Agent(
     name="opencode",
     title="opencode",
@@ -319,4 +330,5 @@ AGENT = Agent(
     is_side_file=lambda path: ("/storage/" in path or "/opencode/" in path) and bool(_SIDE_FILES.search(path)),
     readers=(OpencodeReader,),
     databases=(OpencodeDatabase,),
+    instructions=OpencodeInstructions(),
 )

@@ -9,6 +9,7 @@ from ..logs.jsonl import Record, at, records_at, text_at, texts_at, time_at
 from ..logs.reader import Context, Detail, Reader
 from ..logs.tags import strip_elements
 from .base import Agent
+from .instructions import Instructions
 
 _ATTACHED = frozenset({"skill", "file"})
 _EXIT_CODE = re.compile(r"Command exited with code \d+\s*$")
@@ -86,10 +87,21 @@ def _log_roots(places: Places) -> list[Path]:
     return [usual, places.folder("PI_CODING_AGENT_SESSION_DIR", usual)]
 
 
+class PiInstructions(Instructions):
+    """It reads one file in the working folder and in each above it, and follows no imports."""
+
+    names = ("AGENTS.md", "CLAUDE.md")
+    one_per_folder = above_repository = True
+
+    def user_files(self, places: Places) -> list[Path]:
+        return [_home(places) / "AGENTS.md"]
+
+
 AGENT = Agent(
     name="pi",
     title="pi",
     home=_home,
     log_roots=_log_roots,
     readers=(PiReader,),
+    instructions=PiInstructions(),
 )

@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ..config import Config, Places
 from ..logs.calls import CallReader, Outcome
 from ..logs.jsonl import Record, at, records_at, text_at, texts_at, time_at
 from ..logs.reader import Reader
 from .base import Agent
 from .copilot import CopilotCalls, CopilotInstructions, CopilotReader
 from .editors import path_of, user_folders, workspace_folder
+from .instructions import PlannedFile
 
 _START, _SET, _APPEND, _DELETE = range(4)
 _CANCELLED = 2
@@ -187,6 +189,17 @@ class TranscriptReader(CopilotReader):
             super().take(record)
 
 
+class VSCodeInstructions(CopilotInstructions):
+    """In a project it reads what Copilot CLI does. A user's rules are in its profile, which saidonce does not write."""
+
+    def user_files(self, places: Places) -> list[Path]:
+        return []
+
+    def warnings(self, config: Config, planned: PlannedFile) -> Iterator[str]:
+        if any(rule.scope == "user" and "vscode" in rule.agents for rule in planned.rules):
+            yield "VS Code keeps personal instructions in its profile, so add this there to have it in every project."
+
+
 AGENT = Agent(
     name="vscode",
     title="Copilot in VS Code",
@@ -201,5 +214,5 @@ AGENT = Agent(
     ),
     is_side_file=lambda path: "/workspaceStorage/" in path and bool(_SIDE_FILES.search(path)),
     readers=(ChatReader, TranscriptReader),
-    instructions=CopilotInstructions(),
+    instructions=VSCodeInstructions(),
 )

@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ..errors import WriteError
 from ..text.polarity import announces_bans, opens_with_ban
 from .escaping import escape, markup_in
 from .headings import HeadingChooser
 from .negative_lists import ban_of, is_lead_in, without_ban
 from .outline import Block, Item, Outline, Section, parse
+from .sentences import sentence_spans
 from .text import bare, ending, indent, is_blank, join_like, usual_ending
 
 _BULLET = re.compile(r"( *)(?:([-+*])|(\d+)([.)]))([ \t]{1,4}(?=\S))?")
@@ -26,23 +28,75 @@ def reworded(item: Item, sentence: str) -> str | None:
     return rest and escape(rest, markup_in(sentence))
 
 
-def change_items(outline: Outline, changes: Mapping[Item, str | None]) -> str:
-    """Give each item new Markdown, or remove it for None. The children of a removed item move up a level."""
+def change_items(outline: Outline, changes: Mapping[Item, str | None], uproot: Collection[Item] = ()) -> str:
+    """Give each item new Markdown, or remove it for None.
+
+    The children of a removed item move up a level, unless it is in `uproot`: then they go with it.
+    """
     lines = list(outline.lines)
-    for item in sorted(changes, key=lambda item: -item.start):
+    for item in sorted(changes, key=lambda item: (item.start, len(item.preceded_by)), reverse=True):
         markdown = changes[item]
-        last = lines[item.end - 1]
-        lines[item.start : item.end] = [""] * (item.end - item.start)
+        if item.part:
+            _change_part(lines, item, markdown)
+            continue
+        last, end = lines[item.end - 1], item.children_end if item in uproot else item.end
+        lines[item.start : end] = [""] * (end - item.start)
         if markdown is not None:
             lines[item.start] = item.prefix + markdown + ending(last)
-            continue
-        if outer := re.match(r"\s*(?:[-+*]|\d+[.)])(?=\s+(?:[-+*]|\d+[.)])\s)", item.prefix):
+        elif outer := re.match(r"\s*(?:[-+*]|\d+[.)])(?=\s+(?:[-+*]|\d+[.)])\s)", item.prefix):
             lines[item.start] = outer[0] + ending(last)  # the line also opens the item around this one
-        elif item.children_end > item.end:
+        elif item.children_end > end:
             _promote(lines, item)
         else:
-            _close_gap(lines, item.start, item.end)
+            _close_gap(lines, item.start, end)
     return join_like(outline.text, lines)
+
+
+def _change_part(lines: list[str], item: Item, markdown: str | None) -> None:
+    """Replace some words within their lines, wherever those are wrapped."""
+    source = "".join(lines[item.start : item.end])
+    words = r"[\s>]+".join(re.escape(word).replace(r"\|", r"\\?\|") for word in item.text.split())
+    found = list(re.finditer(words, source))
+    if not found:
+        raise WriteError("has these words in a shape that saidonce cannot edit. Change them by hand.")
+    start, end = found[min(item.preceded_by.count(item.text), len(found) - 1)].span()
+    head, tail = source[:start], source[end:]
+    if markdown is None:
+        is_last = item.part == "sentence" and not tail.strip()
+        head, tail = (re.sub(r"(?<=[^\s>])[\s>]+$", "", head), tail) if is_last and item.preceded_by else (head, tail)
+        tail = tail if is_last or item.part == "cell" else tail.lstrip(" \t\r\n>")
+        source = "" if is_last and head.strip() == item.prefix.strip() else head + tail
+    else:
+        if item.part == "cell" and not source.lstrip().startswith("<"):
+            markdown = re.sub(r"(?<!\\)\|", r"\\|", markdown)
+        needs_stop = item.part == "sentence" and len(sentence_spans(f"{markdown} Next")) == len(
+            sentence_spans(markdown)
+        )
+        source = head + markdown + "." * needs_stop + tail
+    lines[item.start : item.end] = [source, *[""] * (item.end - item.start - 1)]
+
+
+def lines_under(outline: Outline, item: Item) -> tuple[str, ...]:
+    """All that is nested under an item, without line ends, as if the item's text began in the first column."""
+    lines = [bare(line) for line in outline.lines[item.end : item.children_end]]
+    depth = min([_text_column(item), *(len(indent(line).expandtabs(4)) for line in lines if not is_blank(line))])
+
+    def shifted(line: str) -> str:
+        cut = next(at for at in range(len(line) + 1) if len(line[:at].expandtabs(4)) >= depth)
+        return " " * (len(line[:cut].expandtabs(4)) - depth) + line[cut:]
+
+    return tuple("" if is_blank(line) else shifted(line) for line in lines)
+
+
+def nest_under(outline: Outline, item: Item, nested: Sequence[str]) -> str:
+    """The text with lines from `lines_under` put under this item."""
+    lines, end = list(outline.lines), ending(outline.lines[item.end - 1])
+    lines[item.end : item.end] = [(line and " " * _text_column(item) + line) + end for line in nested]
+    return join_like(outline.text, lines)
+
+
+def _text_column(item: Item) -> int:
+    return len(re.sub(r"\[[ xX]\] +$", "", item.prefix).expandtabs(4))
 
 
 def drop_empty_sections(text: str, titles: Collection[str]) -> str:

@@ -1,14 +1,18 @@
 """The structure of a Markdown file: its sections, its items, and the parts that are not ours to touch."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import textwrap
+from bisect import bisect
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
-from typing import TYPE_CHECKING
+from itertools import groupby, pairwise
+from typing import TYPE_CHECKING, Literal
 
 from . import front_matter
 from .escaping import comparable, one_line
 from .negative_lists import ban_of, is_lead_in, with_ban
+from .sentences import sentence_spans
 from .text import bare, closed_lines, is_blank
 
 if TYPE_CHECKING:
@@ -24,8 +28,15 @@ _BEGIN = re.compile(r"(?<![a-z])(?:begin|start)s?(?![a-z])|>>>", re.IGNORECASE)
 _END = re.compile(r"(?<![a-z])(?:ends?|stop)(?![a-z])|<<<|^/", re.IGNORECASE)
 _SURE_BEGIN = re.compile(r"(?<![A-Z])(?:BEGIN|START)(?![A-Z])|[:_-](?:begin|start)$")
 _TAG = re.compile(r"\s*<(/?)([A-Za-z][\w:-]*)(?:\s[^<>]*)?>")
-_HOLDS_RULES = re.compile("rules|guidelines|instructions|conventions", re.IGNORECASE)
-"""A tag of such a name hides nothing: it is how some authors lay out a prompt."""
+_HOLDS_RULES = re.compile(r"(?:[a-z]+[_-])?(?:rules|guidelines|instructions|conventions)", re.IGNORECASE)
+"""A tag of such a name hides nothing: it is how some authors lay out a prompt. A longer name is a tool's."""
+_TOOL_TAGS = ("laravel-boost-guidelines", "claude-mem-context", "skills_system")
+"""Tags whose content a tool is known to write again."""
+_ELEMENT = re.compile(r"\s*<([A-Za-z][\w:-]*)(?:\s[^<>]*)?>(.*)</\1>\s*")
+_EXAMPLE = re.compile(r"example|\b(?:bad|wrong|incorrect|before|old|anti.?patterns?|instead of)\b|[❌✗]", re.IGNORECASE)
+"""A tag or a column of this name shows words without meaning them."""
+_LABEL_WORDS = 3
+"""A shorter heading or cell is a name, not a statement."""
 _RAW_HTML = (
     (r"<!--", "-->"),
     (r"<\?", r"\?>"),
@@ -53,11 +64,23 @@ class Item:
     """It lies in another tool's marked block."""
     ban: str = ""
     """In a list of what not to do: the words that it takes from its heading or lead-in, such as "Never"."""
+    part: Literal["", "sentence", "cell", "heading"] = ""
+    """Set if it shares its lines with other text, and so is edited within them. A one-line element counts as a cell."""
+    preceded_by: str = ""
+    """For a part: the text before it in those lines."""
 
     @property
     def sentence(self) -> str:
         """Its text, put so that it means the same anywhere."""
         return with_ban(self.ban, self.text)
+
+    def excerpt(self, start: int, end: int) -> "Item":
+        """Some whole sentences of it, by their offsets in `text`."""
+        text, before = self.text[start:end].strip(), self.preceded_by + self.text[:start]
+        if text == self.text:
+            return self
+        part = self.part or "sentence"
+        return replace(self, text=text, key=comparable(text), children_end=self.end, part=part, preceded_by=before)
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,16 +112,38 @@ class Outline:
     text: str
     lines: tuple[str, ...]
     items: tuple[Item, ...]
+    """List items and top-level paragraphs."""
+    asides: tuple[Item, ...]
+    """The same in quotes and in tags, and the later paragraphs of list items."""
+    labels: tuple[Item, ...]
+    """Headings and table cells that are long enough to say something."""
     sections: tuple[Section, ...]
     protected: tuple[range, ...]
     """Where a new line would be hidden, or overwritten by another tool. An open one runs past the file's end."""
 
     @cached_property
+    def statements(self) -> list[Item]:
+        """Items and asides, in the file's order."""
+        return sorted((*self.items, *self.asides), key=lambda item: item.start)
+
+    @cached_property
     def by_key(self) -> dict[str, list[Item]]:
+        """Statements and labels."""
         found: dict[str, list[Item]] = {}
-        for item in self.items:
+        for item in (*self.statements, *self.labels):
             found.setdefault(item.key, []).append(item)
         return found
+
+    def excerpts(self, key: str) -> Iterator[Item]:
+        """The runs of sentences, within longer items, that say just this."""
+        for item in (item for other, items in self.by_key.items() if key in other != key for item in items):
+            spans = [] if item.ban else sentence_spans(item.text)
+            for number, (start, _) in enumerate(spans):
+                for _, end in spans[number:]:
+                    if (excerpt := item.excerpt(start, end)).key == key:
+                        yield excerpt
+                    if not key.startswith(excerpt.key):
+                        break
 
     @cached_property
     def bans(self) -> dict[int, str]:
@@ -121,16 +166,49 @@ def _parser() -> "MarkdownIt":
 def parse(text: str) -> Outline:
     lines = closed_lines(text)
     top = front_matter.length(lines)
-    tokens = _parser().parse("\n" * top + "".join(bare(line) + "\n" for line in lines[top:]))
+    tokens = _parser().parse("\n" * top + "".join(_as_parsed(line) + "\n" for line in lines[top:]))
     code = {number for token in tokens if token.type in ("fence", "code_block") for number in _span(token)}
     prose = [(number, line) for number, line in enumerate(lines) if number >= top and number not in code]
+    wrapped = _wrapped_blocks(prose)
     marked = _marked_blocks(prose, len(lines))
-    protected = [*marked, *_wrapped_blocks(prose), *_merge_conflicts(prose)]
+    marked += (span for span in wrapped if lines[span.start].lstrip(" <").startswith(_TOOL_TAGS))
+    protected = [*marked, *wrapped, *_merge_conflicts(prose)]
     protected += [
         range(_span(token).start, len(lines) + 1) for token in tokens if not token.level and _is_unclosed(token)
     ]
-    items = _items(tokens, lines, marked)
-    return Outline(text, tuple(lines), tuple(items), tuple(_sections(tokens, lines, top, protected)), tuple(protected))
+    found = list(_items(tokens, lines, marked))
+    asides = [
+        *(item for item, is_aside in found if is_aside),
+        *_in_tags(tokens, lines, marked),
+        *_one_line_elements(tokens),
+    ]
+    titles = {
+        _span(token).start: one_line(tokens[at + 1].content) for at, token in enumerate(tokens) if _is_title(token)
+    }
+    starts, sections = list(titles), ["", *titles.values()]
+
+    def placed(item: Item) -> Item:
+        foreign = any(item.start in block for block in marked)
+        return replace(item, section=sections[bisect(starts, item.start)], foreign=foreign)
+
+    return Outline(
+        text=text,
+        lines=tuple(lines),
+        items=tuple(item for item, is_aside in found if not is_aside),
+        asides=tuple(map(placed, asides)),
+        labels=tuple(map(placed, _labels(tokens))),
+        sections=tuple(_sections(tokens, lines, top, protected)),
+        protected=tuple(protected),
+    )
+
+
+def _as_parsed(line: str) -> str:
+    """To Markdown, a name with an underscore makes no tag. To those who write prompts, it does."""
+    return bare(line).replace("_", "-") if "<" in line and _TAG.fullmatch(line.rstrip()) else bare(line)
+
+
+def _is_title(token: "Token") -> bool:
+    return token.type == "heading_open" and not token.level
 
 
 def _span(token: "Token") -> range:
@@ -145,30 +223,42 @@ def _end(token: "Token", lines: Sequence[str]) -> int:
     return end
 
 
-def _items(tokens: Sequence["Token"], lines: Sequence[str], marked: Sequence[range]) -> Iterator[Item]:
+def _items(tokens: Sequence["Token"], lines: Sequence[str], marked: Sequence[range]) -> Iterator[tuple[Item, bool]]:
+    """Every paragraph, with whether it is an aside."""
     section = ""
     bans: dict[int, str] = {}  # what holds at each depth of list
     for index, token in enumerate(tokens):
-        if token.type == "heading_open" and not token.level:
+        if _is_title(token):
             section = one_line(tokens[index + 1].content)
         if token.type.endswith("_list_open"):
             bans[token.level] = _ban_over(tokens, index)
         if token.type != "paragraph_open":
             continue
         listed = index > 0 and tokens[index - 1].type == "list_item_open"
-        if token.level and not listed:
-            continue
         span = _span(token)
         source = re.sub(r"^\[[ xX]\] +(?=\S)", "", tokens[index + 1].content)
+        if token.level and (alert := re.match(r"\[![A-Za-z]+\] *\n", source)):
+            span, source = span[1:], source[alert.end() :]
+        while "\n" in source and _TAG.fullmatch(source.rpartition("\n")[2]):  # Markdown takes it for more words
+            span, source = span[:-1], source.rpartition("\n")[0]
+        if not listed and all(map(_ELEMENT.fullmatch, source.split("\n"))):
+            continue
         first, end = lines[span.start], span.stop
         children_end = _end(tokens[index - 1], lines) if listed else end
+        while (
+            children_end > end
+            and _TAG.fullmatch(lines[children_end - 1].rstrip())
+            and lines[children_end - 1][0] == "<"
+        ):
+            children_end -= 1
+        children_end = end if children_end == _span(token).stop else children_end
         ban = bans[token.level - 2] if listed else ""
         if listed and len(span) > 1 and children_end == end and _is_stray_lead_in(lines[end - 1]):
             source, _, lead = source.rpartition("\n")
             bans |= dict.fromkeys(bans, ban_of(one_line(lead)))
             end = children_end = end - 1
         if text := " ".join(source.split()):
-            yield Item(
+            item = Item(
                 text=text,
                 key=comparable(with_ban(ban, text)),
                 start=span.start,
@@ -180,6 +270,73 @@ def _items(tokens: Sequence["Token"], lines: Sequence[str], marked: Sequence[ran
                 foreign=any(span.start in block for block in marked),
                 ban=ban,
             )
+            yield item, bool(token.level) and not listed
+
+
+def _is_element(token: "Token") -> bool:
+    """Whether this is a block of tags whose text an agent reads, as it does not a comment's."""
+    content = token.content.lstrip()
+    is_block = token.type == "html_block" and not token.level
+    return is_block and not any(re.match(opening, content, re.IGNORECASE) for opening, _ in _RAW_HTML)
+
+
+def _in_tags(tokens: Sequence["Token"], lines: Sequence[str], marked: Sequence[range]) -> Iterator[Item]:
+    """Markdown takes all that follows a tag for HTML. So parse that again, with each tag as a heading."""
+    inner: list[str] = []
+    for span in map(_span, filter(_is_element, tokens)):
+        inner += [""] * (span.start - len(inner))
+        for is_tag, group in groupby(map(bare, lines[span.start : span.stop]), lambda line: bool(_TAG.match(line))):
+            inner += (_as_headings if is_tag else _dedented)(group)
+    found = _items(_parser().parse("\n".join(inner)), lines, marked) if inner else ()
+    return (item for item, _ in found if not _EXAMPLE.search(item.section))
+
+
+def _as_headings(tags: Iterable[str]) -> list[str]:
+    return ["# " + "".join(re.findall(r"^\s*<([\w:-]+)[^<>]*>\s*$", line)).replace("_", " ") for line in tags]
+
+
+def _dedented(lines: Iterable[str]) -> list[str]:
+    return textwrap.dedent("\n".join(lines)).split("\n")
+
+
+def _labels(tokens: Sequence["Token"]) -> Iterator[Item]:
+    header: list[str] = []
+    row: list[str] = []
+    for token, following in pairwise([*tokens, *tokens[:1]]):
+        if token.type == "heading_open":
+            yield from _label(following.content, _span(token), "heading")
+        elif token.type == "tr_open":
+            row, header = [], [] if following.type == "th_open" else header
+        elif token.type == "th_open":
+            header.append(following.content)
+        elif token.type == "td_open":
+            column = header[len(row)]
+            if not _EXAMPLE.search(column):
+                ban = ban_of(column) or ban_of("".join(row[-1:]))
+                yield from _label(following.content, _span(following), "cell", " | ".join(row), ban)
+            row.append(following.content)
+
+
+def _one_line_elements(tokens: Sequence["Token"]) -> Iterator[Item]:
+    for opening, token in pairwise([*tokens[:1], *tokens]):
+        is_paragraph = opening.type == "paragraph_open" and not opening.level and token.type == "inline"
+        if _is_element(token) or (is_paragraph and all(map(_ELEMENT.fullmatch, token.content.split("\n")))):
+            for number, line in zip(_span(token), token.content.split("\n"), strict=False):
+                if (
+                    (element := _ELEMENT.fullmatch(line))
+                    and not _EXAMPLE.search(element[1])
+                    and element[1] != "summary"
+                ):
+                    before = line[: element.start(2)]
+                    yield from _label(element[2], range(number, number + 1), "cell", before, ban_of(element[1]))
+
+
+def _label(source: str, span: range, part: Literal["cell", "heading"], before: str = "", ban: str = "") -> list[Item]:
+    text = " ".join(source.split())
+    if text.count(" ") + 1 + bool(ban) + len(re.findall("[\u3040-\u9fff]{3}", text)) < _LABEL_WORDS:
+        return []
+    key = comparable(with_ban(ban, text))
+    return [Item(text, key, span.start, span.stop, span.stop, "", "", False, False, ban, part, before)]
 
 
 def _is_stray_lead_in(line: str) -> bool:
@@ -252,7 +409,7 @@ def _wrapped_blocks(prose: NumberedLines) -> list[range]:
     blocks = []
     opened: dict[str, list[int]] = {}
     for number, line in prose:
-        if (tag := _TAG.match(line)) and not _HOLDS_RULES.search(tag[2]):
+        if (tag := _TAG.match(line)) and not _HOLDS_RULES.fullmatch(tag[2]):
             if not tag[1] and f"</{tag[2]}>" not in line:
                 opened.setdefault(tag[2], []).append(number)
             elif tag[1] and opened.get(tag[2]):

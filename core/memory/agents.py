@@ -1,13 +1,14 @@
 """Questions about a memory file, put to every agent in the registry."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from ..agents import NAMES
+from ..agents.base import Agent
 from ..agents.registry import AGENTS
 from ..config import Config, Places
-from ..markdown_files import NOT_FOR_RULES, imported_files
-from ..model import Form
+from ..markdown_files import NOT_FOR_RULES, exists, identity, imported_files, resolved
+from ..model import Form, Target
 
 INSTRUCTIONS = {name: agent.instructions for name, agent in AGENTS.items()}
 NOTES = ".agents/notes"
@@ -52,6 +53,39 @@ def imports_with_rules(places: Places, file: Path) -> list[Path]:
     ]
 
 
-def hidden_by(places: Places, file: Path, coming: Collection[Path]) -> dict[str, list[Path]]:
-    """For each agent, the files, present or `coming`, that it would stop loading if this one were created."""
-    return {name: files for name, each in INSTRUCTIONS.items() if (files := each.hidden_by(places, file, coming))}
+def reads(config: Config, agent: str, targets: Iterable[Target]) -> bool:
+    """Whether the agent, working where these files speak, loads one of them once they are written."""
+    each, places = INSTRUCTIONS[agent], config.places
+    files = {resolved(target.file): target.form for target in targets}
+    for file, form in files.items():
+        if form != "list":
+            if each.folder_for(config, form, working_folder(file)):
+                return True
+        elif identity(file) in map(identity, each.loaded(places, _start_for(places, file), files)):
+            return True
+    return False
+
+
+def _start_for(places: Places, file: Path) -> Path | None:
+    """The folder in which an agent would start in order to load a file. None for one of the user's own."""
+    homes = (resolved(agent.home(places)) for agent in AGENTS.values())
+    return None if any(map(file.is_relative_to, homes)) else working_folder(file)
+
+
+def hidden_by(config: Config, file: Path, coming: Collection[Path]) -> dict[str, list[Path]]:
+    """For each agent, the files, present or `coming`, that it would stop loading if this one were created.
+
+    An agent that is not in use here counts only if the new file can import them, which costs nothing.
+    """
+    places = config.places
+
+    def counts(agent: Agent) -> bool:
+        folders = (agent.home(places), *agent.log_roots(places))
+        return (
+            file.name in agent.instructions.importing_names or agent.name in config.agents or any(map(exists, folders))
+        )
+
+    hidden = {
+        name: agent.instructions.hidden_by(places, file, coming) for name, agent in AGENTS.items() if counts(agent)
+    }
+    return {name: files for name, files in hidden.items() if files}

@@ -58,6 +58,13 @@ def globs_in(text: str, form: Form) -> list[str]:
     return [] if form == "copilot-path" and globs == ["**"] else globs
 
 
+def is_always_loaded(text: str, form: Form) -> bool:
+    """Whether a file of items loads in every session, and not only for some paths or on request."""
+    if form == "cursor":
+        return front_matter.values(text, "alwaysApply") == ["true"]
+    return not globs_in(text, form) and (form != "copilot-path" or bool(front_matter.values(text, "applyTo")))
+
+
 def expand_braces(globs: list[str]) -> list[str]:
     """`*.{ts,tsx}` as two patterns, for the agents that split a list of patterns at every comma."""
     expanded: list[str] = []

@@ -6,14 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..config import Config
+from ..config import Config, Places
 from ..ids import digest
 from ..markdown import front_matter
 from ..markdown.negative_lists import ban_of, ends_in_colon
 from ..markdown.outline import Item, parse
 from ..markdown_files import exists, find_files, identity, read_text, real_file, resolved
 from ..model import Form, MemoryLine, Placement, Rule
-from .agents import folder_for, form_of, imports_of
+from ..projects import checkout_of, same_project
+from .agents import INSTRUCTIONS, folder_for, form_of, imports_of, imports_with_rules, working_folder
 from .formats import FORMATS, INDEX, WHOLE_FILE, globs_in
 from .locate import key_at, locate, neighbours_in, text_at, with_moved_lines
 from .single_rule_files import linked_entries, statement
@@ -29,7 +30,9 @@ class MemoryFile:
     path: Path
     form: Form
     project: str
-    """Empty for the user's own."""
+    """Empty for the user's own. For a file above a project, the folder that holds it."""
+    folder: str = ""
+    """The subfolder of the project for which it speaks."""
 
 
 def memory_files(config: Config, projects: Iterable[str], rules: Iterable[Rule] = ()) -> list[MemoryFile]:
@@ -37,8 +40,9 @@ def memory_files(config: Config, projects: Iterable[str], rules: Iterable[Rule] 
     places = config.places
     owners = ["", *sorted({project for project in projects if project and not config.excludes(project)})]
     named = [file for project in owners for file in _named_files(config, project)]
-    held = {each.file: (each.form, _owner(rule)) for rule in rules for each in rule.placements}
-    named += [MemoryFile(Path(file), form, project) for file, (form, project) in held.items()]
+    named += [file for project in owners[1:] for file in _files_above(places, Path(project))]
+    held = {each.file: (each.form, rule) for rule in rules for each in rule.placements}
+    named += [_held_file(Path(file), form, rule) for file, (form, rule) in held.items()]
     found: dict[object, MemoryFile] = {}
     for file in named:
         if exists(file.path):
@@ -47,10 +51,13 @@ def memory_files(config: Config, projects: Iterable[str], rules: Iterable[Rule] 
     return list(found.values())
 
 
-def read_memory(config: Config, projects: Iterable[str], rules: Iterable[Rule]) -> list[MemoryLine]:
+def read_memory(
+    config: Config, projects: Iterable[str], rules: Iterable[Rule], *, labels: bool = False
+) -> list[MemoryLine]:
     """Every line of every memory file, then the approved rules that no file holds yet.
 
-    A line of ours carries its rule's id, also after it was lightly edited by hand, or moved, even to another file.
+    A line of ours carries its rule's id while it has the rule's words. With `labels`, headings and table cells are
+    lines too: few are rules, but an agent reads them.
     """
     rules = list(rules)
     by_name: dict[str, list[tuple[Rule, Placement]]] = {}
@@ -64,30 +71,50 @@ def read_memory(config: Config, projects: Iterable[str], rules: Iterable[Rule]) 
     lines = [
         line
         for file in memory_files(config, projects, rules)
-        for line in _lines(file, held.get(identity(file.path), []))
+        for line in _lines(file, held.get(identity(file.path), []), labels)
     ]
-    lines = with_moved_lines(lines, rules)
+    lines = with_moved_lines(config.places, lines, rules)
     written = {line.rule for line in lines}
     return lines + [_unwritten(rule) for rule in rules if rule.status == "approved" and rule.id not in written]
 
 
-def _owner(rule: Rule) -> str:
-    return "" if rule.scope == "user" else rule.project
+def _held_file(file: Path, form: Form, rule: Rule) -> MemoryFile:
+    """A file in another checkout counts as that checkout's, so that its lines are no doubles of the main one's."""
+    if rule.scope == "user" or not rule.project:
+        return MemoryFile(file, form, "")
+    checkout = checkout_of(file.parent)
+    return MemoryFile(file, form, checkout if same_project(checkout, rule.project) else rule.project)
+
+
+def _subfolder(file: Path, root: Path | None) -> str:
+    folder = working_folder(file)
+    return "/".join(folder.relative_to(root).parts) if root and folder.is_relative_to(root) else ""
+
+
+def _files_above(places: Places, root: Path) -> Iterator[MemoryFile]:
+    """The files of the folders above a project that some agent loads in it."""
+    for file in dict.fromkeys(file for each in INSTRUCTIONS.values() for file in each.inherited(places, root)):
+        owner = str(working_folder(file))
+        yield from (
+            MemoryFile(each, form_of(places, each), owner) for each in (file, *imports_with_rules(places, file))
+        )
 
 
 def _named_files(config: Config, project: str) -> Iterator[MemoryFile]:
     places, root = config.places, Path(project) if project else None
     listed = list(filter(exists, project_files(places, root) if root else user_files(places)))
-    imported = [each for file in listed for each in imports_of(places, file)]
-    for file in (*listed, *(each for each in imported if each.name not in ("README.md", "SKILL.md"))):
-        yield MemoryFile(file, form_of(places, file), project)
+    folders = {file: _subfolder(file, root) for file in listed}
+    for file in listed:
+        imported = (each for each in imports_of(places, file) if each.name not in ("README.md", "SKILL.md"))
+        folders |= {each: min(folders[file], folders.get(each, folders[file]), key=len) for each in imported}
+    yield from (MemoryFile(file, form_of(places, file), project, folder) for file, folder in folders.items())
     for form in WHOLE_FILE:
         folder = folder_for(config, form, root)
         for file in find_files(folder, FORMATS[form].pattern.format("*")) if folder else ():
             yield MemoryFile(file, "list" if file.name == INDEX else form, project)
 
 
-def _lines(file: MemoryFile, held: Sequence[tuple[Rule, Placement]]) -> Iterator[MemoryLine]:
+def _lines(file: MemoryFile, held: Sequence[tuple[Rule, Placement]], labels: bool) -> Iterator[MemoryLine]:
     text = read_text(file.path)
     name = str(file.path)
     globs = globs_in(text, file.form)
@@ -96,7 +123,7 @@ def _lines(file: MemoryFile, held: Sequence[tuple[Rule, Placement]]) -> Iterator
     ours = {item: pair for item, pair in zip(found, held, strict=True) if item}
     neighbours = neighbours_in(parse(text))
     seen: Counter[str] = Counter()
-    for item in _statements(file, text, ours):
+    for item in _statements(file, text, ours, labels):
         rule, placement = ours.get(item, (None, None))
         said = item.sentence
         seen[said] += 1
@@ -111,21 +138,38 @@ def _lines(file: MemoryFile, held: Sequence[tuple[Rule, Placement]]) -> Iterator
             scope=rule.scope if rule else scope,
             project=rule.project if rule else file.project,
             rule=rule.id if rule else "",
-            neighbours=neighbours.get(item, ("", "")),
+            neighbours=neighbours.get(item.start, ("", "")),
+            folder=file.folder,
         )
 
 
-def _statements(file: MemoryFile, text: str, ours: Iterable[Item]) -> list[Item]:
+def _statements(file: MemoryFile, text: str, ours: Iterable[Item], labels: bool) -> list[Item]:
     """The items that say something. A file that is one rule gives one, and a skill speaks through its description."""
     ours = set(ours)
     if file.form not in WHOLE_FILE:
-        return [item for item in parse(text).items if item in ours or _says_something(item, file.path.name == INDEX)]
+        outline = parse(text)
+        parts = sorted((item for item in ours if item.part), key=lambda item: len(item.preceded_by))
+        others = [rest for item in outline.statements if item not in ours for rest in _besides(item, parts)]
+        taken = {item.start for item in parts}
+        others += (item for item in outline.labels if labels and item.start not in taken)
+        said = (item for item in others if _says_something(item, file.path.name == INDEX))
+        return sorted((*ours, *said), key=lambda item: (item.start, item not in ours))
     if ours:
         return sorted(ours, key=lambda item: item.start)
     first = statement(text)
     if first and file.form == "skill" and (description := " ".join(front_matter.values(text, "description"))):
         return [replace(first, text=description, start=0, section="")]
     return [first] if first else []
+
+
+def _besides(item: Item, parts: Sequence[Item]) -> list[Item]:
+    """What is left of an item, given the sentences in the file that are rules' own."""
+    inside = [part for part in parts if part.start == item.start]
+    if not inside:
+        return [item]
+    ends = (len(part.preceded_by) - len(item.preceded_by) + offset for part in inside for offset in (0, len(part.text)))
+    cuts = [0, *ends, len(item.text)]
+    return [item.excerpt(start, end) for start, end in zip(cuts[::2], cuts[1::2], strict=True) if start < end]
 
 
 def _says_something(item: Item, in_index: bool) -> bool:

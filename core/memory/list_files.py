@@ -4,21 +4,26 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rapidfuzz import fuzz
+
 from .. import clock
 from ..errors import WriteError
 from ..ids import digest
-from ..markdown.edit import change_items, drop_empty_sections, insert_items, reworded
+from ..markdown.edit import change_items, drop_empty_sections, insert_items, lines_under, nest_under, reworded
 from ..markdown.escaping import comparable, escape, key_of, markup_in
 from ..markdown.headings import FALLBACK, HeadingChooser, topic_of
 from ..markdown.negative_lists import ban_of, with_ban
 from ..markdown.outline import Item, parse
-from ..markdown.text import bare, is_blank, printable, split_lines
+from ..markdown.text import bare, indent, is_blank, printable, split_lines
 from ..model import Placement, Target
 from ..text.polarity import opens_with_ban
 from .formats import INDEX, shorten, text_for
 from .locate import locate, lookalikes, mark_of
 from .positions import put_back
 from .workspace import FileDraft, PendingEdit, RulesRefusedError
+
+_WORTH_A_NOTE = 85
+"""The similarity, out of 100, from which the diff points to a line that is there already."""
 
 
 @dataclass
@@ -31,6 +36,9 @@ class _Arrival:
     markdown: str
     section: str = ""
     created_section: bool = False
+    nested: tuple[str, ...] = ()
+    """What was under the item at the place that it leaves."""
+    inline: bool = False
 
     @property
     def heading(self) -> str:
@@ -62,15 +70,20 @@ class _ListFile:
         self._start = _digest_of(header) if self._is_new else next(made, None)
         """A digest of what the file started with, if we made it."""
         self._changes: dict[Item, str | None] = {}
-        self._copies = Counter(item.key for item in self._outline.items)
+        self._changed_by: dict[Item, str] = {}
+        self._uprooted: set[Item] = set()
+        self._copies = Counter({key: len(items) for key, items in self._outline.by_key.items()})
         self._refused: dict[str, str] = {}
         self._our_sections = {placement.section for placement in known if placement.created_section}
 
     def edit(self) -> dict[str, Placement]:
         arrivals = self._revise_old_lines()
+        for item, rule in self._changed_by.items():
+            if any(each.end <= item.start < each.children_end for each in self._uprooted):
+                self._refused[rule] = "has this line under an item that is moving. Run `apply` again afterwards."
         if self._refused:
             raise RulesRefusedError(self._refused)
-        text = change_items(self._outline, self._changes)
+        text = change_items(self._outline, self._changes, self._uprooted)
         missing = []
         for arrival in (arrival for arrival, stands in arrivals if not stands):
             if restored := _in_old_position(text, arrival):
@@ -102,12 +115,12 @@ class _ListFile:
             for placement, item in lines:
                 if item is None:
                     self._draft.notes.append(f"“{shorten(placement.text, 60)}” is gone, or was rewritten by hand.")
-                elif item.key in needed and self._copies[item.key] == 1:
+                elif item.key in needed and self._copies[item.key] == 1 and not item.part:
                     continue  # another rule says the same, and this is its only line
                 elif arrival and not kept and self._keeps(arrival, placement, item):
                     kept = item
                 else:
-                    self._change(job, item, None)
+                    self._remove(job, item, None if kept else arrival)
             if arrival:
                 outcome.append((arrival, kept is not None))
         return outcome
@@ -115,8 +128,12 @@ class _ListFile:
     def _arrival(self, job: PendingEdit, target: Target, own: set[str]) -> _Arrival:
         text = text_for(job.rule, target)
         arrival = _Arrival(job, target, text, escape(text, own if job.old else ()))
+        if job.moving and not job.old:
+            arrival.nested = job.moving.nested
+            if job.moving.text == text:  # with the user's own emphasis and capitals
+                arrival.markdown = escape(job.moving.markdown)
         try:
-            self._draft.encoded(arrival.markdown + target.section)
+            self._draft.encoded("".join((arrival.markdown, target.section, *arrival.nested)))
         except WriteError as error:
             self._refused[job.rule.id] = str(error)
         return arrival
@@ -124,7 +141,7 @@ class _ListFile:
     def _keeps(self, arrival: _Arrival, placement: Placement, item: Item) -> bool:
         """Make this line the rule's, unless it has to move or another line says the new words already."""
         key = comparable(arrival.markdown)
-        if self._copies[key] > (item.key == key):
+        if self._copies[key] > (item.key == key) and (item.key != key or self._copies[key] > placement.copies):
             return False
         if (
             arrival.target.section not in ("", placement.section)
@@ -138,8 +155,27 @@ class _ListFile:
             if markdown is None:
                 return False
             self._change(arrival.job, item, markdown)
-        arrival.section = item.section
+        arrival.section, arrival.inline = item.section, placement.inline
         return True
+
+    def _remove(self, job: PendingEdit, item: Item, arrival: _Arrival | None) -> None:
+        """Take an item out. If it is moving, within the file as `arrival` or to another file, its children go too."""
+        nested = lines_under(self._outline, item)
+        if item.part == "heading":
+            self._refused[job.rule.id] = "has these words as a heading. Reword it, or remove it by hand."
+        elif nested and ">" in item.prefix:
+            self._refused[job.rule.id] = "has this item in a quote, with others under it. Change it by hand."
+        elif nested and (arrival or (job.moving and job.moving.file == self._draft.path)):
+            self._uprooted.add(item)
+            if arrival:
+                arrival.nested = nested
+        elif nested:
+            self._draft.notes.append(f"What was under “{shorten(item.text, 60)}” stays, and now holds without it.")
+        if (arrival or job.moving) and item.listed and len(indent(item.prefix)) > 1 and not item.ban:
+            self._draft.notes.append(
+                f"“{shorten(item.text, 60)}” leaves the item that it was under, and any condition."
+            )
+        self._change(job, item, None)
 
     def _named(self, name: str) -> str:
         choice = HeadingChooser(self._outline, self._outline.sections, headings=True).choose("", name)
@@ -148,8 +184,8 @@ class _ListFile:
     def _change(self, job: PendingEdit, item: Item, markdown: str | None) -> None:
         if item.foreign:
             self._refused[job.rule.id] = "has this line in a block that another tool manages. Change it in that tool."
-        self._changes[item] = markdown
-        self._copies[item.key] -= 1
+        self._changes[item], self._changed_by[item] = markdown, job.rule.id
+        self._copies[item.key] -= bool(self._copies[item.key])
         if markdown:
             self._copies[comparable(with_ban(item.ban, markdown))] += 1
 
@@ -161,6 +197,9 @@ class _ListFile:
         for arrival in arrivals:
             if present := outline.by_key.get(comparable(arrival.markdown)):
                 arrival.section = present[0].section
+                if arrival.nested not in ((), lines_under(outline, present[0])):
+                    reason = f"says this on line {present[0].start + 1}, with other lines under it. Join them by hand."
+                    raise RulesRefusedError({arrival.job.rule.id: reason})
                 if not arrival.job.old:
                     self._draft.notes.append(f"Line {present[0].start + 1} already says this, so nothing is added.")
             else:
@@ -191,6 +230,9 @@ class _ListFile:
                     arrival.section, arrival.created_section = written[key][0].section, place.created
         if self._refused:
             raise RulesRefusedError(self._refused)
+        for key, group in missing.items():
+            if nested := [line for arrival in group for line in arrival.nested]:
+                text = nest_under(parse(text), _reading_right(text)[key][0], nested)
         return text
 
     def _is_emptied(self, text: str) -> bool:
@@ -199,7 +241,7 @@ class _ListFile:
 
     def _placement(self, arrival: _Arrival, others: Sequence[str]) -> Placement:
         similar = lookalikes(key_of(arrival.text), others)
-        if similar and not arrival.job.old:
+        if similar and not arrival.job.old and fuzz.ratio(key_of(arrival.text), similar[0]) >= _WORTH_A_NOTE:
             line = self._outline.by_key[similar[0]][0]
             self._draft.notes.append(f"The file has a similar line: “{shorten(printable(line.sentence), 80)}”")
         first = next(iter(arrival.job.old), None)
@@ -214,14 +256,16 @@ class _ListFile:
             started_with=self._start or "",
             created_section=section == arrival.section and (arrival.created_section or section in self._our_sections),
             lookalikes=tuple(map(mark_of, similar)),
+            inline=arrival.inline,
         )
 
 
 def _reading_right(text: str) -> dict[str, list[Item]]:
     """The items by key, without those that stand in a list of what not to do and forbid nothing themselves."""
-    return {
-        key: items for key, items in parse(text).by_key.items() if not items[0].ban or opens_with_ban(items[0].text)
-    }
+    found: dict[str, list[Item]] = {}
+    for item in parse(text).items:
+        found.setdefault(item.key, []).append(item)
+    return {key: items for key, items in found.items() if not items[0].ban or opens_with_ban(items[0].text)}
 
 
 def _in_old_position(text: str, arrival: _Arrival) -> str | None:

@@ -1,60 +1,154 @@
-"""Finding the line that a placement stands for, after people have moved or edited it."""
+"""Finding a rule's line in a file that people edit, and whose branch may have changed.
 
+Only the rule's own words make a line the rule's. A similar line is a `Doubt`: it is shown, and the reviewer decides.
+"""
+
+import os
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+import shlex
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from operator import eq
 from pathlib import Path
 
 from rapidfuzz import fuzz, process
-from rapidfuzz.distance import LCSseq, Prefix
 
+from ..config import Places
 from ..ids import digest
 from ..markdown.escaping import comparable, key_of
 from ..markdown.outline import Item, Outline, parse
-from ..markdown_files import read_text
-from ..model import MemoryLine, Placement, Rule
-from ..text.polarity import has_negation
-from .formats import WHOLE_FILE, opening
+from ..markdown.sentences import sentence_spans
+from ..markdown.text import printable
+from ..markdown_files import exists, identity, read_text
+from ..model import MemoryLine, Placement, Rule, Target
+from ..projects import checkout_of, repository_of, same_project
+from .agents import readers_of, working_folder
+from .formats import WHOLE_FILE, opening, shorten, text_for
 from .targets import target_of
 
 _NEAR = 65
-"""Below this similarity, out of 100, a line is not worth a closer look."""
-_SAME = 85
+"""Below this similarity, out of 100, a line is not worth asking about."""
 _LONGEST = 20_000
 """A longer line is found only by its exact words, since likeness takes quadratic time."""
-_MARGIN = 5
-_ADDITION = re.compile(r"(?:[.;!] | [(—–]|,? (?:except|unless|because|since|even|especially|including) ).{1,120}")
-"""A remark that may follow a whole line, however short, and leave it the same line."""
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """A rule's line is not where it was written, yet may not be gone."""
+
+    rule: str
+    placement: Placement
+    line: MemoryLine | None
+    """The line that may be the rule's, edited by hand. None if the project's whole folder has gone."""
+
+    @property
+    def reason(self) -> str:
+        """Words that follow the file's name."""
+        words = f"“{shorten(self.placement.text, 60)}”"
+        if self.line is None:
+            return f"had {words}, but its project's folder is gone, or was renamed."
+        return f"no longer has {words}. Line {self.line.line} is similar: “{shorten(self.line.text, 80)}”"
+
+    def advice(self, places: Places) -> str:
+        """The commands that settle it."""
+        where = f"{places.shorten(self.line.file)}:{self.line.line}" if self.line else "FILE:LINE"
+        where = where if re.fullmatch(r"[\w~/.:-]+", where) else shlex.quote(where)
+        lead = "If that is the rule" if self.line else "If the line is elsewhere now"
+        return f"{lead}, run `saidonce locate {self.rule} {where}`; if not, `saidonce locate {self.rule} --gone`."
 
 
 def locate(outline: Outline, placements: Sequence[Placement]) -> list[Item | None]:
-    """Each placement's item, or None when it is gone or in doubt. No item is given out twice.
+    """Each placement's item, or None unless its very words are there. No item is given out twice."""
+    found: dict[int, Item | None] = {}
+    taken: set[Item | None] = set()
+    whole: set[int] = set()  # the lines on which the items that were given out whole start
+    for index, placement in sorted(enumerate(placements), key=lambda pair: pair[1].inline):
+        copies = _copies(outline, placement)
+        free = [copy for copy in copies if copy not in taken and copy.start not in whole]
+        item = free[0] if free else None
+        if free and max(len(copies), placement.copies) > 1:
+            item = _among_copies(outline, placement, free, len(copies))
+        found[index] = item
+        taken.add(item)
+        whole.update([item.start] if item and not item.part else [])
+    return [found[index] for index in range(len(placements))]
 
-    Exact matches are handed out first, so that one rule's line is never taken for an edited copy of another's.
-    """
-    taken: set[Item] = set()
-    found: list[Item | None] = []
-    for placement in placements:
-        copies = outline.by_key.get(key_at(placement)) or outline.by_key.get(comparable(placement.text), [])
-        item = max(
-            (copy for copy in copies if copy not in taken),
-            key=lambda copy: (
-                not copy.foreign,
-                copy.section == placement.section,
-                copy.text == placement.text,
-                copy.start,
-            ),
-            default=None,
-        )
-        found.append(item)
-        taken.update([item] if item else [])
-    exact = {item.key for item in taken}
-    free = {item: item.key for item in outline.items if item.key not in exact and not item.foreign}
-    for index, placement in enumerate(placements):
-        if not found[index] and key_at(placement) not in exact and (item := _edited(placement, free)):
-            found[index] = item
-            del free[item]
-    return found
+
+def _copies(outline: Outline, placement: Placement) -> list[Item]:
+    key = key_at(placement)
+    excerpts = list(outline.excerpts(key)) if placement.inline else []
+    return excerpts or outline.by_key.get(key) or outline.by_key.get(comparable(placement.text), [])
+
+
+def _among_copies(outline: Outline, placement: Placement, free: Sequence[Item], present: int) -> Item | None:
+    """Of equal lines, the one in the same company. If one has gone since, it may have been ours."""
+    around = neighbours_in(outline)
+
+    def company(item: Item) -> int:
+        return sum(map(eq, around.get(item.start, ()), placement.neighbours)) if placement.copies > 1 else 0
+
+    item = max(
+        free,
+        key=lambda each: (
+            not each.foreign,
+            each.section == placement.section,
+            company(each),
+            each.part != "heading",
+            each.text == placement.text,
+            each.start,
+        ),
+    )
+    is_sure = present >= placement.copies or (item.section == placement.section and company(item) == 2)
+    return item if is_sure else None
+
+
+def similar_item(outline: Outline, placement: Placement, others: Collection[str] = ()) -> Item | None:
+    """The likeliest edited copy of a line that `locate` did not find. `others` are the keys of other rules' lines."""
+    key = key_at(placement)
+    items = [item for item in outline.statements if not item.foreign]
+    if placement.inline:
+        items = [item.excerpt(*span) for item in (*items, *outline.labels) for span in sentence_spans(item.text)]
+    free = {item.key: item for item in items if item.key not in others and item.key != key}
+    free = {other: item for other, item in free.items() if mark_of(other) not in placement.lookalikes}
+    scores = _likeness(key, list(free))
+    return free[max(scores, key=scores.__getitem__)] if scores else None
+
+
+def doubt_about(rule: Rule, placement: Placement, outline: Outline, others: Collection[str]) -> Doubt | None:
+    """None if the line is certainly in its file, or if nothing there is like it."""
+    if rule.project and Path(placement.file).is_relative_to(rule.project) and not exists(Path(rule.project)):
+        return Doubt(rule.id, placement, None)
+    if any(locate(outline, [placement])) or not (item := similar_item(outline, placement, others)):
+        return None
+    line = MemoryLine(
+        id=digest(placement.file, item.sentence),
+        text=printable(item.sentence),
+        file=placement.file,
+        line=item.start + 1,
+        section=printable(item.section),
+        form=placement.form,
+        scope=rule.scope,
+        project=rule.project,
+    )
+    return Doubt(rule.id, placement, line)
+
+
+def doubts_of(rule: Rule, rules: Iterable[Rule]) -> list[Doubt]:
+    """The doubts about all of one rule's lines."""
+    others = keys_by_file(rules)
+    found = (doubt_about(rule, each, _outline(each), others.get(each.file, ())) for each in rule.placements)
+    return list(filter(None, found))
+
+
+def keys_by_file(rules: Iterable[Rule]) -> dict[str, set[str]]:
+    keys: dict[str, set[str]] = {}
+    for placement in (placement for rule in rules for placement in rule.placements):
+        keys.setdefault(placement.file, set()).add(key_at(placement))
+    return keys
+
+
+def _outline(placement: Placement) -> Outline:
+    return parse(read_text(Path(placement.file)))
 
 
 def key_at(placement: Placement) -> str:
@@ -63,8 +157,8 @@ def key_at(placement: Placement) -> str:
 
 
 def lookalikes(key: str, others: Sequence[str]) -> list[str]:
-    """Those of the other keys that could one day be mistaken for an edited copy of this one."""
-    return [other for other in _edits_of(key, others) if other != key]
+    """Those of the other keys that are like this one, and so would be asked about if it went."""
+    return [other for other in _likeness(key, others) if other != key]
 
 
 def mark_of(key: str) -> str:
@@ -72,44 +166,19 @@ def mark_of(key: str) -> str:
     return digest(key, length=8)
 
 
-def neighbours_in(outline: Outline) -> dict[Item, tuple[str, str]]:
-    """For each item, the marks of those above and below it; "" at either end of the file."""
-    marks = ["", *(mark_of(item.key) for item in outline.items), ""]
-    return dict(zip(outline.items, zip(marks, marks[2:], strict=False), strict=True))
+def neighbours_in(outline: Outline) -> dict[int, tuple[str, str]]:
+    """By the line on which a statement starts, the marks of those above and below it; "" at either end of the file."""
+    marks = ["", *(mark_of(item.key) for item in outline.statements), ""]
+    return dict(zip((item.start for item in outline.statements), zip(marks, marks[2:], strict=False), strict=True))
 
 
-def _edited(placement: Placement, free: Mapping[Item, str]) -> Item | None:
-    scores = _edits_of(key_at(placement), list(free.values()))
-    likely = [item for item, key in free.items() if key in scores and mark_of(key) not in placement.lookalikes]
-    likely.sort(key=lambda item: -scores[item.key])
-    if not likely or (len(likely) > 1 and scores[likely[0].key] - scores[likely[1].key] < _MARGIN):
-        return None
-    return likely[0]
-
-
-def _edits_of(key: str, others: Sequence[str]) -> dict[str, float]:
-    """Those of the other keys that read as light edits of this one, each with its similarity, nearest first."""
+def _likeness(key: str, others: Sequence[str]) -> dict[str, float]:
+    """Those of the other keys that are spelt much like this one or hold it, with their similarity, nearest first."""
     if len(key) > _LONGEST:
         return {}
-    near = process.extract(key, others, scorer=fuzz.ratio, score_cutoff=_NEAR, limit=20)
-    scores = {other: score for other, score, _ in near if _is_light_edit(key, other)}
-    for other, _, _ in process.extract(key, others, scorer=Prefix.similarity, score_cutoff=len(key), limit=20):
-        if _ADDITION.fullmatch(other, len(key)):
-            scores.setdefault(other, fuzz.ratio(key, other))
-    return scores
-
-
-def _is_light_edit(old: str, new: str) -> bool:
-    """A typo, a changed word in a long line, or a few words more or less; never the opposite."""
-    old_words, new_words = re.findall(r"\w+", old), re.findall(r"\w+", new)
-    if old_words != new_words and sorted(old_words) == sorted(new_words):
-        return False  # "use npm, not pnpm"
-    if old_words and new_words[: len(old_words)] == old_words:
-        return True
-    if has_negation(old) != has_negation(new):
-        return False
-    shared = LCSseq.similarity(old_words, new_words)
-    return fuzz.ratio(old, new) >= _SAME or shared == min(len(old_words), len(new_words)) >= 4
+    near = process.extract(key, others, scorer=fuzz.ratio, score_cutoff=_NEAR, limit=None)
+    holding = [other for other in others if key in other and f" {key}" in f" {other}"] if " " in key else []
+    return {other: score for other, score, _ in near} | {other: fuzz.ratio(key, other) for other in holding}
 
 
 def text_at(rule: Rule, placement: Placement) -> str:
@@ -117,68 +186,129 @@ def text_at(rule: Rule, placement: Placement) -> str:
     return rule.text if rule.status == "applied" else placement.text
 
 
+def rule_text_at(rule: Rule, placement: Placement, words: str) -> str:
+    """The rule's text if its line had these words: without a lead such as "In `src/**`: ", and with a skill's steps."""
+    lead = text_for(replace(rule, text=""), target_of(placement))
+    return words.removeprefix(lead) + rule.text[len(opening(rule.text, placement.form)) :]
+
+
 def placement_of(line: MemoryLine) -> Placement:
-    """A line as a placement that knows its lookalikes, so that none is taken for it should it be deleted."""
-    outline, key = parse(read_text(Path(line.file))), comparable(line.text)
-    heirs = set() if key in outline.by_key else _in_place_of(line, outline)
+    """A line as a placement that knows its copies and lookalikes, so that none is taken for it should it be deleted."""
+    placement = Placement(file=line.file, text=line.text, form=line.form, section=line.section)
+    outline, key = _outline(placement), comparable(line.text)
+    whole, excerpts = outline.by_key.get(key, []), list(outline.excerpts(key))
+    inline = bool(excerpts) and (not whole or any(each.start == line.line - 1 for each in excerpts))
+    copies = len(excerpts if inline else whole)
+    heirs = set() if copies else _in_place_of(line, outline)
     marks = tuple(mark_of(other) for other in lookalikes(key, list(outline.by_key)) if other not in heirs)
-    return Placement(file=line.file, text=line.text, form=line.form, section=line.section, lookalikes=marks)
+    placement = replace(placement, lookalikes=marks, inline=inline)
+    return replace(placement, copies=copies, neighbours=line.neighbours) if copies > 1 else placement
 
 
 def _in_place_of(line: MemoryLine, outline: Outline) -> set[str]:
     """The keys of the items that stand where a line stood when it was read, other than its neighbours themselves."""
     above, below = line.neighbours
-    return {
-        item.key
-        for item, (over, under) in neighbours_in(outline).items()
-        if (over == above or under == below) and mark_of(item.key) not in line.neighbours
-    }
+    around = neighbours_in(outline)
+    near = (item for item in outline.statements if around[item.start][0] == above or around[item.start][1] == below)
+    return {item.key for item in near if mark_of(item.key) not in line.neighbours}
 
 
 def relocated(rule: Rule, line: MemoryLine) -> Rule:
-    """The rule as standing at this line, if it has left its own places.
+    """The rule as being at this line too, if the line is in a file that the rule does not know.
 
-    Someone has moved it to another file, or has put back the hand-written line that it once replaced.
+    Someone has moved it to another file, has put back the hand-written line that it once replaced, or names its copy
+    in another checkout.
     """
-    if not line.file or not rule.placements or any(map(_stands, rule.placements)):
+    present = tuple(filter(is_present, rule.placements))
+    if not line.file or not rule.placements or (present and not _is_copy(line, present)):
         return rule
     there = replace(placement_of(line), time=rule.placements[0].time)
     if line.rule:
         there = replace(there, text=rule.placements[0].text)
-    if not _stands(there):
+    if not is_present(there):
         return rule
+    if present:
+        targets = (*rule.targets, target_of(there)) if rule.targets else ()
+        return replace(rule, placements=(*rule.placements, there), targets=targets)
     left = {each.file for each in rule.placements}
     targets = tuple(dict.fromkeys(target_of(there) if each.file in left else each for each in rule.targets))
-    return replace(rule, scope=line.scope, project=line.project, placements=(there,), targets=targets)
+    return replace(rule, scope=line.scope, placements=(there,), targets=targets)
 
 
-def _stands(placement: Placement) -> bool:
-    return any(locate(parse(read_text(Path(placement.file))), [placement]))
+def _is_copy(line: MemoryLine, placements: Sequence[Placement]) -> bool:
+    """Whether the line's file is one of the placements' files in another worktree or clone."""
+    files = [Path(each.file) for each in placements]
+    if identity(Path(line.file)) in map(identity, files):
+        return False
+    return _in_repository(Path(line.file)) in map(_in_repository, files)
 
 
-def with_moved_lines(lines: list[MemoryLine], rules: Sequence[Rule]) -> list[MemoryLine]:
-    """Give each rule that has left all its files the line in another file that has its very words.
+def _in_repository(file: Path) -> tuple[str, str]:
+    """What a file has in common with its copies in other checkouts."""
+    checkout = checkout_of(file.parent)
+    return repository_of(checkout), os.path.relpath(file, checkout)
 
-    A line that is only similar will not do: in another file, it may always have been there.
+
+def is_present(placement: Placement) -> bool:
+    return any(locate(_outline(placement), [placement]))
+
+
+def with_moved_lines(places: Places, lines: list[MemoryLine], rules: Sequence[Rule]) -> list[MemoryLine]:
+    """Give rules the lines that have their very words in other files, where those files stand for their own.
+
+    One is the same file in another checkout. Another, for a rule that has left all its files, is a file that speaks
+    for the same folder. Anywhere else, such as in a sibling package, the words may always have been there.
     """
     written = {line.rule for line in lines}
-    lost = {key_at(rule.placements[0]): rule for rule in rules if rule.placements and rule.id not in written}
-    if not lost:
-        return lines
+    by_key: dict[str, list[Rule]] = {}
+    for rule in rules:
+        for key in {key_at(each) for each in rule.placements if each.form not in WHOLE_FILE}:
+            by_key.setdefault(key, []).append(rule)
     found = []
     for line in lines:
-        key = comparable(line.text)
-        has_moved = key in lost and _may_have_moved(lost[key], line)
-        found.append(_claimed(line, lost.pop(key)) if has_moved else line)
+        candidates = by_key.get(comparable(line.text), ()) if by_key and not line.rule else ()
+        owners = (
+            rule
+            for rule in candidates
+            if _is_copy(line, rule.placements) or (rule.id not in written and _has_same_reach(places, rule, line))
+        )
+        owner = next(owners, None) if line.form not in WHOLE_FILE else None
+        if owner:
+            written.add(owner.id)
+            scope = owner.scope if line.form == "list" else line.scope  # a list has no paths of its own
+            found.append(
+                replace(line, id=owner.id, rule=owner.id, text=text_at(owner, owner.placements[0]), scope=scope)
+            )
+        else:
+            found.append(line)
     return found
 
 
-def _may_have_moved(rule: Rule, line: MemoryLine) -> bool:
-    is_item = line.form not in WHOLE_FILE and rule.placements[0].form not in WHOLE_FILE
-    return is_item and not line.rule and (not line.project or rule.project in ("", line.project))
+def _has_same_reach(places: Places, rule: Rule, line: MemoryLine) -> bool:
+    old, new = Path(rule.placements[0].file), Path(line.file)
+    if old == new:
+        return False  # `locate` has looked there
+    if rule.scope == "user" or not line.project:
+        return rule.scope == "user" and not line.project and bool(readers_of(places, old) & readers_of(places, new))
+    return _in_repository(working_folder(old) / "_") == _in_repository(working_folder(new) / "_")
 
 
-def _claimed(line: MemoryLine, rule: Rule) -> MemoryLine:
-    """A list knows no paths of its own, so there the rule keeps its scope. Elsewhere the file decides."""
-    scope = rule.scope if line.form == "list" and line.project == rule.project else line.scope
-    return replace(line, id=rule.id, rule=rule.id, text=text_at(rule, rule.placements[0]), scope=scope)
+def lines_left(rules: Sequence[Rule], lines: Iterable[MemoryLine]) -> dict[str, list[MemoryLine]]:
+    """For each retired rule that memory still has, its lines.
+
+    Besides those that wait for `apply`, these are its words wherever it held, as after a checkout. Those do not count
+    for a rule that began as a hand-written line, since that may have been retired as the spare copy.
+    """
+    retired = {rule.id: rule for rule in rules if rule.status == "retired"}
+    by_key: dict[str, list[Rule]] = {}
+    for rule in (rule for rule in retired.values() if all(version.time for version in rule.versions)):
+        for text in {opening(rule.text, "skill"), text_for(rule, Target(file=""))}:
+            by_key.setdefault(key_of(text), []).append(rule)
+    left: dict[str, list[MemoryLine]] = {}
+    for line in lines if retired else ():
+        if line.rule in retired:
+            left.setdefault(line.rule, []).append(line)
+        for rule in () if line.rule else by_key.get(comparable(line.text), ()):
+            if same_project(rule.project, line.project) and not line.folder:
+                left.setdefault(rule.id, []).append(line)
+    return left

@@ -1,24 +1,28 @@
 """Working out the edits that bring files into line with rules. Nothing here writes."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from ..agents.registry import AGENTS
 from ..config import Config
 from ..errors import WriteError
+from ..markdown.edit import lines_under
+from ..markdown.outline import parse
 from ..markdown.text import bare, printable, split_lines
 from ..model import FileChange, Move, Placement, Rule, Status, Target
 from .formats import FORMATS, WHOLE_FILE, globs_of, render_file, text_for
 from .list_files import edit_items
-from .loading import loading_notes
+from .loading import generated_notes, loading_notes
+from .locate import Doubt, doubt_about, keys_by_file, locate
 from .moves import make_moves
 from .redirects import Redirects
 from .single_rule_files import edit_whole_file, fingerprint, update_index
-from .workspace import FileDraft, FileEdit, PendingEdit, RulesRefusedError, Workspace, check_writable
+from .workspace import FileDraft, FileEdit, Moving, PendingEdit, RulesRefusedError, Workspace, check_writable
 
-__all__ = ["Blocked", "FileEdit", "Plan", "is_settled", "plan_rules"]
+__all__ = ["Blocked", "Doubt", "FileEdit", "Plan", "is_settled", "plan_rules"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +47,8 @@ class Plan:
     """A sentence for each check that comes into force, or ends."""
     moved: tuple[str, ...] = ()
     """The ids of the moves that it makes, or gives up because their lines have changed."""
+    doubts: tuple[Doubt, ...] = ()
+    """Questions for the reviewer. Until one is answered, its rule is in `blocked` and changes no file."""
 
 
 def is_settled(rule: Rule) -> bool:
@@ -54,20 +60,26 @@ def is_settled(rule: Rule) -> bool:
 
 
 def plan_rules(
-    config: Config, rules: Iterable[Rule], contents: Sequence[FileChange] = (), moves: Sequence[Move] = ()
+    config: Config,
+    rules: Iterable[Rule],
+    contents: Sequence[FileChange] = (),
+    moves: Sequence[Move] = (),
+    known: Iterable[Rule] = (),
 ) -> Plan:
     """The edits after which each rule's placements agree with its targets, and `contents` and `moves` are made.
 
     Settled rules cause no edit, but they tell which lines and files are ours: pass them all before a write.
     One that is settled yet `approved` was asked for again, so a line of it that was deleted by hand comes back.
+    `known` are further rules, whose lines are never taken for edited copies of these rules' lines.
     """
     rules = list(rules)
+    everyone = list({rule.id: rule for rule in (*known, *rules)}.values())
     refused: dict[tuple[str, Path], str] = {}
     while True:
         # A refusal can change what is right in other files, so plan again without the refused edits.
-        known = len(refused)
-        plan = _Planner(config, rules, refused).plan(contents, moves)
-        if len(refused) == known:
+        earlier = len(refused)
+        plan = _Planner(config, rules, everyone, refused).plan(contents, moves)
+        if len(refused) == earlier:
             return plan
 
 
@@ -86,7 +98,11 @@ def _fulfils(placement: Placement, rule: Rule, target: Target) -> bool:
 class _Planner:
     """One attempt at a plan. What cannot be done goes into `refused`, by rule and real file."""
 
-    def __init__(self, config: Config, rules: Sequence[Rule], refused: dict[tuple[str, Path], str]) -> None:
+    def __init__(
+        self, config: Config, rules: Sequence[Rule], everyone: Sequence[Rule], refused: dict[tuple[str, Path], str]
+    ) -> None:
+        self._everyone = everyone
+        self._doubts: list[Doubt] = []
         self._config = config
         self._rules = rules
         self._refused = refused
@@ -115,7 +131,14 @@ class _Planner:
         blocked = (Blocked(rule, str(path), f"{shorten(path)} {why}") for (rule, path), why in self._refused.items())
         left = (Blocked("", file, f"{shorten(file)} {why}") for file, why in moved.refused)
         changed = (new for old, new in zip(self._rules, map(self._outcome, revised), strict=True) if new != old)
-        return Plan(tuple(edits), (*blocked, *left), tuple(changed), tuple(notes), moved=tuple(moved.settled))
+        return Plan(
+            tuple(edits),
+            (*blocked, *left),
+            tuple(changed),
+            tuple(notes),
+            moved=tuple(moved.settled),
+            doubts=tuple(self._doubts),
+        )
 
     def _assign(self, rule: Rule) -> Rule:
         """Turn what a rule still wants into pending edits. Gives the rule with the targets that it will really have."""
@@ -135,15 +158,62 @@ class _Planner:
         # A rule that cannot arrive at its new place does not leave its old one, and nothing points to a missing file.
         stuck = [target for path, target in targets.items() if (rule.id, path) in self._refused]
         homeless = any(target.form in ("note", "skill") for target in stuck)
+        done = {path for path, held in old.items() if len(held) == 1 and path in targets}
+        done = {path for path in done if not settled and _fulfils(old[path][0], rule, targets[path])}
+        moving = self._moving(rule, old, targets)
+        on_hold = self._in_doubt(rule, {path: held for path, held in old.items() if path not in done})
+        on_hold |= homeless or bool(moving and moving.nested and (rule.id, moving.file) in self._refused)
         self._stay(rule, ())
         for path in targets | old:
             target, held = targets.get(path), old.get(path, [])
-            done = target is not None and len(held) == 1 and _fulfils(held[0], rule, target)
-            if (done and not settled) or homeless or (rule.id, path) in self._refused or (stuck and not target):
+            if on_hold or path in done or (rule.id, path) in self._refused or (stuck and not target):
                 self._stay(rule, held)
             else:
-                self._pending.setdefault(path, []).append(PendingEdit(rule, target, tuple(held)))
+                self._pending.setdefault(path, []).append(PendingEdit(rule, target, tuple(held), moving))
         return rule
+
+    @cached_property
+    def _keys(self) -> dict[Path, set[str]]:
+        """The keys of all rules' lines, by real file."""
+        keys: dict[Path, set[str]] = {}
+        for file, found in keys_by_file(self._everyone).items():
+            keys.setdefault(self._workspace.real(file), set()).update(found)
+        return keys
+
+    def _in_doubt(self, rule: Rule, old: Mapping[Path, Sequence[Placement]]) -> bool:
+        """Whether one of the lines that are to change is not certainly there, nor certainly gone."""
+        earlier = len(self._doubts)
+        for path, held in old.items():
+            for placement in held:
+                if doubt := doubt_about(rule, placement, parse(self._text(path)), self._keys.get(path, ())):
+                    self._doubts.append(doubt)
+                    self._refused[rule.id, path] = f"{doubt.reason} {doubt.advice(self._config.places)}"
+        return len(self._doubts) > earlier
+
+    def _moving(self, rule: Rule, old: Mapping[Path, Sequence[Placement]], new: Mapping[Path, Target]) -> Moving | None:
+        """The item that leaves one file for another, if any. It is refused where its children could not follow."""
+        arriving = [target for path, target in new.items() if path not in old]
+        to_own_file = any(target.form in WHOLE_FILE for target in arriving)
+        found = []
+        for path, held in old.items():
+            if arriving and (path not in new or to_own_file) and held[0].form not in WHOLE_FILE:
+                outline = parse(self._text(path))
+                if item := locate(outline, held)[0]:
+                    found.append(Moving(path, held[0].text, item.sentence, lines_under(outline, item)))
+                    under = {each.key for each in outline.statements if item.end <= each.start < item.children_end}
+                    if found[-1].nested and to_own_file:
+                        why = "has lines under this one, which a file of one rule cannot take. Move their section."
+                        self._refused[rule.id, path] = why
+                    elif under & self._keys.get(path, set()):
+                        self._refused[rule.id, path] = "has another rule under this one. Move or retire that first."
+        return max(found, key=lambda each: len(each.nested), default=None)
+
+    def _text(self, path: Path) -> str:
+        """With any stray bytes as they are. A file that cannot be read is reported when its turn comes."""
+        try:
+            return self._workspace.draft(path).text
+        except WriteError:
+            return ""
 
     def _stay(self, rule: Rule, placements: Sequence[Placement]) -> None:
         self._placed.setdefault(rule.id, []).extend(placements)
@@ -160,6 +230,7 @@ class _Planner:
             placed = self._edit(draft, pending)
             if draft.before != draft.after:
                 check_writable(path)
+                draft.notes += generated_notes(self._config, path, draft.before)
             if draft.after and arriving:
                 draft.notes += loading_notes(self._config, path, draft.after, form, [job.rule for job in arriving])
         except RulesRefusedError as refusal:
@@ -196,11 +267,22 @@ class _Planner:
         job = next((job for job in pending if job.target), None)
         if not job or not job.target:
             return ""
+        lines: list[str] = []
         for agent, files in self._redirects.hidden_by(draft.path).items():
+            names = [Path(os.path.relpath(file, draft.path.parent)).as_posix() for file in files]
             reader = AGENTS[agent].title
-            draft.notes.append(f"It starts by importing {files[0].name}, which {reader} would otherwise stop reading.")
-            names = (Path(os.path.relpath(file, draft.path.parent)).as_posix() for file in files)
-            return "".join("@" + name.replace(" ", "\\ ") + "\n" for name in names)
+            if draft.path.name in AGENTS[agent].instructions.importing_names:
+                draft.notes.append(
+                    f"It starts by importing {files[0].name}, which {reader} would otherwise stop reading."
+                )
+                lines += ("@" + name.replace(" ", "\\ ") for name in names)
+            else:
+                draft.notes.append(
+                    f"{reader} will load this file in place of {names[0]}, so it starts by saying to read that."
+                )
+                lines += (f"Read `{name}` first: its instructions hold too." for name in names)
+        if lines:
+            return "".join(f"{line}\n" for line in dict.fromkeys(lines))
         return FORMATS[job.target.form].header(globs_of(job.rule.scope))
 
     def _update_indexes(self) -> None:

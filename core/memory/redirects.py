@@ -43,7 +43,9 @@ class Redirects:
     def _in_an_import(self, rule: Rule, target: Target, path: Path) -> Target | None:
         """A file that this one imports, and that has the line already or is to get it."""
         if path not in self._imports:
-            files = [*chain(*self.hidden_by(path).values()), *imports_with_rules(self._places, path)]
+            hidden = self.hidden_by(path).items()
+            imported = (files for agent, files in hidden if path.name in INSTRUCTIONS[agent].importing_names)
+            files = [*chain(*imported), *imports_with_rules(self._places, path)]
             self._imports[path] = [self._workspace.real(str(file)) for file in files]
         if not self._imports[path]:
             return None
@@ -65,5 +67,5 @@ class Redirects:
     def hidden_by(self, path: Path) -> dict[str, list[Path]]:
         """For each agent, the files that it would stop loading if the plan created this one."""
         if path not in self._hidden:
-            self._hidden[path] = {} if exists(path) else hidden_by(self._places, path, self._coming)
+            self._hidden[path] = {} if exists(path) else hidden_by(self._workspace.config, path, self._coming)
         return self._hidden[path]

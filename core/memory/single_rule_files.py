@@ -1,17 +1,19 @@
 """Editing a file that is one rule: an auto-memory entry, a skill or a topic note."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import dropwhile
 from pathlib import Path
 
 from .. import clock
 from ..errors import WriteError
 from ..ids import digest
 from ..markdown import front_matter
-from ..markdown.edit import change_items, insert_items
+from ..markdown.edit import change_items, drop_empty_sections, insert_items
 from ..markdown.escaping import comparable, escape, key_of, markup_in, one_line
 from ..markdown.outline import Item, parse
-from ..markdown.text import bare, is_blank, split_lines, usual_ending
+from ..markdown.text import bare, is_blank, join_like, split_lines, usual_ending
 from ..model import Form, Placement, Rule, Target
 from .formats import FORMATS, INDEX, description_of, opening, render_file, render_index_line
 from .locate import locate
@@ -40,7 +42,7 @@ def edit_whole_file(draft: FileDraft, job: PendingEdit) -> Placement | None:
     created = draft.after is None or (old is not None and old.created)
     if job.target is None:
         if old and draft.after is not None:
-            _withdraw(draft, old, untouched and created)
+            _withdraw(draft, job.rule, old, untouched and created)
         return None
     content = render_file(job.rule, job.target)
     if not old and (source := _content_to_restore(draft, job.rule, job.target)):
@@ -67,15 +69,40 @@ def _content_to_restore(draft: FileDraft, rule: Rule, target: Target) -> str:
     return seat.source if seat and seat.text == rule.text and seat.remainder == fingerprint(draft.text) else ""
 
 
-def _withdraw(draft: FileDraft, old: Placement, is_ours: bool) -> None:
+def _withdraw(draft: FileDraft, rule: Rule, old: Placement, is_ours: bool) -> None:
     outline = parse(draft.text)
     (item,) = locate(outline, [old])
     if is_ours or (item and not old.created and _is_bare_entry(draft.text, old.form, item)):
         draft.after = None
         return
-    text = change_items(outline, {item: None}) if item else draft.text
+    ours = {item} if item else set()
+    if old.created:  # with its reasons and steps, where they are as we wrote them
+        written = parse(render_file(replace(rule, text=old.text), Target(file=old.file, form=old.form)))
+        ours |= {each for each in outline.items if each.key in written.by_key}
+    text = change_items(outline, dict.fromkeys(ours))
+    if old.created:
+        text = _without_headings(text, {section.title for section in written.sections})
+    if _describes(text, old):
+        left = statement(text)
+        text = front_matter.set_value(text, "description", description_of(left.text if left else "Notes."))
     draft.after = draft.encoded(text)
     draft.notes.append("The file stays, because it holds words that saidonce did not write. Remove it if you arrival.")
+
+
+def _without_headings(text: str, titles: Collection[str]) -> str:
+    """The title says the rule again, so it goes in any case. Another heading goes if nothing is left under it."""
+    outline = parse(drop_empty_sections(text, titles))
+    title = next((each for each in outline.sections if each.level == 1 and each.title in titles), None)
+    if title is None:
+        return outline.text
+    rest = dropwhile(is_blank, outline.lines[title.body :])
+    return join_like(text, [*outline.lines[: title.start], *rest])
+
+
+def _describes(text: str, old: Placement) -> bool:
+    """Whether the front matter's description is the rule."""
+    said = {comparable(description_of(old.text)), comparable(one_line(old.text))}
+    return comparable(" ".join(front_matter.values(text, "description"))) in said
 
 
 def _is_bare_entry(text: str, form: Form, item: Item) -> bool:
@@ -89,8 +116,7 @@ def _is_bare_entry(text: str, form: Form, item: Item) -> bool:
 def _reworded(text: str, old: Placement, new: str) -> str:
     outline = parse(text)
     (item,) = locate(outline, [old])
-    description = comparable(" ".join(front_matter.values(text, "description")))
-    described = description in (comparable(description_of(old.text)), comparable(one_line(old.text)))
+    described = _describes(text, old)
     markdown = escape(opening(new, old.form), markup_in(item.text) if item else ())
     if item:
         text = change_items(outline, {item: markdown})

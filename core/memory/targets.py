@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 from pathlib import Path
 
 from ..agents.instructions import Instructions, RuleFolder
@@ -12,8 +13,11 @@ from ..ids import digest, slugify
 from ..markdown.outline import parse
 from ..markdown_files import exists, files_below, find_files, identity, read_text, real_file, resolved
 from ..model import Form, Kind, Placement, Target
-from .agents import INSTRUCTIONS, folder_for, form_of, imports_of
+from .agents import INSTRUCTIONS, folder_for, form_of, hidden_by, imports_of, reads
 from .formats import FORMATS, INDEX, expand_braces, globs_in, globs_of
+
+_COMMON = "AGENTS.md"
+"""The file that most agents read."""
 
 
 def choose_targets(
@@ -26,8 +30,13 @@ def choose_targets(
     agents: Sequence[str],
     file: str = "",
     section: str = "",
+    folder: str = "",
+    fewest: bool = False,
 ) -> tuple[Target, ...]:
-    """Where a rule goes. With no project, every scope is the user's. Raises `InputError` if there is no such place."""
+    """Where a rule goes. With no project, every scope is the user's. Raises `InputError` if there is no such place.
+
+    A plain project rule goes to the files of the subfolder `folder`. With `fewest`, agents share files where they can.
+    """
     if scope not in ("user", "project") and not globs_of(scope):
         raise InputError(f"{scope!r} is not a scope. Use `user`, `project` or `path:GLOB`, such as `path:src/**`.")
     if file:
@@ -35,7 +44,7 @@ def choose_targets(
     agents = agents or config.agents
     if unknown := [agent for agent in agents if agent not in INSTRUCTIONS]:
         raise InputError(f"There is no memory file for {unknown[0]!r}. The agents are {', '.join(INSTRUCTIONS)}.")
-    root = Path(project) if project else None
+    root = Path(project, folder if (kind, scope) == ("claude-md", "project") else "") if project else None
     home = None if scope == "user" else root
     readers = [INSTRUCTIONS[agent] for agent in agents]
     own = _own_file(config, slugify(slug, 60), kind, home, readers)
@@ -44,6 +53,8 @@ def choose_targets(
     files = [_agent_file(config, each, root, home is None, globs_of(scope), shared) for each in readers]
     listed = _distinct(config.places, filter(None, files))
     imported = {identity(each) for path in listed for each in imports_of(config.places, path)}
+    if fewest and home and not own and not globs_of(scope):
+        listed = _fewest(config, agents, home, listed)
     kept = {path: form for path, form in listed.items() if not _repeats(config.places, path, listed, imported)}
     targets = (
         *filter(None, [own]),
@@ -127,6 +138,22 @@ def _agent_file(
     if globs and agent.rule_folder and (folder := agent.folder_for(config, agent.rule_folder.form, root)):
         return _file_for_globs(folder, agent.rule_folder, globs)
     return agent.project_target(config.places, root, shared) if root else users
+
+
+def _fewest(config: Config, agents: Sequence[str], root: Path, own: dict[Path, Form]) -> dict[Path, Form]:
+    """The fewest files that reach all the agents. Of such sets, one that hides nothing and creates the least."""
+    options = own | _distinct(config.places, [root / _COMMON])
+
+    def cost(files: Sequence[Path]) -> tuple[bool, int]:
+        new = [file for file in files if not exists(file)]
+        return any(hidden_by(config, file, ()) for file in new), len(new)
+
+    for size in range(1, len(own) + 1):
+        for files in sorted(combinations(options, size), key=cost):
+            targets = [Target(file=str(file), form=options[file]) for file in files]
+            if (set(files) == set(own) or not cost(files)[0]) and all(reads(config, each, targets) for each in agents):
+                return {file: options[file] for file in files}
+    return own
 
 
 def _file_for_globs(folder: Path, rules: RuleFolder, globs: list[str]) -> Path:

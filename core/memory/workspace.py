@@ -33,12 +33,25 @@ class FileEdit:
 
 
 @dataclass(frozen=True, slots=True)
+class Moving:
+    """An item on its way from one file to another, as it is written now."""
+
+    file: Path
+    text: str
+    """What its placement says."""
+    markdown: str
+    nested: tuple[str, ...]
+    """All that is under it."""
+
+
+@dataclass(frozen=True, slots=True)
 class PendingEdit:
     """One rule's edit in one file: bring it to `target`, or take it out for None. `old` are its present lines."""
 
     rule: Rule
     target: Target | None
     old: tuple[Placement, ...]
+    moving: Moving | None = None
 
 
 class RulesRefusedError(WriteError):
@@ -94,6 +107,8 @@ class Workspace:
     def check_place(self, path: Path) -> None:
         """Folders that agents own are made as needed. Any other is the user's, and if it is gone it stays gone."""
         places = self.config.places
+        if not path.name.isprintable() or path.name != path.name.strip():
+            raise WriteError("is no sound name for a file. If a link leads there, mend the link.")
         if any(path.is_relative_to(resolved(agent.home(places))) for agent in AGENTS.values()):
             return
         folder = next((each.parent for each in path.parents if each.name in AGENT_FOLDERS), path.parent)

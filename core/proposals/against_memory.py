@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
+from ..agents import NAMES
 from ..config import Config
 from ..markdown.escaping import key_of
 from ..markdown.outline import parse
 from ..markdown_files import read_text
-from ..memory.agents import readers_of
-from ..memory.locate import locate, placement_of
-from ..model import Choice, MemoryLine, Proposal, Wordings
+from ..memory.agents import reads
+from ..memory.locate import locate, placement_of, similar_item
+from ..model import Choice, MemoryLine, Proposal, Target, Wordings
 from ..store import Store
 from ..text.similarity import best_matches, likely_relation, restatements
 from .actions import ACTIONS
@@ -67,9 +68,11 @@ def _edited_line(old: MemoryLine, lines: dict[str, MemoryLine]) -> MemoryLine | 
     """The line that `old` has become. A hand-written line's id comes from its words, so an edit changes it."""
     if old.rule or not old.file:
         return None
-    (item,) = locate(parse(read_text(Path(old.file))), [placement_of(old)])
+    outline, placement = parse(read_text(Path(old.file))), placement_of(old)
+    item = locate(outline, [placement])[0] or similar_item(outline, placement)
     place = (old.file, item.start + 1) if item else None
-    return next((each for each in lines.values() if (each.file, each.line) == place), None)
+    there = [each for each in lines.values() if (each.file, each.line) == place]
+    return there[0] if len(there) == 1 else None  # several are the sentences of one paragraph
 
 
 def _said_since(
@@ -83,20 +86,27 @@ def _said_since(
     found = restatements(texts, [line.text for line in memory], limit=8)
     for (proposal, choice), indexes in zip(asked, found, strict=True):
         same = [memory[index] for index in indexes if _covers(memory[index], proposal)]
-        if same and _readers(config, store, same) >= set(config.agents):
+        if same and _readers(config, store, same) >= _needing(config, proposal):
             yield _aimed_at(proposal, choice, same[0])
+
+
+def _needing(config: Config, proposal: Proposal) -> set[str]:
+    told = {each.agent for each in proposal.evidence}.intersection(NAMES)
+    return set(config.agents) if config.agents_are_chosen or not told else told
 
 
 def _readers(config: Config, store: Store, lines: Sequence[MemoryLine]) -> set[str]:
     """The agents that read any of these lines, or will once it is written."""
-    files = {line.file for line in lines if line.file}
-    files |= {target.file for rule in store.rules.many(line.rule for line in lines) for target in rule.targets}
-    return {agent for file in files for agent in readers_of(config.places, Path(file))}
+    forms = {line.file: line.form for line in lines if line.file}
+    forms |= {
+        target.file: target.form for rule in store.rules.many(line.rule for line in lines) for target in rule.targets
+    }
+    return {agent for agent in NAMES if reads(config, agent, [Target(file=file, form=forms[file]) for file in forms])}
 
 
 def _covers(line: MemoryLine, proposal: Proposal) -> bool:
     """Whether the line holds wherever the proposal would."""
-    is_local = proposal.scope != "user" and line.project == proposal.project
+    is_local = proposal.scope != "user" and not line.folder and line.applies_to(proposal.project)
     return line.scope == "user" or (is_local and line.scope in ("project", proposal.scope))
 
 
@@ -117,7 +127,9 @@ def against_memory(proposals: Sequence[Proposal], memory: Sequence[MemoryLine]) 
     """Leave out what memory says already, and turn what it contradicts into a replacement."""
     kept = []
     for project in dict.fromkeys(each.project for each in proposals):
-        lines = [line for line in memory if line.scope == "user" or line.project == project]
+        lines = [
+            line for line in memory if not line.folder and (project or not line.project) and line.applies_to(project)
+        ]
         said = {key_of(line.text) for line in lines}
         group = [each for each in proposals if each.project == project and key_of(each.wordings.b) not in said]
         matches = best_matches([each.wordings.b for each in group], [line.text for line in lines], limit=4)

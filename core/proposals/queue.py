@@ -5,6 +5,7 @@ from typing import Literal
 from ..model import Decision, Proposal, Verdict
 from ..store import Store
 from .history import history_of
+from .scope import within_its_evidence
 
 State = Literal["pending", "accepted", "rejected", "skipped"]
 
@@ -18,7 +19,7 @@ REVIEWER = "reviewer"
 
 def save(store: Store, *proposals: Proposal) -> None:
     """Add these proposals, or replace those with the same ids."""
-    store.proposals.put(*proposals)
+    store.proposals.put(*map(within_its_evidence, proposals))
 
 
 def withdraw(store: Store, *ids: str) -> list[str]:

@@ -89,7 +89,7 @@ def drop_answered(store: Store) -> None:
 
 def reaches(line: MemoryLine, critique: Critique) -> bool:
     """Whether the agent that was criticised had the line before it. If not, the line was not ignored but misplaced."""
-    return line.scope == "user" or not line.project or critique.project in ("", line.project)
+    return line.applies_to(critique.project, critique.folder)
 
 
 def reopening(line: MemoryLine, evidence: Sequence[Critique], offered: Proposal | None) -> Proposal:
@@ -105,7 +105,6 @@ def reopening(line: MemoryLine, evidence: Sequence[Critique], offered: Proposal 
         section=line.section,
         belief=0.8,
     )
-    misplaced = not all(reaches(line, critique) for critique in evidence)
     return replace(
         proposal,
         id=digest("ignored", line.id, evidence[0].turn, length=8),
@@ -113,7 +112,8 @@ def reopening(line: MemoryLine, evidence: Sequence[Critique], offered: Proposal 
         relation="ignored",
         subjects=(line,),
         evidence=tuple(evidence),
-        scope="user" if misplaced else proposal.scope,
+        scope=line.scope,
+        project=line.project or proposal.project,
     )
 
 

@@ -18,7 +18,7 @@ from ..markdown_files import exists, identity, read_text, why_unreadable
 from ..memory.formats import INDEX, WHOLE_FILE, text_for
 from ..memory.single_rule_files import linked_entries
 from ..model import Choice, Critique, Decision, MemoryLine, Proposal, Rule, Verb, Version
-from ..projects import project_of
+from ..projects import checkout_of
 from ..proposals.history import history_of
 from ..review import Review
 from ..review.review import resolve_id
@@ -144,7 +144,7 @@ def line_named(review: Review, name: str, also: Iterable[str] = ()) -> MemoryLin
 
 def _find(config: Config, store: Store, name: str, also: Iterable[str]) -> tuple[list[Row], Row]:
     place = file_and_line(config.places, name)
-    rows = rows_in_store(config, store, [*also, project_of(place[0].parent)] if place else also)
+    rows = rows_in_store(config, store, [*also, checkout_of(place[0].parent)] if place else also)
     return rows, _row_at(rows, *place) if place else _row_with_id(rows, name)
 
 
@@ -208,8 +208,9 @@ _DONE = {
 _STATUS = {
     "applied": "It is applied.",
     "approved": "It is approved, and waits to be written.",
+    "retiring": "It is to be retired, but a file may still hold it.",
     "retired": "It is retired.",
-    "missing": "It was written, but no file holds it now.",
+    "missing": "It was written, but no file has its words now.",
     "by-hand": "It was written by hand or by an agent, so there is no proposal or decision behind it.",
 }
 

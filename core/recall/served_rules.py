@@ -6,18 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..config import Config
+from ..ids import slugify
 from ..markdown_files import why_unreadable
-from ..memory.formats import WHOLE_FILE, opening, text_for
+from ..memory.formats import WHOLE_FILE
 from ..memory.inventory import memory_files, read_memory
-from ..memory.targets import target_of
+from ..memory.locate import doubts_of, rule_text_at
 from ..model import MemoryLine, Rule
+from ..projects import same_project
 from ..proposals.relapses import line_of
 from ..store import Store
 
 
 def rules_in_scope(rules: Iterable[Rule], project: str) -> list[Rule]:
     """The user's and this project's, retired ones too: their lines must not be taken for those of others."""
-    return [rule for rule in rules if rule.scope == "user" or rule.project == project]
+    return [rule for rule in rules if rule.scope == "user" or same_project(rule.project, project)]
 
 
 def served_rules(config: Config, rules: Sequence[Rule], project: str) -> list[Rule]:
@@ -30,14 +32,14 @@ def _served_from(memory: Iterable[MemoryLine], rules: Sequence[Rule]) -> list[Ru
     lines: defaultdict[str, list[MemoryLine]] = defaultdict(list)
     for line in memory:
         lines[line.rule].append(line)
-    found = (_as_written(rule, lines[rule.id]) if _is_written(rule) else rule for rule in rules)
+    found = (_as_written(rule, lines[rule.id], rules) if _is_written(rule) else rule for rule in rules)
     return [rule for rule in found if rule and rule.status != "retired"]
 
 
 def served_memory(config: Config, store: Store, project: str) -> list[MemoryLine]:
     """The served rules and the hand-written lines, which an agent's suggestion must not repeat."""
     rules = rules_in_scope(store.rules.all(), project)
-    memory = read_memory(config, [project], rules)
+    memory = read_memory(config, [project], rules, labels=True)
     return [*map(line_of, _served_from(memory, rules)), *(line for line in memory if not line.rule)]
 
 
@@ -52,17 +54,17 @@ def _is_written(rule: Rule) -> bool:
     return rule.status == "applied" and bool(rule.placements)
 
 
-def _as_written(rule: Rule, lines: Sequence[MemoryLine]) -> Rule | None:
-    homes = [place for place in rule.placements if place.form in WHOLE_FILE]
-    if homes:  # its other lines only point to that file
-        lines = [line for line in lines if line.form in WHOLE_FILE]
-    if not lines:
-        return rule if any(why_unreadable(Path(place.file)) for place in homes or rule.placements) else None
-    edited = next((line for line in lines if line.text != rule.text), None)
-    if edited is None:
+def _as_written(rule: Rule, lines: Sequence[MemoryLine], rules: Sequence[Rule]) -> Rule | None:
+    """Where only a similar line is left, that is served as the hand-written line that it is, under its own id."""
+    homes = tuple(place for place in rule.placements if place.form in WHOLE_FILE)  # other lines only point to these
+    places = homes or rule.placements
+    if any(line.form in WHOLE_FILE or not homes for line in lines) or any(
+        why_unreadable(Path(each.file)) for each in places
+    ):
         return rule
-    if edited.form == "skill":
-        steps = rule.text.partition("\n")[2]
-        return replace(rule, text=f"{opening(edited.text, 'skill')}\n{steps}".strip())
-    paths = text_for(replace(rule, text=""), replace(target_of(rule.placements[0]), form=edited.form))
-    return replace(rule, text=edited.text.removeprefix(paths))
+    for doubt in doubts_of(replace(rule, placements=places), rules):
+        if line := doubt.line:
+            text = rule_text_at(rule, doubt.placement, line.text)
+            place = replace(doubt.placement, text=line.text)
+            return replace(rule, id=line.id, text=text, slug=slugify(text), why="", how="", placements=(place,))
+    return None

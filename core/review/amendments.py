@@ -12,19 +12,20 @@ from ..errors import InputError, NotFoundError
 from ..ids import digest, slugify
 from ..markdown_files import resolved
 from ..memory.agents import readers_of
-from ..memory.formats import WHOLE_FILE
+from ..memory.formats import FORMATS, WHOLE_FILE
 from ..memory.locate import placement_of, relocated
 from ..memory.plan import is_settled, plan_rules
 from ..memory.positions import seat_of
 from ..memory.targets import choose_targets, target_of
 from ..memory.write import WRITES
-from ..model import Choice, Form, Kind, MemoryLine, Placement, Proposal, Rule, RuleChange, Target, Verb, Version
+from ..model import Choice, MemoryLine, Placement, Proposal, Rule, RuleChange, Target, Verb, Version
+from ..projects import project_of, same_project
 from ..proposals.actions import ACTIONS
 from ..proposals.history import history_of
 from ..store import Store
 from .drafts import Draft, checked, draft_of_proposal, draft_of_rule
-
-_KIND_OF: dict[Form, Kind] = {"auto-memory": "memory", "skill": "skill", "note": "note"}
+from .own_sentence import replaced_span
+from .reach import agents_not_reached, agents_that_needed, other_projects, package_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,9 +52,9 @@ def rule_of_line(line: MemoryLine) -> Rule:
         id=line.id,
         text=line.text,
         slug=slugify(line.text),
-        kind=_KIND_OF.get(line.form, "claude-md"),
+        kind=FORMATS[line.form].kind,
         scope=line.scope,
-        project=line.project,
+        project=line.project and project_of(line.project),
         targets=(target_of(placement),) if line.file else (),
         placements=(placement,) if line.file else (),
         status="applied",
@@ -73,7 +74,7 @@ def added(config: Config, store: Store, draft: Draft, proposal: Proposal | None 
     if twin:
         files = {target.file for target in twin.targets}
         targets = (*twin.targets, *(target for target in rule.targets if target.file not in files))
-        rule = _with_status(replace(twin, targets=targets, agents=tuple(dict.fromkeys(twin.agents + rule.agents))))
+        rule = with_status(replace(twin, targets=targets, agents=tuple(dict.fromkeys(twin.agents + rule.agents))))
         rule = wanted_again(config, rule)
     return with_proposal(rule, proposal) if proposal else rule
 
@@ -99,18 +100,21 @@ def revised(config: Config, rule: Rule, draft: Draft) -> Rule:
             agents=draft.agents,
             file=draft.file,
             section=draft.section,
+            folder=draft.folder,
+            fewest=draft.agents == draft.needed_by and not config.agents_are_chosen,
         )
     versions = rule.versions
     if draft.text != rule.text:
         versions += (Version(text=draft.text, time=clock.now()),)
     changed = replace(rule, text=draft.text, slug=slug, kind=draft.kind, scope=draft.scope, project=project)
-    return _with_status(replace(changed, agents=draft.agents, targets=targets, versions=versions))
+    return with_status(replace(changed, agents=draft.agents, targets=targets, versions=versions))
 
 
 def wanted_again(config: Config, rule: Rule) -> Rule:
     """The rule as waiting to be written, if a line of it was deleted by hand."""
     waiting = replace(rule, status="approved")
-    return waiting if plan_rules(config, [waiting]).edits else rule
+    plan = plan_rules(config, [waiting])
+    return waiting if plan.edits or plan.doubts else rule
 
 
 def retired(rule: Rule) -> Rule:
@@ -148,7 +152,7 @@ def _also_for_readers_of(config: Config, rule: Rule, other: Rule) -> Rule:
         )
     files = {target.file for target in rule.targets}
     targets = (*rule.targets, *(each for each in more if each.file not in files))
-    return _with_status(replace(rule, targets=targets, agents=tuple(dict.fromkeys(rule.agents + agents))))
+    return with_status(replace(rule, targets=targets, agents=tuple(dict.fromkeys(rule.agents + agents))))
 
 
 def with_proposal(rule: Rule, proposal: Proposal) -> Rule:
@@ -190,15 +194,71 @@ def accepted(config: Config, store: Store, proposal: Proposal, draft: Draft) -> 
     if proposal.relation == "conflicts":  # the old check guards the opposite of the new text
         subjects = [replace(rule, check=None) for rule in subjects]
     if not action.changes_subjects or not subjects:
-        return [added(config, store, draft, proposal)]
+        rule = added(config, store, draft, proposal)
+        return [rule, *(_in_other_projects(config, store, proposal, draft) if proposal.scope != "user" else ())]
     if action.retires and draft.choice and draft.text == proposal.wordings[draft.choice]:
         rules = [retired(rule) for rule in subjects]
     elif len({rule.id for rule in subjects}) > 1:
         rules = merged(config, subjects, draft)
     else:
-        rule = revised(config, subjects[0], draft)
+        rule, text = _own_part(store, proposal, subjects[0], draft.text)
+        rule = _for_all_told(config, revised(config, rule, replace(draft, text=text)), proposal, draft)
         rules = [wanted_again(config, rule) if rule.status == "applied" else rule]
+        rules += _in_other_projects(config, store, proposal, draft) if draft.scope == subjects[0].scope else ()
     return [with_proposal(rule, proposal) for rule in rules]
+
+
+def _own_part(store: Store, proposal: Proposal, rule: Rule, wording: str) -> tuple[Rule, str]:
+    """The rule that a wording replaces, and its new text. Of a hand-written paragraph, that is one sentence."""
+    line = proposal.subjects[0]
+    by_hand = not rule.versions or not rule.versions[0].time
+    if not by_hand or not ACTIONS[proposal.action].is_lesson or proposal.origin == "audit" or line.form in WHOLE_FILE:
+        return rule, wording
+    start, end = replaced_span(rule.text, wording, (each.quote for each in proposal.evidence))
+    if (start, end) == (0, len(rule.text)):
+        return rule, wording
+    sentence = replace(line, id=digest(line.file, rule.text[start:end]), text=rule.text[start:end], rule="")
+    part = adopt(store, sentence)
+    if rule.id not in store.rules and any(each.inline for each in part.placements):
+        return part, wording
+    stop = "" if wording.rstrip()[-1:] in ".!?。" else "."
+    return rule, f"{rule.text[:start]}{wording.strip()}{stop}{rule.text[end:]}"
+
+
+def _for_all_told(config: Config, rule: Rule, proposal: Proposal, draft: Draft) -> Rule:
+    """The rule with targets for the agents that were told and load none of its files, unless the reviewer chose."""
+    here = [each for each in proposal.evidence if rule.scope == "user" or same_project(each.project, rule.project)]
+    agents = () if draft.file or draft.agents != draft.needed_by else agents_not_reached(config, rule, here)
+    if not agents or rule.kind != "claude-md" or not draft.project:
+        return rule
+    folder = proposal.subjects[0].folder
+    more = choose_targets(
+        config,
+        slug=rule.slug,
+        kind=rule.kind,
+        scope=rule.scope,
+        project=draft.project,
+        agents=agents,
+        folder=folder,
+        fewest=True,
+    )
+    files = {target.file for target in rule.targets}
+    targets = (*rule.targets, *(each for each in more if each.file not in files))
+    return with_status(replace(rule, targets=targets, agents=tuple(dict.fromkeys(rule.agents + agents))))
+
+
+def _in_other_projects(config: Config, store: Store, proposal: Proposal, draft: Draft) -> list[Rule]:
+    """A rule of one project, for each other project in which it was said."""
+    if draft.scope == "user" or draft.file or not draft.project:
+        return []
+    rules = []
+    for project, evidence in other_projects(config, proposal, draft.project).items():
+        there = replace(draft, project=project, section="", folder=package_of(project, evidence))
+        if draft.agents == draft.needed_by:
+            told = agents_that_needed(config, evidence)
+            there = replace(there, agents=told or draft.agents, needed_by=told)
+        rules.append(added(config, store, there, proposal))
+    return rules
 
 
 def targets_of(rule: Rule) -> tuple[Target, ...]:
@@ -211,7 +271,7 @@ def changes_to(store: Store, rules: Sequence[Rule]) -> tuple[RuleChange, ...]:
     return tuple(change for change in changes if change.before != change.after)
 
 
-def _with_status(rule: Rule) -> Rule:
+def with_status(rule: Rule) -> Rule:
     rule = replace(rule, status="approved")  # or a retired one would count as wanting no file
     return replace(rule, status="applied") if rule.placements and is_settled(rule) else rule
 

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import get_args
 
 from ..agents import NAMES
+from ..agents.registry import AGENTS
 from ..config import Config
 from ..errors import InputError
 from ..model import Choice, Kind, Proposal, Rule
 from ..projects import project_of
+from .reach import agents_that_needed, package_of
 
 LONGEST_RULE = 4_000
 """Characters. Memory is read at the start of every session, so a paste does not belong in it."""
@@ -33,6 +35,10 @@ class Draft:
     """Empty for the heading that fits best, or for where the rule stands already."""
     name: str = ""
     """For a skill, the name of its folder. Empty for one made from the text."""
+    folder: str = ""
+    """The subfolder whose files a plain project rule goes to; "" for the top."""
+    needed_by: tuple[str, ...] = ()
+    """`agents` as a proposal offered them. Until the reviewer changes those, its evidence decides the files."""
 
 
 def draft_of_rule(config: Config, rule: Rule) -> Draft:
@@ -49,13 +55,16 @@ def draft_of_rule(config: Config, rule: Rule) -> Draft:
 def draft_of_proposal(config: Config, proposal: Proposal, choice: Choice, subject: Rule | None) -> Draft:
     text = proposal.wordings[choice]
     if subject is None:
+        needed_by = agents_that_needed(config, proposal.evidence)
         return Draft(
             text=text,
             choice=choice,
             kind=proposal.kind,
             scope=proposal.scope if proposal.project else "user",
             project=proposal.project or next((each.project for each in reversed(proposal.evidence)), ""),
-            agents=config.agents,
+            agents=needed_by or config.agents,
+            needed_by=needed_by,
+            folder=package_of(proposal.project, proposal.evidence),
             section=proposal.section,
             name=proposal.name,
         )
@@ -63,6 +72,7 @@ def draft_of_proposal(config: Config, proposal: Proposal, choice: Choice, subjec
     # A note or a memory entry is read only on demand. One that is ignored belongs where it always loads.
     kind = "claude-md" if proposal.relation == "ignored" and draft.kind != "skill" else draft.kind
     section = proposal.section if text == subject.text else ""  # the same words can only be a move
+    draft = replace(draft, needed_by=draft.agents)
     return replace(
         draft, text=text, choice=choice, kind=kind, project=draft.project or proposal.project, section=section
     )
@@ -99,7 +109,7 @@ def in_file(config: Config, draft: Draft, file: Path) -> Draft:
     """The draft aimed at a file, with the scope that the file's place implies."""
     places = config.places
     path = places.expand(str(file)).absolute()
-    if any(path.is_relative_to(folder) for folder in (places.claude, places.codex, places.gemini)):
+    if any(path.is_relative_to(agent.home(places)) for agent in AGENTS.values()):
         of_one_project = path.is_relative_to(places.claude / "projects")
         return replace(draft, file=str(path), scope=draft.scope if of_one_project else "user")
     project = project_of(str(path.parent))

@@ -10,6 +10,7 @@ from ..checks.results import RESULTS
 from ..config import Config, load_config
 from ..errors import InputError, NotFoundError, StaleError
 from ..memory.known import known_memory, known_projects
+from ..memory.locate import Doubt, doubts_of, lines_left, placement_of
 from ..memory.plan import Plan, is_settled, plan_rules
 from ..memory.write import reconcile
 from ..model import Choice, Decision, MemoryLine, Proposal, Relapse, Rule, RuleChange, Turn, Verb, Verdict
@@ -21,6 +22,7 @@ from ..store.sessions import Session, sessions
 from ..text.redact import redact
 from . import amendments
 from .amendments import Amendment, adopt, changes_to, restored
+from .doubts import located, without_doubts
 from .drafts import Draft, draft_of_rule
 from .ranking import Entry, Ranker
 from .undo import Reversal, decision_for, next_reversal
@@ -144,7 +146,7 @@ class Review:
             return self.preview_amendment(self.adding(draft))
         change = wanted_change(proposal, draft.choice, draft.text)
         rules = amendments.accepted(self.config, self.store, proposal, draft)
-        return plan_rules(self.config, rules, [change] if change else [])
+        return plan_rules(self.config, rules, [change] if change else [], known=self.rules())
 
     def accept(self, proposal: Proposal, draft: Draft | None = None) -> Decision:
         """Approve a proposal as it was shown. For a `retire`, a text of the reviewer's own rewords the rule instead."""
@@ -221,14 +223,34 @@ class Review:
         return self._amendment("merge", amendments.merged(self.config, rules, draft))
 
     def retiring(self, line: MemoryLine) -> Amendment:
-        return self._amendment("retire", [amendments.retired(adopt(self.store, line))])
+        """Retiring a rule again takes its words out of the files in which they have turned up since."""
+        rule = adopt(self.store, line)
+        if rule.status == "retired" and not rule.placements:
+            left = lines_left([rule], self.memory()).get(rule.id, ())
+            rule = replace(rule, placements=tuple(map(placement_of, left)))
+        return self._amendment("retire", [amendments.retired(rule)])
+
+    def doubts(self, rule_id: str) -> list[Doubt]:
+        """Where this rule's line is not certainly there, nor certainly gone."""
+        rule = self.store.rules.get(rule_id)
+        return doubts_of(rule, self.rules()) if rule else []
+
+    def locating(self, rule_id: str, line: MemoryLine | None) -> Amendment:
+        """Settle a doubt: the rule's line is this one or, for None, none of those in `doubts`."""
+        if (rule := self.store.rules.get(rule_id)) is None:
+            raise NotFoundError("That line is hand-written, so it is where it is. Name a rule by its id.")
+        if line:
+            return self._amendment("edit", [located(rule, line)])
+        return self._amendment("edit", [without_doubts(rule, self.doubts(rule_id))])
 
     def restoring(self, line: MemoryLine, version: int | None = None) -> Amendment:
         """Bring back a version, counted from 1. A rule that was retired or deleted returns to where it stood."""
         return self._amendment("restore", [restored(self.config, self.store, adopt(self.store, line), version)])
 
     def preview_amendment(self, amendment: Amendment) -> Plan:
-        return plan_rules(self.config, [change.after for change in amendment.changes if change.after])
+        return plan_rules(
+            self.config, [change.after for change in amendment.changes if change.after], known=self.rules()
+        )
 
     def commit(self, amendment: Amendment) -> Decision | None:
         """None if it changes nothing."""

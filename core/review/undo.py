@@ -8,7 +8,7 @@ from ..config import Config
 from ..errors import WriteError
 from ..markdown.outline import parse
 from ..markdown.text import decode
-from ..memory.locate import key_at, locate
+from ..memory.locate import locate, similar_item
 from ..memory.plan import FileEdit, plan_rules
 from ..memory.targets import target_of
 from ..memory.write import WRITES, plan_reversal
@@ -69,10 +69,10 @@ def _with_lines_left(change: RuleChange, edits: Sequence[FileEdit]) -> RuleChang
 def _is_left(placement: Placement, edits: Sequence[FileEdit]) -> bool:
     content = next((edit.after for edit in edits if edit.path == placement.file and edit.notes), None)
     try:
-        (item,) = locate(parse(decode(content).text), [placement])
+        outline = parse(decode(content).text)
     except WriteError:
         return False
-    return item is not None and item.key != key_at(placement)
+    return not any(locate(outline, [placement])) and similar_item(outline, placement) is not None
 
 
 def _edits_from_rules(config: Config, store: Store, changes: Sequence[RuleChange]) -> tuple[FileEdit, ...]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..text import visible
-from .options import working_checkout, working_project
+from .options import working_checkout
 from .output import Json, opened, print_json, say, warn
 
 if TYPE_CHECKING:
@@ -31,10 +31,10 @@ def audit(
 
     config = load_config()
     if check:
-        report = auditing.check(config, str(working_checkout()))
+        report = auditing.check(config, working_checkout())
     else:
         with opened(config) as review:
-            report = auditing.audit(review, [working_project()])
+            report = auditing.audit(review, [working_checkout()])
     for reason in report.unread:
         warn(f"Left out: {reason}")
     if as_json:

@@ -37,6 +37,13 @@ def working_project() -> str:
     return project_of(str(current_folder()))
 
 
+def working_checkout() -> str:
+    """The project whose files are at hand: in a worktree, that worktree."""
+    from saidonce.core.projects import checkout_of
+
+    return checkout_of(current_folder())
+
+
 def placed(
     config: "Config",
     draft: "Draft",
@@ -50,14 +57,12 @@ def placed(
     from saidonce.core.review.drafts import in_file
 
     draft = replace(draft, project=draft.project or working_project())
+    if scope:
+        draft = replace(draft, folder="")
+    if agents:
+        draft = replace(draft, needed_by=())
     if file:
         draft = in_file(config, draft, file)
     named = tuple(name.strip() for agent in agents or () for name in agent.split(","))
     given: dict[str, Any] = {"scope": scope, "kind": kind, "section": section, "agents": named or None}
     return replace(draft, **{name: value for name, value in given.items() if value is not None})
-
-
-def working_checkout() -> Path:
-    """The top of the working tree. For a worktree that is not the project, whose files are on another branch."""
-    here = current_folder()
-    return next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)

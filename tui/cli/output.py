@@ -64,11 +64,11 @@ def print_edits(edits: "Sequence[FileEdit]", places: "Places", mask: Callable[[s
     for edit in edits:
         fate = " (new file)" if edit.before is None else " (removed)" if edit.after is None else ""
         say(places.shorten(edit.path) + (fate if edit.changes else ""), bold=True)
+        for note in edit.notes:
+            say(f"  ! {note}", colour="yellow")
         for line in diff_lines(edit):
             mark, colour = _STYLES[line.kind]
             say(f"{line.new or line.old or '':>5} {mark} {mask(line.text)}".rstrip(), colour=colour)
-        for note in edit.notes:
-            say(f"  ! {note}", colour="yellow")
         say()
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..text import visible
-from .options import working_project
+from .options import working_checkout
 from .output import Json, opened, print_json, say
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def why(
     from saidonce.core.provenance.trace import story
 
     with opened() as review:
-        found = provenance.why(review, name, [working_project()])
+        found = provenance.why(review, name, [working_checkout()])
     if as_json:
         print_json(found)
         return

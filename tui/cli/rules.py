@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from saidonce.core.errors import InputError
 from saidonce.core.model import MemoryLine, Rule
 
 from ..text import visible
-from .options import AgentFlag, FileFlag, KindFlag, ScopeFlag, SectionFlag, placed, working_project
+from .options import AgentFlag, FileFlag, KindFlag, ScopeFlag, SectionFlag, placed, working_checkout, working_project
 from .output import Json, opened, print_json, print_plan, say
 
 if TYPE_CHECKING:
@@ -44,6 +45,8 @@ def add(
         say(f"Rule {rule.id} says that already, in {files}.")
     else:
         say(f"Approved rule {rule.id} for {files}. `saidonce apply` writes it.")
+        if rule.project == working_project() != working_checkout() and not file:
+            say("That is the main checkout, from which git brings it here. To write in this worktree, pass --file.")
 
 
 @commands.command("rules")
@@ -52,13 +55,19 @@ def list_rules(
     as_json: Json = False,
 ) -> None:
     """List the rules, with their status and relapses."""
+    from saidonce.core.memory.locate import lines_left
+
     with opened() as review:
         relapses = Counter(relapse.line for relapse in review.relapses())
-        lines = review.memory([working_project()])
+        lines = review.memory([working_checkout()])
         holders: defaultdict[str, list[str]] = defaultdict(list)
         for line in (line for line in lines if line.file):
             holders[line.rule].append(line.file)
-        rows = [_rule_document(rule, relapses[rule.id], holders[rule.id]) for rule in review.rules()]
+        rules = review.rules()
+        holders |= {name: [line.file for line in left] for name, left in lines_left(rules, lines).items()}
+        rows = [_rule_document(rule, relapses[rule.id], holders[rule.id]) for rule in rules]
+        lost = [rule.id for rule in rules if len(holders[rule.id]) < len(rule.placements) and not as_json]
+        doubts = {name: review.doubts(name) for name in lost}
         if everything:
             rows += [_line_document(line, relapses[line.id]) for line in lines if not line.rule]
     if as_json:
@@ -73,6 +82,9 @@ def list_rules(
             notes.append(f"relapses: {row['relapses']}")
         say(f"{row['id']}  {row['status']:<8}  {visible(row['text'], one_line=True)}")
         say(f"{'':{len(row['id']) + 12}}{', '.join(notes)}", colour="cyan")
+        for doubt in doubts.get(row["id"], ()):
+            question = f"{shorten(doubt.placement.file)} {doubt.reason} {doubt.advice(review.config.places)}"
+            say(f"{'':{len(row['id']) + 12}}{question}", colour="yellow")
     if not rows:
         say("No rule yet. Accept a proposal, or write your own with `saidonce add`.")
 
@@ -120,10 +132,24 @@ def restore(
         _commit(review, review.restoring(_line(review, rule_id), version))
 
 
+@commands.command()
+def locate(
+    rule_id: RuleId,
+    place: Annotated[str | None, typer.Argument(metavar="[FILE:LINE]", help="The line that is the rule now.")] = None,
+    gone: Annotated[bool, typer.Option("--gone", help="No similar line is the rule's.")] = False,
+) -> None:
+    """Say where a rule's line is, after it was edited by hand or its project was renamed."""
+    if bool(place) == gone:
+        raise InputError("Give either the line that is the rule now, such as CLAUDE.md:12, or --gone.")
+    with opened() as review:
+        amendment = review.locating(_line(review, rule_id).rule, _line(review, place) if place else None)
+        _commit(review, amendment)
+
+
 def _line(review: "Review", name: str) -> MemoryLine:
     from saidonce.core.provenance.trace import line_named
 
-    return line_named(review, name, [working_project()])
+    return line_named(review, name, [working_checkout()])
 
 
 def _commit(review: "Review", amendment: "Amendment") -> None:
@@ -132,13 +158,19 @@ def _commit(review: "Review", amendment: "Amendment") -> None:
         say("That changes nothing.")
         return
     print_plan(plan, review.config.places)
-    say("Approved. `saidonce apply` writes it." if plan.edits else "Done. No file needs to change.")
+    if plan.edits:
+        say("Approved. `saidonce apply` writes it.")
+    else:
+        say("Approved, but it cannot be written yet." if plan.blocked else "Done. No file needs to change.")
 
 
 def _rule_document(rule: Rule, relapses: int, files: Iterable[str]) -> dict[str, Any]:
     plain = {name: getattr(rule, name) for name in ("id", "text", "status", "kind", "scope", "project", "slug")}
     targets = [target.file for target in rule.targets]
-    return plain | {"files": list(dict.fromkeys(files)), "targets": targets, "relapses": relapses}
+    files = list(dict.fromkeys(files))
+    if rule.status == "retired" and (files or rule.placements):
+        plain["status"] = "retiring"
+    return plain | {"files": files, "targets": targets, "relapses": relapses}
 
 
 def _line_document(line: MemoryLine, relapses: int) -> dict[str, Any]:

@@ -45,7 +45,7 @@ def export(
         ready=ready,
         quotes=not no_quotes and (quotes or form != "pr"),
         project=project,
-        root=working_checkout(),
+        root=Path(working_checkout()),
     )
     with opened() as review:
         report = exporting.export(review, request)

@@ -1,5 +1,6 @@
 """The commands `apply`, `undo` and `redo`."""
 
+import sys
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from saidonce.core.ids import count
 from .output import Yes, confirm, opened, print_edits, print_plan, say, warn
 
 if TYPE_CHECKING:
+    from saidonce.core.memory.plan import Plan
     from saidonce.core.review import Reversal, Review
 
 commands = typer.Typer()
@@ -55,7 +57,9 @@ def _until_fresh(review: "Review", yes: bool, step: Callable[[], None]) -> None:
 
 
 def _apply(review: "Review", yes: bool) -> None:
-    plan = review.plan()
+    from saidonce.core.memory.locate import lines_left
+
+    plan = review.plan() if yes or not sys.stdin.isatty() else _settled(review)
     print_plan(plan, review.config.places)
     files, checks = count(len(plan.edits), "file"), count(len(plan.checks), "check")
     for sentence in plan.checks:
@@ -73,6 +77,21 @@ def _apply(review: "Review", yes: bool) -> None:
         say("Nothing could be written. What was left out stays approved.")
     else:
         say("Nothing to write.")
+    retired = [rule for rule in plan.rules if rule.status == "retired" and not rule.placements]
+    for name, lines in lines_left(retired, review.memory() if retired else ()).items():
+        where = ", ".join(f"{review.config.places.shorten(line.file)}:{line.line}" for line in lines)
+        warn(f"The words of rule {name} are still in {where}. `saidonce retire {name}` takes them out too.")
+
+
+def _settled(review: "Review") -> "Plan":
+    """The plan, once the reviewer has been asked about each line that may be a rule's."""
+    asked = set()
+    while doubt := next((each for each in review.plan().doubts if each.line and each not in asked), None):
+        asked.add(doubt)
+        say(f"{review.config.places.shorten(doubt.placement.file)} {doubt.reason}")
+        is_ours = confirm("Is that line the rule, edited by hand?", yes=False)
+        review.commit(review.locating(doubt.rule, doubt.line if is_ours else None))
+    return review.plan()
 
 
 def _reverse(review: "Review", reversal: "Reversal | None", verb: str, yes: bool) -> None:

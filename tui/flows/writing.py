@@ -9,14 +9,20 @@ from ..dialogs.base import Confirm, Reader
 from ..shell.app import Shell
 from ..widgets.diff import edit_rows, plan_rows
 from ..widgets.rows import BLANK, Row, excerpt, note
+from .doubts import settle
 
 
 async def write(shell: Shell, *, leaving: bool = False) -> bool:
     """Offer the combined diff. False if the user cancelled."""
     review, lead = shell.review, list[Row]()
+    asked = set()
     while True:
         with shell.busy("Working out the diff"):
             plan = await shell.work(review.plan)
+        if doubt := next((each for each in plan.doubts if each not in asked), None):
+            asked.add(doubt)
+            await settle(shell, doubt)
+            continue
         rows = plan_rows(plan, shell.config.places)
         files = count(sum(edit.changes for edit in plan.edits), "file")
         rows = [*(note(each, "agent", "✓") for each in plan.checks), *[BLANK] * bool(plan.checks and rows), *rows]

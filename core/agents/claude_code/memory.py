@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ...config import Config, Places
-from ...markdown_files import exists, files_below, find_files, identity, imported_files, real_file, resolved
+from ...markdown_files import exists, files_below, find_files, identity, imported_files, resolved
 from ...model import Form, Rule, Target
 from ..instructions import Cap, Instructions, PlannedFile, RuleFolder, read_settings
 
@@ -26,6 +26,12 @@ class ClaudeInstructions(Instructions):
     nested_names = ("CLAUDE.md", "AGENTS.md")
     importing_names = ("CLAUDE.md", "CLAUDE.local.md")
     rule_folder = RuleFolder(".claude/rules", ".md", "claude-rule")
+    above_repository = True
+
+    def found(self, places: Places, folder: Path | None, coming: Collection[Path] = ()) -> list[Path]:
+        files = super().found(places, folder, coming)
+        is_off = any(file.name.startswith("CLAUDE.") and not _is_users_own(places, file) for file in files)
+        return [file for file in files if not (is_off and file.name == "AGENTS.md")]
 
     def user_files(self, places: Places) -> list[Path]:
         return [places.claude / "CLAUDE.md", *find_files(places.claude / "rules", "**/*.md")]
@@ -95,7 +101,7 @@ class ClaudeInstructions(Instructions):
         is_projects = path.name == "AGENTS.md" and path.parent != resolved(places.codex)
         if is_projects and any(_relies_on_agents_file(config, rule) for rule in planned.rules):
             files = _claude_files_over(places, _working_folder(path))
-            loaded = (each for file in files for each in (real_file(places, file), *imported_files(places, file)))
+            loaded = (each for file in files for each in (resolved(file), *imported_files(places, file)))
             if files and identity(path) not in map(identity, loaded):
                 yield (
                     f"Claude Code does not read this AGENTS.md while {places.shorten(files[0])} exists. "

@@ -105,7 +105,7 @@ class RunState:
 
 def applies(line: MemoryLine, note: Noted) -> bool:
     """Whether the agent had this line in its memory where the note was said."""
-    return line.scope == "user" or line.project in ("", note.critique.project)
+    return line.applies_to(note.critique.project, note.critique.folder)
 
 
 def headline(proposal: Proposal) -> str:

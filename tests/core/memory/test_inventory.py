@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from saidonce.core.agents.claude_code.memory import auto_memory_folder
 from saidonce.core.memory.inventory import read_memory
 from saidonce.core.model import Placement, Rule
@@ -32,17 +34,65 @@ def test_a_linked_file_is_read_once_and_equal_lines_have_their_own_ids(config, p
     assert one.id != two.id
 
 
-def test_our_line_is_known_after_it_was_moved_and_edited(config, store, project):
+def test_our_line_is_known_after_it_was_moved_and_reformatted(config, store, project):
     (rule,) = apply(config, store, make_rule(config, RULE, project))
-    edited = RULE.replace("calling", "you call")
+    edited = RULE.replace("unit tests", "**unit\n  tests**")
     (project / "CLAUDE.md").write_text(f"## Other\n\n* Mine.\n* {edited}\n")
     mine, ours = read_memory(config, [str(project)], [rule])
-    assert (mine.rule, ours.rule, ours.text, ours.line) == ("", rule.id, edited, 4)
+    assert (mine.rule, ours.rule, ours.text, ours.line) == ("", rule.id, RULE, 4)
 
 
 def test_an_approved_rule_that_is_not_written_has_no_file(config, project):
     rule = make_rule(config, RULE, project)
     assert [(line.rule, line.file) for line in read_memory(config, [str(project)], [rule])] == [(rule.id, "")]
+
+
+SAID = "Use pnpm, not npm."
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (f"<rules>\n- {SAID}\n</rules>\n", SAID),
+        (f"<all>\n  <rules>\n      - {SAID}\n  </rules>\n</all>\n", SAID),
+        (f"<important>\n{SAID}\n</important>\n", SAID),
+        (f"<rules>\n<rule id='1'>{SAID}</rule>\n</rules>\n", SAID),
+        (f"<rule>{SAID}</rule>\n", SAID),
+        ("<never>\n- Commit secrets.\n</never>\n", "Never commit secrets."),
+        (f"> {SAID}\n", SAID),
+        (f"> [!IMPORTANT]\n> {SAID}\n", SAID),
+        (f"## {SAID}\n", SAID),
+        (f"| Topic | Rule |\n|---|---|\n| Packages | {SAID} |\n", SAID),
+        ("| Do | Don't |\n|---|---|\n| Ask | Guess at names |\n", "Do not guess at names"),
+        (f"- ---\n- Note:\n\n  {SAID}\n", SAID),
+    ],
+)
+def test_a_rule_is_known_wherever_an_agent_reads_it(config, project, content, said):
+    (project / "CLAUDE.md").write_text(content)
+    assert [line.text for line in read_memory(config, [str(project)], [], labels=True)][-1:] == [said]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [f"<!--\n- {SAID}\n-->\n", f"<bad_example>\n- {SAID}\n</bad_example>\n", f"| Wrong |\n|---|\n| {SAID} |\n"],
+)
+def test_comments_and_bad_examples_say_nothing(config, project, content):
+    (project / "CLAUDE.md").write_text(content)
+    assert read_memory(config, [str(project)], [], labels=True) == []
+
+
+def test_a_line_applies_where_its_file_loads(config, home, project):
+    for folder in (project.parent, project / "api"):
+        folder.mkdir(exist_ok=True)
+        (folder / "CLAUDE.md").write_text(f"- In {folder.name}.\n")
+    lines = read_memory(config, [str(project)], [])
+
+    def known(*place):
+        return sorted(line.text for line in lines if line.applies_to(*place))
+
+    assert known(str(project)) == known(str(project), "api/src") == ["In api.", "In code."]
+    assert known(str(project), "web") == ["In code."]
+    assert known(str(home / "elsewhere")) == []
 
 
 def test_an_excluded_project_is_not_read(config, project):

@@ -70,11 +70,11 @@ def test_rewording_keeps_the_place_and_the_time(config, store, project, file, mo
     assert new.placements[0].time == old.placements[0].time
 
 
-def test_a_rule_moves_to_another_section_with_the_users_edit(config, store, project, file):
+def test_a_rule_moves_to_another_section_with_the_users_emphasis(config, store, project, file):
     (rule,) = apply(config, store, make_rule(config, RULE, project))
-    file.write_text(file.read_text().replace("unit tests", "fast unit tests"))
+    file.write_text(file.read_text().replace("unit tests", "**unit tests**"))
     (rule,) = apply(config, store, replace(rule, targets=(Target(file=str(file), section="Git"),)))
-    edited = RULE.replace("unit", "fast unit")
+    edited = RULE.replace("unit tests", "**unit tests**")
     assert file.read_text() == f"## Testing\n\n- Use fixtures.\n\n## Git\n\n- Sign commits.\n- {edited}\n"
     assert is_settled(rule)
 
@@ -103,20 +103,21 @@ def test_of_two_equal_lines_the_one_in_the_named_section_goes(config, file):
 
 
 @pytest.mark.parametrize(
-    ("edited", "found"),
+    ("edited", "asked"),
     [
         ("Run the unit tests before you call a change done.", True),
         (f"{RULE} No excuses.", True),
-        ("Never run the unit tests before calling a change done.", False),
+        ("Never run the unit tests before calling a change done.", True),
         ("Run the linter before pushing.", False),
     ],
 )
-def test_a_lightly_edited_line_is_found_and_a_different_one_is_not(config, store, project, file, edited, found):
+def test_a_similar_line_is_asked_about_and_never_removed(config, store, project, file, edited, asked):
     (rule,) = apply(config, store, make_rule(config, RULE, project))
     file.write_text(file.read_text().replace(f"- {RULE}\n", "") + f"- {edited}\n")
-    (rule,) = apply(config, store, retired(rule))
-    assert (edited not in file.read_text()) == found
-    assert (rule.status, rule.placements) == ("retired", ())
+    plan = plan_rules(config, [retired(rule)])
+    assert plan.edits == ()
+    assert [doubt.line.text for doubt in plan.doubts] == [edited] * asked
+    assert [rule.placements for rule in plan.rules] == [()] * (not asked)
 
 
 def test_a_similar_line_of_the_users_is_not_taken_for_ours(config, store, project, file):

@@ -9,6 +9,7 @@ import yaml
 from saidonce.core.agents.claude_code.memory import auto_memory_folder, auto_memory_folders
 from saidonce.core.errors import InputError
 from saidonce.core.memory.inventory import read_memory
+from saidonce.core.memory.loading import loaded_at_start
 from saidonce.core.memory.plan import plan_rules
 from saidonce.core.memory.targets import candidate_files, sections_of
 from support.memory import apply, make_rule, prose, retired, reworded, tree
@@ -64,7 +65,12 @@ def test_a_rule_for_the_home_folder_does_not_become_a_rule_for_every_project(con
 
 def test_a_user_rule_goes_to_each_agents_own_folder(config, home):
     rule = make_rule(config, RULE, scope="user", agents=ALL)
-    assert files_of(rule, home) == [".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md"]
+    assert files_of(rule, home) == [
+        ".claude/CLAUDE.md",
+        ".codex/AGENTS.md",
+        ".gemini/GEMINI.md",
+        ".copilot/copilot-instructions.md",
+    ]
     with pytest.raises(InputError, match="only from a project"):
         make_rule(config, RULE, scope="user", agents=["cursor"])
 
@@ -204,7 +210,18 @@ def test_a_file_of_one_rule_keeps_what_the_user_added(config, store, project, ki
         ({"CLAUDE.md": "- a\n" * 200}, {}, "201 lines is over the advised 200"),
         ({"AGENTS.md": "- a\n", "CLAUDE.local.md": "- b\n"}, {}, "does not read this AGENTS.md"),
         ({"AGENTS.override.md": "- a\n"}, {"agents": ["codex"]}, "AGENTS.override.md"),
-        ({"AGENTS.md": "a" * 20_000, "../../.codex/AGENTS.md": "a" * 20_000}, {"agents": ["codex"]}, "Codex stops"),
+        (
+            {"AGENTS.md": "a" * 20_000, "b/AGENTS.md": "a" * 20_000},
+            {"file": "b/AGENTS.md", "agents": ["codex"]},
+            "Codex stops",
+        ),
+        ({"AGENTS.md": "@CLAUDE.md\n", "CLAUDE.md": "- a\n"}, {"agents": ["codex"]}, "only mentions"),
+        ({"CLAUDE.md": "See AGENTS.md.\n", "AGENTS.md": "- a\n"}, {}, "does not read this AGENTS.md"),
+        ({"docs/style.md": "- a\n"}, {"file": "docs/style.md"}, "No agent loads"),
+        ({".rulesync/rules/overview.md": "- a\n", "CLAUDE.md": "- a\n"}, {}, ".rulesync/rules/overview.md"),
+        ({"CLAUDE.md": "\n\n<!-- Source: ai/base.md -->\n\n- a\n"}, {}, "Its source is ai/base.md"),
+        ({"CLAUDE.md": "# Shop\n\n> This file is auto-generated from `ai/a.yml`.\n"}, {}, "Its source is ai/a.yml"),
+        ({"CLAUDE.md": "<!-- DO NOT EDIT -->\n"}, {}, "may write over"),
         ({".claude/settings.json": '{"autoMemoryEnabled": false}'}, {"kind": "memory"}, "turned off"),
         ({"a.mdc": "---\nalwaysApply: false\n---\n"}, {"file": "a.mdc"}, "only on request"),
         ({".claude/rules/a.md": "---\npaths: src/*\n---\n"}, {"file": ".claude/rules/a.md"}, "match src/*"),
@@ -218,6 +235,65 @@ def test_the_diff_says_when_a_rule_may_not_load(config, project, present, wish, 
     plan = plan_rules(config, [make_rule(config, RULE, project, **wish)])
     assert [note in said for edit in plan.edits for said in edit.notes] == [True]
     assert plan.rules[0].status == "applied"
+
+
+@pytest.mark.parametrize(
+    ("present", "wish"),
+    [
+        ({"AGENTS.md": "a" * 20_000, "../../.codex/AGENTS.md": "a" * 20_000}, {"agents": ["codex"]}),
+        ({"../../.codex/AGENTS.md": "a" * 40_000}, {"agents": ["codex"], "scope": "user"}),
+        ({"AGENTS.override.md": "\n"}, {"agents": ["codex"]}),
+        ({}, {"agents": ["copilot"], "scope": "user"}),
+        ({"CLAUDE.md": "- Do not edit the generated files.\n- Types are generated from the schema.\n"}, {}),
+        ({"CLAUDE.md": "@docs/style.md\n\n- a\n", "docs/style.md": "- b\n"}, {"file": "docs/style.md"}),
+    ],
+)
+def test_a_file_that_loads_gets_no_warning(config, project, present, wish):
+    put(project, present)
+    assert [edit.notes for edit in plan_rules(config, [make_rule(config, RULE, project, **wish)]).edits] == [()]
+
+
+@pytest.mark.parametrize("mention", ["@AGENTS.md:", "@AGENTS.md.", "(@AGENTS.md)", "`@AGENTS.md`"])
+def test_a_mention_that_is_no_import_does_not_count_as_one(config, project, mention):
+    put(project, {"CLAUDE.md": f"- a\n- More is in {mention}\n", "AGENTS.md": "- b\n"})
+    rule = make_rule(config, RULE, project, agents=("claude-code", "codex"))
+    assert files_of(rule, project) == ["CLAUDE.md", "AGENTS.md"]
+
+
+def test_codex_gets_the_rule_in_the_file_that_it_falls_back_to(config, project):
+    put(
+        project,
+        {"TEAM.md": "- a\n", "../../.codex/config.toml": 'project_doc_fallback_filenames = ["X.md", "TEAM.md"]'},
+    )
+    assert files_of(make_rule(config, RULE, project, agents=["codex"]), project) == ["TEAM.md"]
+    (edit,) = plan_rules(config, [make_rule(config, RULE, project, file="AGENTS.md")]).edits
+    assert edit.after.startswith(b"Read `TEAM.md` first")
+    assert "in place of TEAM.md" in edit.notes[0]
+
+
+def test_a_broken_link_makes_no_file_of_an_odd_name(config, project):
+    (project / "CLAUDE.md").symlink_to("AGENTS.md\n")
+    plan = plan_rules(config, [make_rule(config, RULE, project)])
+    assert plan.edits == ()
+    assert "mend the link" in plan.blocked[0].reason
+
+
+def test_what_an_agent_loads_at_the_start(config, home, project):
+    put(home, {".claude/CLAUDE.md": "- a", "code/CLAUDE.md": "- b", "code/AGENTS.md": "- c"})
+    rules = {".claude/rules/all.md": "- d", ".claude/rules/py.md": "---\npaths: '*.py'\n---\n- e"}
+    put(project, {"CLAUDE.md": "@more.md\n\n- f", "more.md": "- g", "AGENTS.md": "- h", "api/CLAUDE.md": "- i"} | rules)
+
+    def loaded(agent):
+        return [os.path.relpath(file, project) for file in loaded_at_start(config, agent, project)]
+
+    assert loaded("claude-code") == [
+        "../../.claude/CLAUDE.md",
+        "../CLAUDE.md",
+        "CLAUDE.md",
+        "more.md",
+        ".claude/rules/all.md",
+    ]
+    assert loaded("codex") == ["AGENTS.md"]
 
 
 def test_a_full_index_is_a_warning(config, project):

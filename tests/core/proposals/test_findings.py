@@ -138,10 +138,10 @@ def test_a_rule_that_keeps_being_ignored_comes_back_once_and_replaces_itself(rev
     assert (review.queue(), len(review.store.relapses)) == ([], 4)
 
 
-def test_a_project_rule_that_is_missed_elsewhere_comes_back_for_the_user_and_is_no_relapse(review, said, home):
+def test_a_project_rule_that_is_missed_elsewhere_comes_back_and_is_no_relapse(review, said, home):
     written(review, said)
     keep(review, proposal("p1", *(said(number, now=True, where=home / "blog") for number in (3, 4))))
-    assert [entry.proposal.scope for entry in review.queue()] == ["user"]
+    assert [entry.proposal.scope for entry in review.queue()] == ["project"]
     assert review.store.relapses.all() == []
 
 

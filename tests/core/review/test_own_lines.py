@@ -166,21 +166,23 @@ def test_rewording_keeps_the_lines_own_import_and_comment_and_lets_no_other_in(r
 
 
 @pytest.mark.parametrize("addition", [" (except in the legacy folder).", ". The lockfile is pnpm's, and CI checks it."])
-def test_a_short_rule_that_was_added_to_is_still_the_rule(review, project, file, addition):
+def test_a_short_rule_that_was_added_to_gets_no_second_copy(review, project, file, addition):
     rule = review.add(Draft(text="Use pnpm, not npm.", project=str(project)))
     write(review)
     file.write_text(edited := file.read_text().replace("not npm.", f"not npm{addition}"))
-    assert [line.rule for line in review.memory()] == [rule.id]
+    assert [doubt.line.line for doubt in review.doubts(rule.id)] == [3]
     undo(review)
     write(review)
     assert file.read_text() == edited
 
 
-def test_a_line_that_was_edited_after_it_was_read_is_replaced_and_not_copied(review, project, file):
+def test_a_line_that_was_edited_after_it_was_read_is_replaced_once_the_reviewer_says_so(review, project, file):
     file.write_text("- First.\n- Use pnpm, not npm, to install packages.\n- Last.\n")
     line = review.memory([str(project)])[1]
     file.write_text("- New.\n" + file.read_text().replace("install", "install all"))
     review.commit(review.editing(line, replace(review.draft_of(line), text="Use pnpm.")))
+    (doubt,) = review.plan().doubts
+    review.commit(review.locating(doubt.rule, doubt.line))
     write(review)
     assert file.read_text() == "- New.\n- First.\n- Use pnpm.\n- Last.\n"
 

@@ -1,0 +1,37 @@
+"""What the evidence says for certain about where a proposal's rule belongs, whatever its distiller chose."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import PurePath
+
+from ..model import Proposal
+from ..projects import project_of, repository_of, says_everywhere, says_only_here
+
+
+def within_its_evidence(proposal: Proposal) -> Proposal:
+    """The proposal, kept from reaching further than what was said."""
+    if proposal.origin not in ("human", "evaluator") or not proposal.evidence:
+        return proposal
+    if proposal.action == "replace" and proposal.relation != "ignored" and _replaces_in_other_package(proposal):
+        return replace(proposal, action="add", section="")
+    if proposal.action == "add" and proposal.scope == "user" and (project := _only_for(proposal)):
+        return replace(proposal, scope="project", project=project)
+    return proposal
+
+
+def _replaces_in_other_package(proposal: Proposal) -> bool:
+    """Whether its line is in the file of a subfolder in which none of the sessions ran."""
+    folders = [PurePath(each.folder) for each in proposal.evidence]
+    return any(
+        line.folder and not any(each.is_relative_to(line.folder) for each in folders) for line in proposal.subjects
+    ) and all(proposal.wordings[proposal.suggested] != line.text for line in proposal.subjects)
+
+
+def _only_for(proposal: Proposal) -> str:
+    """The commonest project, if a quote says "in this repo", or if the several projects are one repository."""
+    projects = Counter(each.project for each in proposal.evidence if each.project)
+    if not projects or any(says_everywhere(each.quote) for each in proposal.evidence):
+        return ""
+    is_local = any(each.local or says_only_here(each.quote) for each in proposal.evidence)
+    is_one = len(projects) > 1 and len({repository_of(project_of(each)) for each in projects}) == 1
+    return project_of(projects.most_common(1)[0][0]) if is_local or is_one else ""
