@@ -152,6 +152,8 @@ ACTIONS = {action.name: action for group in GROUPS.values() for action in group}
 SHARED = ("Every screen", "Moving", "Always")
 """Each other group belongs to the screen or dialog whose `PLACE` is its name."""
 FIXED = frozenset(action.name for action in GROUPS["Always"])
+ESSENTIAL = FIXED | {"accept", "skip", "reject", "write", "undo", "confirm", "palette", "help", "quit"}
+"""Any other action gives up a default key that the user wants. So a key that a release adds breaks no config."""
 
 _NAMED_KEY = re.compile(
     r"((ctrl|alt|shift)\+)*(enter|escape|space|tab|backspace|delete|insert|home|end|pageup|pagedown"
@@ -183,7 +185,12 @@ class Keymap:
         self._keys = {name: _split(action.keys) for name, action in ACTIONS.items()}
         self._keys |= {name: _checked(name, keys) for name, keys in remaps.items()}
         self._remapped = set(remaps)
-        self._actions = {place: self._index(place) for place in {*SCREENS, *GROUPS} - set(SHARED)}
+        places = {*SCREENS, *GROUPS} - set(SHARED)
+        for names in ({action.name for action in actions_of(place)} for place in places):
+            wanted = {key for name in names & self._remapped for key in self._keys[name]}
+            for name in names - self._remapped - ESSENTIAL:
+                self._keys[name] = tuple(key for key in self._keys[name] if key not in wanted)
+        self._actions = {place: self._index(place) for place in places}
 
     def _index(self, place: str) -> dict[str, Action]:
         """Actions by key. A place's own default key wins over a default for moving, or for dialogs in general."""

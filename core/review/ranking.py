@@ -82,7 +82,8 @@ class Ranker:
             entry = _entry(facts, latest.get(facts.proposal.id), *preference_for(facts.sort))
             ranked.append(((entry.rank, facts.tie_break), entry))
         entries = [entry for _, entry in sorted(ranked, key=itemgetter(0), reverse=True)]
-        if any(entry.proposal.distiller == MODEL for entry in entries):  # guesses must not bury what a model has found
+        if any(each.proposal.distiller == MODEL and each.state == "pending" for each in entries):
+            # Guesses must not bury what a model has found.
             entries.sort(key=lambda entry: is_preview(entry.proposal))
         return entries
 

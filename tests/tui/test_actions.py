@@ -43,3 +43,9 @@ def test_a_dialogs_own_keys_win_over_those_for_moving(monkeypatch):
         "page_down",
         "leave",
     ]
+
+
+def test_a_key_that_i_have_given_away_is_taken_from_the_action_that_has_it_by_default():
+    keymap = Keymap({"skip": "i", "accept": "P,enter"})
+    assert [keymap.action("Review", key).name for key in ("i", "P")] == ["skip", "accept"]
+    assert keymap.keys("figures") == () and keymap.key("figures") == ":"

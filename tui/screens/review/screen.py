@@ -79,6 +79,10 @@ def why_not_on(shell: Shell, entry: "Entry | None", action: str) -> str:
     return ""
 
 
+def _by_model(entries: Sequence["Entry"]) -> bool:
+    return any(entry.proposal.distiller == MODEL for entry in entries)
+
+
 class ReviewScreen(MainScreen):
     PLACE = "Review"
     BY_PROJECT = True
@@ -126,7 +130,7 @@ class ReviewScreen(MainScreen):
         if self._project != self.shell.project:
             self._project = self.shell.project
             self.cursor.restart()
-        change = self._follow_open(entries) if not self.field else ""
+        change = self._follow_open(entries, pending) if not self.field else ""
         self.cursor.update(pending, self.wanted)
         self.wanted = ""
         if not self.cursor.query and not self.field:
@@ -156,7 +160,7 @@ class ReviewScreen(MainScreen):
         pending = [each for each in waiting if each.proposal.id == asked_for or concerns(each.proposal, project)]
         return entries, pending, len(waiting) - len(pending)
 
-    def _follow_open(self, entries: dict[str, "Entry"]) -> str:
+    def _follow_open(self, entries: dict[str, "Entry"], pending: Sequence["Entry"]) -> str:
         """Close the open proposal if it was decided elsewhere, or is a preview that a model has overruled. Says which.
 
         Any other change leaves it as the reviewer sees it, and that is what Enter accepts.
@@ -175,6 +179,9 @@ class ReviewScreen(MainScreen):
         if now is None and self.shell.config.distiller != OFFLINE:
             self.cursor.restart()
             return "The model has read the turns behind that preview, so it is gone."
+        if self.cursor.index == 0 and _by_model(pending) and not _by_model(self.cursor.entries):
+            self.cursor.restart()
+            return "The model's first proposals are in. They come before the previews."
         return ""
 
     def _draw(self) -> None:
