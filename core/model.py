@@ -21,7 +21,8 @@ CheckAction = Literal["count", "remind", "block"]
 Choice = Literal["a", "b", "c"]
 Status = Literal["approved", "applied", "retired"]
 Verb = Literal[
-    "accept", "reject", "skip", "add", "edit", "move", "merge", "retire", "restore", "apply", "undo", "redo", "check"
+    "accept", "reject", "skip", "add", "edit", "move", "merge", "retire", "restore", "apply", "undo", "redo", "check",
+    "drop", "split", "join", "propose", "detach", "renew",
 ]  # fmt: skip
 Form = Literal["list", "claude-rule", "auto-memory", "skill", "cursor", "copilot-path", "note"]
 
@@ -418,6 +419,61 @@ class Move:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Relapse:
+    """A critique that says again what memory already says."""
+
+    id: str
+    line: str
+    """The id of the `MemoryLine`."""
+    critique: Critique
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Correction:
+    """The reviewer's word on whether some quotes teach a proposal's lesson, or repeat a line of memory."""
+
+    what: Literal["dropped", "split", "joined", "added", "not-this-line"]
+    subject: str
+    """The id of the proposal or the line."""
+    text: str
+    """Its wording."""
+    quotes: tuple[Critique, ...]
+    proposal: str = ""
+    """For `joined`, the proposal that the quotes came from. For `not-this-line`, the one that they teach instead."""
+
+    @property
+    def belongs(self) -> bool:
+        return self.what in ("joined", "added")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ProposalChange:
+    """A proposal before and after a decision. None stands for no proposal."""
+
+    before: Proposal | None
+    after: Proposal | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Curation:
+    """What a decision did to evidence."""
+
+    changes: tuple[ProposalChange, ...] = ()
+    relapses: tuple[Relapse, ...] = ()
+    """The false ones that it removed."""
+    corrections: tuple[Correction, ...] = ()
+
+    @property
+    def proposals(self) -> list[Proposal]:
+        """Each as it was after, and before. The first is the one that the reviewer was working on."""
+        return [each for change in self.changes for each in (change.after, change.before) if each]
+
+    @property
+    def proposal(self) -> str:
+        return next((each.id for each in self.proposals), "")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Decision:
     """One action of the reviewer's. The log only grows: an undo is a decision that names another."""
 
@@ -433,20 +489,11 @@ class Decision:
     """For `apply`, the `revert` proposals that it carried out."""
     concerns: str = ""
     """For `undo` and `redo`, the decision that is taken back or made again."""
+    curation: Curation | None = None
     moves: tuple[Move, ...] = ()
     """The moves that it approves."""
     moved: tuple[str, ...] = ()
     """For `apply`, the ids of the moves that it made, or gave up because their lines had changed."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Relapse:
-    """A critique that says again what memory already says."""
-
-    id: str
-    line: str
-    """The id of the `MemoryLine`."""
-    critique: Critique
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
