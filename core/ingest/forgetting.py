@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from pathlib import Path, PurePath
 
 from .. import clock
@@ -13,7 +14,7 @@ from ..config import Config
 from ..errors import InputError, NotFoundError
 from ..files import replace_file
 from ..ids import digest
-from ..model import Critique, Proposal, RuleChange, Turn, Wordings
+from ..model import Critique, Curation, Proposal, ProposalChange, RuleChange, Turn, Wordings
 from ..projects import project_of
 from ..proposals.queue import MODEL, OFFLINE, delete, save
 from ..review import Review
@@ -78,6 +79,7 @@ def erase(store: Store, projects: Collection[str] = (), session: str = "") -> Fo
             delete(store, *(name for name, proposal in left.items() if proposal is None))
             _drop_undone_rules(store, {name for name, proposal in left.items() if proposal is None})
             _scrub_verdicts(store, left)
+            _scrub_curations(store, hit, said, projects)
         for run in (each for each in ended if each.agent == RunReader.agent):
             run_log(store.folder, Path(run.id).name).unlink(missing_ok=True)
         with store.transaction():
@@ -158,6 +160,34 @@ def _scrub_verdicts(store: Store, left: dict[str, Proposal | None]) -> None:
             store.decisions.put(replace(decision, verdicts=tuple(verdicts)))
 
 
+def _scrub_curations(
+    store: Store, hit: Callable[[Critique], bool], said: dict[str, str], projects: Collection[str]
+) -> None:
+    """A curation holds proposals as they were, and the quotes that it moved, so that it can be undone."""
+
+    def cleaned(proposal: Proposal | None) -> Proposal | None:
+        touched = proposal and (any(map(hit, proposal.evidence)) or proposal.project in projects)
+        return _without(proposal, hit, said) if proposal and touched else proposal
+
+    for decision in store.decisions.all():
+        if (curation := decision.curation) is None:
+            continue
+        changes = [ProposalChange(before=cleaned(each.before), after=cleaned(each.after)) for each in curation.changes]
+        texts = {each.id: GONE for each in curation.proposals}
+        texts |= {each.after.id: each.after.wordings[each.after.suggested] for each in changes if each.after}
+        corrections = tuple(
+            replace(each, quotes=quotes, text=texts.get(each.subject, each.text))
+            for each in curation.corrections
+            if (quotes := tuple(filterfalse(hit, each.quotes)))
+        )
+        curation = Curation(
+            changes=tuple(each for each in changes if each.before or each.after),
+            relapses=tuple(each for each in curation.relapses if not hit(each.critique)),
+            corrections=corrections,
+        )
+        store.decisions.put(replace(decision, curation=curation))
+
+
 def _delete_copies(copies: list[Path], traces: list[str]) -> int:
     """A copy is damaged or in an old format, so it cannot be edited. One that bears any trace goes whole."""
     spelt = [json.dumps(trace[:80])[1:-1].encode() for trace in traces if trace]
@@ -183,6 +213,7 @@ def expire(store: Store, days: float) -> int:
         backing |= {relapse.critique.turn for relapse in store.relapses.all()}
         intakes = store.table(INTAKES).all()
         old = {turn for intake in intakes if intake.time < limit for turn in intake.turns}
+        old -= {turn for intake in intakes if intake.time >= limit for turn in intake.turns}  # read again since
         dropped = (old - backing).intersection(store.turns.ids())
         store.turns.remove(*dropped)
         noted = store.table(NOTED)

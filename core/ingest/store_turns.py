@@ -36,6 +36,21 @@ def store_turns(store: Store, turns: Sequence[Turn]) -> list[Turn]:
     return new
 
 
+def restore_turns(store: Store, turns: Sequence[Turn]) -> list[Turn]:
+    """Store turns that have expired, and return those that came back. They were counted when they first arrived."""
+    with store.transaction():
+        starts = {session.id: session.first for session in store.table(SESSIONS).all()}  # forgetting removes these
+        stored = set(store.turns.ids())
+        wanted = {turn.id: turn for turn in turns if turn.session in starts and turn.time >= starts[turn.session]}
+        absent = _not_forgotten(store, (turn for name, turn in wanted.items() if name not in stored))
+        restored, _ = _without_copies(absent, _neighbours(store, absent))
+        if restored:
+            store.turns.put(*restored)
+            _note_intake(store, restored, clock.now())
+            set_flag(store, OLDEST, get_flag(store, OLDEST) or clock.now())
+    return restored
+
+
 def oldest_first(turns: Iterable[Turn]) -> list[Turn]:
     return sorted(turns, key=lambda turn: (turn.time, turn.number))
 

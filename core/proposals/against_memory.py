@@ -18,11 +18,12 @@ from ..model import Choice, MemoryLine, Proposal, Target, Wordings
 from ..store import Store
 from ..text.similarity import best_matches, likely_relation, restatements
 from .actions import ACTIONS
+from .corrections import Corrections
 from .history import history_of
 from .queue import save, unjudged
 
 _NARROWEST_LAST: tuple[Choice, ...] = ("b", "a")
-_SAID_SINCE = " Memory has come to say this, and the suggested wording keeps its line."
+SAID_SINCE = " Memory has come to say this, and the suggested wording keeps its line."
 """Ends the `why` of a proposal that `follow_memory` has aimed at a line. It is stored, so it must not change."""
 
 
@@ -54,12 +55,12 @@ def _with_present_line(proposal: Proposal, lines: dict[str, MemoryLine]) -> Prop
         return proposal
     (old,) = proposal.subjects
     new = lines.get(old.id) or _edited_line(old, lines)
-    if new is None and proposal.why.endswith(_SAID_SINCE):
-        return replace(proposal, action="add", relation="new", subjects=(), why=proposal.why.removesuffix(_SAID_SINCE))
+    if new is None and proposal.why.endswith(SAID_SINCE):
+        return replace(proposal, action="add", relation="new", subjects=(), why=proposal.why.removesuffix(SAID_SINCE))
     if new is None or new.text == old.text:
         return proposal
     wordings = proposal.wordings
-    if proposal.relation == "ignored" or proposal.why.endswith(_SAID_SINCE):  # these are made of the line's words
+    if proposal.relation == "ignored" or proposal.why.endswith(SAID_SINCE):  # these are made of the line's words
         wordings = Wordings(*(text.replace(old.text.rstrip("."), new.text.rstrip(".")) for text in astuple(wordings)))
     return replace(proposal, subjects=(new,), wordings=wordings)
 
@@ -83,9 +84,11 @@ def _said_since(
     if not asked or not memory:
         return
     texts = [each.wordings[choice] for each, choice in asked]
+    unrelated = Corrections(history_of(store)).unrelated
     found = restatements(texts, [line.text for line in memory], limit=8)
     for (proposal, choice), indexes in zip(asked, found, strict=True):
         same = [memory[index] for index in indexes if _covers(memory[index], proposal)]
+        same = [line for line in same if proposal.id not in unrelated[line.id]]
         if same and _readers(config, store, same) >= _needing(config, proposal):
             yield _aimed_at(proposal, choice, same[0])
 
@@ -119,7 +122,7 @@ def _aimed_at(proposal: Proposal, choice: Choice, line: MemoryLine) -> Proposal:
         wordings=replace(proposal.wordings, **{choice: line.text}),
         suggested=choice,
         section=line.section,
-        why=proposal.why + _SAID_SINCE,
+        why=proposal.why + SAID_SINCE,
     )
 
 

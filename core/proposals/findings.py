@@ -7,10 +7,11 @@ from functools import cache
 
 from .. import clock
 from ..distill.protocol import Findings
-from ..model import Critique, Decision, MemoryLine, Proposal, Verdict
+from ..model import Critique, Decision, MemoryLine, Proposal, Rule, Verdict
 from ..store import Store
+from .corrections import Corrections, with_evidence, without
 from .evidence import EvidenceIndex, pool
-from .history import history_of
+from .history import History, history_of
 from .queue import MODEL, OFFLINE, save, withdraw
 from .relapses import REOPEN_AFTER, Relapses, line_of, reopening
 
@@ -29,6 +30,7 @@ class Merger:
         self._index: EvidenceIndex | None = None
         self._read_by_model = cache(read_by_model)
         self._decided: set[str] = set()
+        self._corrections = Corrections(History((), (), {}))
         self._accepted: dict[str, tuple[Decision, Verdict]] = {}
         self._complaints: defaultdict[str, list[Critique]] = defaultdict(list)
         self.new: dict[str, None] = {}
@@ -37,7 +39,8 @@ class Merger:
 
     def merge(self, findings: Findings) -> None:
         """Store the proposals and relapses of one step. Call it inside a transaction."""
-        latest = history_of(self._store).latest()
+        history = history_of(self._store)
+        latest, self._corrections = history.latest(), Corrections(history)
         self._decided = set(latest)
         self._accepted = {name: word for name, word in latest.items() if word[0].verb == "accept"}
         self._index = None
@@ -47,7 +50,10 @@ class Merger:
         replacements = {}
         for proposal in findings.proposals:
             answered = self.stored_ids.get(proposal.id) in self._accepted
-            if proposal.relation == "ignored" and proposal.subjects and not answered:
+            arranged = self._arranged_counterpart(proposal)
+            if arranged and not (proposal.relation == arranged.relation == "ignored" and not answered):
+                self._save(proposal, arranged)
+            elif proposal.relation == "ignored" and proposal.subjects and not answered:
                 line = proposal.subjects[0]
                 self._lines.setdefault(line.id, line)
                 self._complaints[line.id] += proposal.evidence
@@ -61,11 +67,21 @@ class Merger:
         found = {self.stored_ids.get(proposal.id) for proposal in findings.proposals}
         self._withdraw({self.stored_ids.get(name, name) for name in findings.withdrawn} - found)
 
+    def _all_overlapping(self, proposal: Proposal) -> list[str]:
+        self._index = self._index or EvidenceIndex(self._store.proposals.all())
+        return self._index.overlapping(proposal)
+
+    def _arranged_counterpart(self, proposal: Proposal) -> Proposal | None:
+        """The reviewer's own grouping of these quotes. It takes in as many of a run's proposals as it covers."""
+        corrections, name = self._corrections, self.stored_ids.get(proposal.id, proposal.id)
+        if corrections.arranged and name not in self._store.proposals:
+            name = corrections.joined.get(name) or next(iter(self._all_overlapping(proposal)), "")
+        return self._store.proposals.get(name) if name in corrections.arranged else None
+
     def _overlapping(self, proposal: Proposal) -> list[Proposal]:
         """Stored proposals with the same quotes, other than those that this run holds to be different lessons."""
-        self._index = self._index or EvidenceIndex(self._store.proposals.all())
         taken = set(self.stored_ids.values())
-        return self._store.proposals.many(name for name in self._index.overlapping(proposal) if name not in taken)
+        return self._store.proposals.many(name for name in self._all_overlapping(proposal) if name not in taken)
 
     def _counterpart(self, proposal: Proposal) -> Proposal | None:
         """The stored proposal that this one continues. One that was judged comes first, so a verdict stays put."""
@@ -78,10 +94,11 @@ class Merger:
         self.stored_ids[proposal.id] = stored.id if stored else proposal.id
         if stored is None:
             kept = replace(proposal, evidence=pool(proposal.evidence), created=proposal.created or clock.now())
-            self.new[kept.id] = None
         elif stored.id in self._accepted:
-            self._add_to_accepted(stored, proposal.evidence)
+            self._add_to_accepted(stored, self._corrections.allowed([stored.id], proposal.evidence, stored.evidence))
             return
+        elif stored.id in self._corrections.arranged:
+            kept = self._added_to_arranged(stored, self._without_overruled(proposal, stored))
         else:
             judged = stored.id in self._decided
             kept = _updated(
@@ -90,9 +107,27 @@ class Merger:
             )
         if kept.distiller != OFFLINE:
             kept = self._absorb_doubles(kept)
-        if stored and kept.occurrences > stored.occurrences and kept.id not in self.new:
+        if self._corrections.touched:
+            names = [stored.id] if stored else self._all_overlapping(kept)
+            allowed = self._corrections.allowed(names, kept.evidence, stored.evidence if stored else ())
+            if not allowed:
+                return
+            kept = with_evidence(kept, allowed) if allowed != kept.evidence else kept
+        if stored is None:
+            self.new[kept.id] = None
+        elif kept.occurrences > stored.occurrences and kept.id not in self.new:
             self.grown[kept.id] = None
         save(self._store, kept)
+
+    def _added_to_arranged(self, stored: Proposal, found: Proposal) -> Proposal:
+        """It keeps its quotes and its words. Only a model that found just this lesson may replace offline words."""
+        allowed = self._corrections.allowed([stored.id], found.evidence, stored.evidence)
+        kept = with_evidence(stored, (*stored.evidence, *without(pool(stored.evidence, allowed), stored.evidence)))
+        agrees = allowed == found.evidence and not without(stored.evidence, allowed)
+        if agrees and found.distiller == MODEL != stored.distiller and found.subjects == stored.subjects:
+            belief = max(found.belief, kept.belief)
+            return replace(found, id=stored.id, created=stored.created, evidence=kept.evidence, belief=belief)
+        return kept
 
     def _absorb_doubles(self, proposal: Proposal) -> Proposal:
         """Take over the offline distiller's other proposals for the same lesson, which would now be doubles."""
@@ -102,6 +137,7 @@ class Merger:
             for other in self._overlapping(proposal)
             if other.distiller == OFFLINE
             and other.id not in self._decided
+            and other.id not in self._corrections.touched
             and other.relation in ("new", proposal.relation)
             and 2 * sum(critique.turn in quoted for critique in other.evidence) > other.occurrences
         ]
@@ -126,7 +162,7 @@ class Merger:
             return
         self.grown[accepted.id] = None
         rules = [rule for rule in self._store.rules.all() if accepted.id in rule.proposals and rule.status != "retired"]
-        if rules:
+        if rules and rules[0].kind != "skill":  # asking for a routine again is no complaint
             self._complaints[rules[0].id] += new
         else:
             save(self._store, replace(accepted, evidence=pool(accepted.evidence, new)))
@@ -138,7 +174,7 @@ class Merger:
         if line is None:
             return
         relapses = Relapses(self._store, self._accepted)
-        new, evidence = relapses.record(line, self._complaints[name])
+        new, evidence = relapses.record(line, self._true_complaints(line, rule))
         self.relapses += len(new)
         stored = relapses.reopened(line)
         if not evidence or (stored is None and len(evidence) < REOPEN_AFTER):
@@ -151,10 +187,22 @@ class Merger:
         if offered:
             self.stored_ids[offered.id] = self.stored_ids[proposal.id]
 
+    def _true_complaints(self, line: MemoryLine, rule: Rule | None) -> Sequence[Critique]:
+        """Without what the reviewer took off this line, or what teaches a proposal that is not about it."""
+        corrections, complaints = self._corrections, self._complaints[line.id]
+        if not corrections.all:
+            return complaints
+        behind = self._store.proposals.many(rule.proposals if rule else ())
+        present = [each for proposal in behind for each in proposal.evidence]
+        present += (relapse.critique for relapse in self._store.relapses.where(line=line.id))
+        others = self._store.proposals.many(corrections.unrelated[line.id])
+        complaints = list(without(complaints, (each for proposal in others for each in proposal.evidence)))
+        return corrections.allowed([line.id, *(each.id for each in behind)], complaints, present)
+
     def _withdraw(self, names: set[str]) -> None:
         own = [
             proposal.id
-            for proposal in self._store.proposals.many(names)
+            for proposal in self._store.proposals.many(names - self._corrections.touched)
             if proposal.distiller == self._distiller
             and not (proposal.relation == "ignored" and any(line.id in self._lines for line in proposal.subjects))
         ]

@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import clock
 from ..ids import count, fresh_id
-from ..model import Decision, Move, Verb, Verdict
+from ..model import Curation, Decision, Move, Verb, Verdict
 from ..store import Store
 
 
@@ -90,11 +90,20 @@ def describe(decision: Decision) -> str:
         return f"apply {count(len(decision.changes) + len(decision.reverts) + len(decision.moved), 'change')}"
     if moves := decision.moves:
         return f'{decision.verb} "{moves[0].title}"' + f" and {len(moves) - 1} more" * (len(moves) > 1)
+    if decision.curation and not decision.verdicts:
+        return _describe_curation(decision.verb, decision.curation)
     if len(decision.verdicts) > 1:
         return f"{decision.verb} {count(len(decision.verdicts), 'proposal')}"
     texts = [rule.text for change in decision.changes for rule in (change.after, change.before) if rule]
     texts += [verdict.offered[verdict.choice or "b"] for verdict in decision.verdicts]
     return f'{decision.verb} "{texts[0]}"' if texts else decision.verb
+
+
+def _describe_curation(verb: Verb, curation: Curation) -> str:
+    first = next(iter(curation.corrections), None)
+    if first and verb in ("drop", "split", "propose"):
+        return f'{verb} {count(len(first.quotes), "quote")} {"for" if first.belongs else "from"} "{first.text}"'
+    return " ".join([verb, *(f'"{each.wordings[each.suggested]}"' for each in curation.proposals[1:2])])
 
 
 PRIOR = 4

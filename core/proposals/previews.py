@@ -6,7 +6,8 @@ from dataclasses import replace
 from ..model import Proposal
 from ..store import Store
 from .actions import ACTIONS
-from .queue import OFFLINE, save, unjudged, withdraw
+from .corrections import touched
+from .queue import OFFLINE, save, withdraw
 
 
 def is_preview(proposal: Proposal) -> bool:
@@ -23,7 +24,8 @@ def overrule_previews(store: Store, read: Collection[str], noted: Collection[str
     """
     with store.transaction():
         gone = []
-        for proposal in filter(_guessed, unjudged(store)):
+        theirs = touched(store)
+        for proposal in (each for each in store.proposals.all() if _guessed(each) and each.id not in theirs):
             confirmed = noted if proposal.relation == "ignored" else ()
             left = tuple(each for each in proposal.evidence if each.turn not in read or each.turn in confirmed)
             if len(left) == proposal.occurrences or (left and not trim):

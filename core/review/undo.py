@@ -31,6 +31,14 @@ class Reversal:
     def summary(self) -> str:
         return describe(self.decision)
 
+    @property
+    def proposal(self) -> str:
+        """The id of the proposal to look at afterwards, if there is one."""
+        verdicts, curation = self.decision.verdicts, self.decision.curation
+        if verdicts:
+            return verdicts[0].proposal if self.verb == "undo" else ""
+        return curation.proposal if curation else ""
+
 
 def next_reversal(config: Config, store: Store, verb: Literal["undo", "redo"]) -> Reversal | None:
     history = history_of(store)
