@@ -120,6 +120,14 @@ class Outline:
     sections: tuple[Section, ...]
     protected: tuple[range, ...]
     """Where a new line would be hidden, or overwritten by another tool. An open one runs past the file's end."""
+    blocks: tuple[Block, ...]
+    """Every top-level block, also those that `sections` leaves out because they are protected."""
+    headings: dict[int, tuple[int, str]]
+    """The same for headings: the level and title of each, by its first line."""
+    enclosed: tuple[range, ...]
+    """What has an opening and a closing line, which must stay in one file: tags, marked blocks and conflicts."""
+    foreign: tuple[range, ...]
+    """The blocks that another tool writes."""
 
     @cached_property
     def statements(self) -> list[Item]:
@@ -169,7 +177,8 @@ def parse(text: str) -> Outline:
     tokens = _parser().parse("\n" * top + "".join(_as_parsed(line) + "\n" for line in lines[top:]))
     code = {number for token in tokens if token.type in ("fence", "code_block") for number in _span(token)}
     prose = [(number, line) for number, line in enumerate(lines) if number >= top and number not in code]
-    wrapped = _wrapped_blocks(prose)
+    tagged = _wrapped_blocks(prose)
+    wrapped = [span for span, name in tagged.items() if not _HOLDS_RULES.fullmatch(name)]
     marked = _marked_blocks(prose, len(lines))
     marked += (span for span in wrapped if lines[span.start].lstrip(" <").startswith(_TOOL_TAGS))
     protected = [*marked, *wrapped, *_merge_conflicts(prose)]
@@ -182,10 +191,13 @@ def parse(text: str) -> Outline:
         *_in_tags(tokens, lines, marked),
         *_one_line_elements(tokens),
     ]
-    titles = {
-        _span(token).start: one_line(tokens[at + 1].content) for at, token in enumerate(tokens) if _is_title(token)
+    blocks = tuple(_blocks(tokens, lines))
+    headings = {
+        _span(token).start: (int(token.tag[1]), one_line(tokens[at + 1].content))
+        for at, token in enumerate(tokens)
+        if _is_title(token)
     }
-    starts, sections = list(titles), ["", *titles.values()]
+    starts, sections = list(headings), ["", *(title for _, title in headings.values())]
 
     def placed(item: Item) -> Item:
         foreign = any(item.start in block for block in marked)
@@ -197,8 +209,12 @@ def parse(text: str) -> Outline:
         items=tuple(item for item, is_aside in found if not is_aside),
         asides=tuple(map(placed, asides)),
         labels=tuple(map(placed, _labels(tokens))),
-        sections=tuple(_sections(tokens, lines, top, protected)),
+        sections=tuple(_sections(blocks, headings, top, protected)),
         protected=tuple(protected),
+        blocks=blocks,
+        headings=headings,
+        enclosed=(*protected, *tagged),
+        foreign=tuple(marked),
     )
 
 
@@ -354,26 +370,32 @@ def _ban_over(tokens: Sequence["Token"], index: int) -> str:
     return ban_of(one_line(tokens[index - 2].content)) if index and tokens[index - 1].type == "heading_close" else ""
 
 
-def _sections(
-    tokens: Sequence["Token"], lines: Sequence[str], top: int, protected: Sequence[range]
-) -> Iterator[Section]:
+def _blocks(tokens: Sequence["Token"], lines: Sequence[str]) -> Iterator[Block]:
     starts = [index for index, token in enumerate(tokens) if not token.level and token.map]
-    heading: tuple[str, int, int, int] | None = ("", 0, top, top)
-    blocks: list[Block] = []
     for index, stop in zip(starts, [*starts[1:], len(tokens)], strict=False):
         token = tokens[index]
-        start, end = _span(token).start, _end(token, lines)
-        closed = any(start in span for span in protected)
-        if closed or token.type == "heading_open":
+        entries = (
+            _span(each).start for each in tokens[index:stop] if each.type == "list_item_open" and each.level == 1
+        )
+        yield Block(token.type.removesuffix("_open"), _span(token).start, _end(token, lines), tuple(entries))
+
+
+def _sections(
+    blocks: Sequence[Block], headings: dict[int, tuple[int, str]], top: int, protected: Sequence[range]
+) -> Iterator[Section]:
+    heading: tuple[str, int, int, int] | None = ("", 0, top, top)
+    own: list[Block] = []
+    for block in blocks:
+        closed = any(block.start in span for span in protected)
+        if closed or block.kind == "heading":
             if heading:
-                yield Section(*heading, tuple(blocks))
-            heading = None if closed else (one_line(tokens[index + 1].content), int(token.tag[1]), start, end)
-            blocks = []
+                yield Section(*heading, tuple(own))
+            level, title = headings.get(block.start, (0, ""))
+            heading, own = None if closed else (title, level, block.start, block.end), []
         else:
-            entries = (each for each in tokens[index:stop] if each.type == "list_item_open" and each.level == 1)
-            blocks.append(Block(token.type.removesuffix("_open"), start, end, tuple(_span(e).start for e in entries)))
+            own.append(block)
     if heading:
-        yield Section(*heading, tuple(blocks))
+        yield Section(*heading, tuple(own))
 
 
 def _marked_blocks(prose: NumberedLines, length: int) -> list[range]:
@@ -404,16 +426,16 @@ def _first_word(label: str) -> str:
     return "".join(re.findall(r"[\w-]+", label.lower())[:1])
 
 
-def _wrapped_blocks(prose: NumberedLines) -> list[range]:
+def _wrapped_blocks(prose: NumberedLines) -> dict[range, str]:
     """From a tag such as `<details>` to its closing tag. A blank line ends an HTML block, but not the element."""
-    blocks = []
+    blocks = {}
     opened: dict[str, list[int]] = {}
     for number, line in prose:
-        if (tag := _TAG.match(line)) and not _HOLDS_RULES.fullmatch(tag[2]):
+        if tag := _TAG.match(line):
             if not tag[1] and f"</{tag[2]}>" not in line:
                 opened.setdefault(tag[2], []).append(number)
             elif tag[1] and opened.get(tag[2]):
-                blocks.append(range(opened[tag[2]].pop(), number + 1))
+                blocks[range(opened[tag[2]].pop(), number + 1)] = tag[2]
     return blocks
 
 

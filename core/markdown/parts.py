@@ -29,17 +29,23 @@ class Part:
 
 
 def sections_in(outline: Outline) -> list[Part]:
-    """Each heading with its subsections. Another tool's block at its end is not part of it."""
-    headings = [section for section in outline.sections if section.level]
-    foreign = _foreign_zones(outline)
-    parts = []
-    for number, section in enumerate(headings):
-        later = (each.start for each in headings[number + 1 :] if each.level <= section.level)
-        end = _before_blanks(outline.lines, next(later, len(outline.lines)))
-        while zone := next((zone for zone in foreign if section.start < zone.start < end <= zone.stop), None):
-            end = _before_blanks(outline.lines, zone.start)
-        parts.append(Part(start=section.start, end=end, heading=section.title, level=section.level))
-    return parts
+    """Each heading with its subsections. It ends inside any tag that holds it, and before another tool's last block."""
+    parts, ends = [], dict.fromkeys(range(1, 7), len(outline.lines))
+    for start, (level, title) in reversed(outline.headings.items()):
+        end = min((span.stop - 1 for span in outline.enclosed if span.start < start < span.stop), default=ends[level])
+        end = _before_blanks(outline.lines, min(end, ends[level]))
+        while span := next((span for span in outline.enclosed if _is_left_out(outline, span, start, end)), None):
+            end = _before_blanks(outline.lines, span.start)
+        parts.append(Part(start=start, end=end, heading=title, level=level))
+        ends |= dict.fromkeys(range(level, 7), start)
+    return parts[::-1]
+
+
+def _is_left_out(outline: Outline, span: range, start: int, end: int) -> bool:
+    """Whether a span opens in these lines and closes after them, or is another tool's and comes last."""
+    return start < span.start < end and (
+        end < span.stop <= len(outline.lines) or (span in outline.foreign and end <= span.stop)
+    )
 
 
 def items_in(outline: Outline) -> Iterator[Part]:
@@ -47,23 +53,19 @@ def items_in(outline: Outline) -> Iterator[Part]:
     for item in outline.items:
         if item.listed:
             yield Part(start=item.start, end=item.children_end, heading=item.section, ban=item.ban)
-    for section in outline.sections:
-        for block, following in zip(section.blocks, (*section.blocks[1:], None), strict=False):
-            if not block.entries:
-                leads = following and ends_in_colon(outline.lines[block.end - 1].strip())
-                yield Part(
-                    start=block.start, end=(following if following and leads else block).end, heading=section.title
-                )
+    heading = ""
+    for block, following in zip(outline.blocks, (*outline.blocks[1:], None), strict=False):
+        if block.start in outline.headings:
+            heading = outline.headings[block.start][1]
+        elif not block.entries:
+            leads = following and following.kind != "heading" and ends_in_colon(outline.lines[block.end - 1].strip())
+            yield Part(start=block.start, end=(following if following and leads else block).end, heading=heading)
 
 
 def part_at(outline: Outline, line: int) -> Part | None:
     """The section whose heading is on this line, or else the innermost item that holds the line."""
-    heading = next((each for each in outline.sections if each.level and each.start <= line < each.body), None)
-    if heading:
-        return next(part for part in sections_in(outline) if part.start == heading.start)
-    return max(
-        (part for part in items_in(outline) if part.start <= line < part.end), key=lambda p: p.start, default=None
-    )
+    parts = sections_in(outline) if line in outline.headings else items_in(outline)
+    return max((part for part in parts if part.start <= line < part.end), key=lambda part: part.start, default=None)
 
 
 def fingerprint(outline: Outline, part: Part) -> str:
@@ -74,10 +76,11 @@ def fingerprint(outline: Outline, part: Part) -> str:
 def check_movable(outline: Outline, part: Part) -> None:
     """Raise a `WriteError`, whose words go on from the file's name, if taking this out would do harm."""
     where = f"line {part.start + 1}"
-    if any(zone.start < part.end and part.start < zone.stop for zone in _foreign_zones(outline)):
+    lines = range(part.start, part.end)
+    if any(span.start < part.end and part.start < span.stop for span in outline.foreign):
         raise WriteError(f"has another tool's block in the part at {where}. Move the parts around that block instead.")
-    if not outline.is_open(part.end) and outline.is_open(part.start):
-        raise WriteError(f"has a code block or a comment that is never closed in the part at {where}. Close it.")
+    if any((span.start in lines) != (span.stop - 1 in lines) for span in outline.enclosed):
+        raise WriteError(f"has a tag or a code block that does not open and close in the part at {where}.")
 
 
 def without_lines(outline: Outline, taken: Collection[int]) -> str:
@@ -119,11 +122,6 @@ def _section_for(outline: Outline, part: Part) -> Section | None:
         return None
     last: Item | None = next((item for item in reversed(outline.items) if item.start < section.blocks[-1].end), None)
     return section if (last.ban if last else "") == part.ban else None
-
-
-def _foreign_zones(outline: Outline) -> list[range]:
-    starts = [item.start for item in outline.items if item.foreign]
-    return [zone for zone in outline.protected if any(start in zone for start in starts)]
 
 
 def _before_blanks(lines: Sequence[str], end: int) -> int:

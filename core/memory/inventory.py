@@ -117,6 +117,12 @@ def _named_files(config: Config, project: str) -> Iterator[MemoryFile]:
 def _lines(file: MemoryFile, held: Sequence[tuple[Rule, Placement]], labels: bool) -> Iterator[MemoryLine]:
     text = read_text(file.path)
     name = str(file.path)
+    if (
+        file.form == "note"
+        and all(each.form != "note" for _, each in held)
+        and any(i.listed for i in parse(text).items)
+    ):
+        file = replace(file, form="list")  # a section that was moved here, or a list written by hand: not one rule
     globs = globs_in(text, file.form)
     scope = f"path:{','.join(globs)}" if globs else "project" if file.project else "user"
     found = locate(parse(text), [placement for _, placement in held]) if held else []

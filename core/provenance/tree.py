@@ -1,6 +1,6 @@
 """Memory as a tree of files, sections and rules, with their sizes and what each agent loads when a session starts."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -13,12 +13,11 @@ from ..llm.prices import count_tokens
 from ..markdown.outline import parse
 from ..markdown.parts import Part, part_at, sections_in
 from ..markdown.text import split_lines
-from ..markdown_files import exists, read_text
-from ..memory.agents import INSTRUCTIONS, form_of, imports_of
-from ..memory.formats import globs_in
-from ..memory.loading import budget_of
+from ..markdown_files import read_text
+from ..memory.loading import budget_of, loaded_at_start
 from ..memory.moves import find_parts
 from ..model import Move
+from ..projects import same_project
 from ..proposals.history import history_of
 from ..review import Review
 from .listing import Row, memory_rows, search
@@ -34,6 +33,8 @@ class Node:
     above: tuple[str, ...] = ()
     """The keys of the nodes that hold it, outermost first."""
     file: str = ""
+    project: str = ""
+    """For a file: whose it is. Empty for the user's own."""
     line: int = 0
     """Where it starts, from 1; 0 for a whole file."""
     lines: int = 0
@@ -72,21 +73,19 @@ class Start:
 @dataclass(frozen=True, slots=True)
 class MemoryTree:
     rows: Sequence[Row]
-    start: Sequence[Start]
     moves: Sequence[Move]
     breaks: Mapping[str, str]
     """For each rule that has a check, how often it was broken before it was written, and after."""
 
     @classmethod
     def of(cls, review: Review, nearby: Sequence[str], project: str = "") -> "MemoryTree":
-        """The user's own memory with one project's, or with all. Sessions are taken to start there, else `nearby`."""
+        """The user's own memory with one project's, or with that of all known projects and those `nearby`."""
         rows = memory_rows(review, nearby)
         if project:
             owners = {row.line.project for row in rows if row.line.scope != "user"}
-            others = {owner for owner in owners if owner and owner != project}
+            others = {owner for owner in owners if owner and not same_project(owner, project)}
             rows = [row for row in rows if row.line.scope == "user" or row.line.project not in others]
-        start = _starts(review.config, project or next(iter(nearby), ""))
-        return cls(rows, list(start), history_of(review.store).waiting_moves(), labels(review.store))
+        return cls(rows, history_of(review.store).waiting_moves(), labels(review.store))
 
     def nodes(self, query: str = "") -> list[Node]:
         """Each node before those that it holds. With a query, only the rules that match, and what holds them."""
@@ -107,22 +106,17 @@ def text_of(node: Node) -> str:
     return "".join(outline.lines[part.start : part.end]) if part else outline.text
 
 
-def _starts(config: Config, project: str) -> Iterator[Start]:
-    for agent, files in _loaded_at_start(config, project).items():
+def starts_in(config: Config, folder: str) -> list[Start]:
+    """What each agent loads when a session starts in this folder or, for "", in any, if it loads anything."""
+    starts = []
+    for name, agent in AGENTS.items():
+        files = loaded_at_start(config, name, Path(folder) if folder else None)
         if texts := [read_text(file) for file in files]:
             lines, tokens = sum(len(split_lines(text)) for text in texts), sum(map(count_tokens, texts))
-            yield Start(
-                agent=agent, title=AGENTS[agent].title, files=tuple(map(str, files)), lines=lines, tokens=tokens
+            starts.append(
+                Start(agent=name, title=agent.title, files=tuple(map(str, files)), lines=lines, tokens=tokens)
             )
-
-
-def _loaded_at_start(config: Config, project: str) -> dict[str, list[Path]]:
-    places, loaded = config.places, {}
-    for agent, reader in INSTRUCTIONS.items():
-        named = (*reader.user_files(places), *(reader.project_files(places, Path(project)) if project else ()))
-        files = [each for each in named if exists(each) and not globs_in(read_text(each), form_of(places, each))]
-        loaded[agent] = list(dict.fromkeys([*files, *(each for file in files for each in imports_of(places, file))]))
-    return loaded
+    return starts
 
 
 def _loose_nodes(title: str, rows: Iterable[Row]) -> list[Node]:
@@ -136,7 +130,12 @@ def _file_nodes(place: str, file: str, rows: Sequence[Row], moves: Sequence[Move
     parts = find_parts(outline, own) if own else {}
     leaving = {n + 1: move for move in own if (part := parts.get(move.id)) for n in range(part.start, part.end)}
     top = Node(key=file, title=place, file=file, lines=budget.lines, tokens=count_tokens(text))
-    top = replace(top, budget=budget.label, over_budget=budget.over)
+    top = replace(
+        top,
+        project="" if rows[0].line.scope == "user" else rows[0].line.project,
+        budget=budget.label,
+        over_budget=budget.over,
+    )
     nodes, open_nodes, keys = [top], [top], set[str]()
     starts: list[tuple[int, Part | Row]] = [(part.start + 1, part) for part in sections_in(outline)]
     for line, each in sorted([*starts, *((row.line.line, row) for row in rows)], key=lambda entry: entry[0]):

@@ -15,20 +15,22 @@ from ..markdown.outline import Outline, parse
 from ..markdown.parts import Part, check_movable, fingerprint, part_at, sections_in
 from ..markdown.text import decode
 from ..markdown_files import exists, identity, read_bytes, real_file
-from ..memory.agents import INSTRUCTIONS, folder_for, form_of, readers_of
+from ..memory.agents import folder_for, readers_of, reads
 from ..memory.formats import FORMATS, globs_of, shorten
 from ..memory.known import known_memory
 from ..memory.loading import budget_of
 from ..memory.moves import POINTERS, find_parts
 from ..memory.plan import Plan, plan_rules
 from ..memory.targets import choose_targets
-from ..model import Decision, Form, Move, Verb
+from ..model import Decision, Form, Move, Target, Verb
+from ..projects import checkout_of
 from ..proposals.history import history_of, new_decision, record
 from ..text.redact import redact
 from .drafts import Draft, in_file
 from .review import Review
 
 _REFERENCE = ("fence", "code_block", "table")
+_LONGEST = 200
 _ROOM = 0.9
 """A slimmed file is to fill no more of its budget than this, so that the next rule does not put it over again."""
 
@@ -129,7 +131,7 @@ def _sections_to_move(config: Config, file: Path, spare: Collection[int]) -> lis
     name = config.places.shorten(file)
     if not budget.over:
         raise InputError(f"{name} has {budget.label}, which is within its budget.")
-    reference = {n for s in outline.sections for b in s.blocks if b.kind in _REFERENCE for n in range(b.start, b.end)}
+    reference = {n for block in outline.blocks if block.kind in _REFERENCE for n in range(block.start, block.end)}
 
     def order(part: Part) -> tuple[bool, int]:
         span = range(part.start, part.end)
@@ -160,10 +162,12 @@ def read_outline(config: Config, file: Path) -> Outline:
 
 
 def _main_sections(outline: Outline) -> Iterator[Part]:
-    """The outermost sections that can move, below a heading that is the title of the whole file."""
+    """The outermost sections that can move. The file's title, or a section too long for one note, goes by its parts."""
     sections = sections_in(outline)
-    while sections and all(map(sections[0].holds, sections)) and len(sections) > 1:
-        del sections[0]
+    parents = {part for part, following in itertools.pairwise(sections) if part.holds(following)}
+    sections = [
+        part for part in sections if part not in parents or (part != sections[0] and part.end - part.start < _LONGEST)
+    ]
     outer: Part | None = None
     for part in sections:
         if part.heading != POINTERS and part.end - part.start > 3 and not (outer and outer.holds(part)):
@@ -195,9 +199,9 @@ def _is_among(move: Move, file: Path, outline: Outline, parts: Sequence[Part]) -
 
 
 def _owner(config: Config, file: Path) -> str:
-    """The project whose file this is; "" for one of the user's own."""
+    """The checkout whose file this is; "" for one of the user's own."""
     draft = in_file(config, Draft(text=""), file)
-    return "" if draft.scope == "user" else draft.project
+    return "" if draft.scope == "user" else checkout_of(file.parent)
 
 
 def _place(config: Config, file: Path, part: Part, to: Destination, taken: Collection[str]) -> tuple[Path, Form]:
@@ -227,7 +231,7 @@ def _place(config: Config, file: Path, part: Part, to: Destination, taken: Colle
 
 def _topic(outline: Outline, part: Part) -> str:
     """What an agent is told that the lines are about: their heading, and those under it."""
-    inner = [each.title for each in outline.sections if each.level and part.start < each.start < part.end]
+    inner = [title for start, (_, title) in outline.headings.items() if part.start < start < part.end]
     topic = part.heading or outline.lines[part.start].strip(" -*+\r\n")
     return shorten(redact(f"{topic} ({', '.join(inner)})" if inner else topic), 160)
 
@@ -237,15 +241,7 @@ def _aimed(config: Config, move: Move, topic: str, path: Path, form: Form, scope
     places, file = config.places, Path(move.file)
     project = _owner(config, file)
     root = Path(project) if project else None
-
-    def finds(agent: str) -> bool:
-        reader = INSTRUCTIONS[agent]
-        folder = reader.folder_for(config, form, root)
-        if folder and path.is_relative_to(folder):
-            return True
-        listed = (*reader.user_files(places), *(reader.project_files(places, root) if root else ()))
-        return form == form_of(places, path) and path in listed and reader.is_written_for(places, path)
-
+    found = all(reads(config, agent, [Target(file=str(path), form=form)]) for agent in readers_of(places, file))
     name = path.relative_to(root).as_posix() if root and path.is_relative_to(root) else places.shorten(path)
     paths = ", ".join(f"`{glob}`" for glob in globs_of(scope))
     pointer = f"Read `{name}` when {f'you work on {paths}' if paths else 'this comes up'}: {escape(topic)}"
@@ -255,5 +251,5 @@ def _aimed(config: Config, move: Move, topic: str, path: Path, form: Form, scope
         form=form,
         scope=scope,
         description=f"Use when this comes up: {topic}",
-        pointer="" if all(map(finds, readers_of(places, file))) else pointer,
+        pointer="" if found else pointer,
     )

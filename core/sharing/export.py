@@ -17,7 +17,7 @@ from ..markdown_files import exists, resolved
 from ..memory.known import known_projects
 from ..memory.plan import plan_rules
 from ..model import Proposal, Rule
-from ..projects import project_of
+from ..projects import project_of, same_project
 from ..review import Review
 from ..store import Store
 from ..text.redact import redact
@@ -156,7 +156,7 @@ def _mixing(items: Sequence[Item], place: Path) -> Iterator[str]:
 
 def _is_of(name: str, project: str) -> bool:
     """`name` is a project's path, or only the name of its folder."""
-    return name == Path(project).name or name == project
+    return name == Path(project).name or (Path(name).is_absolute() and same_project(name, project))
 
 
 def _export_description(config: Config, store: Store, request: ExportRequest, to: Path | None) -> ExportReport:
@@ -184,7 +184,7 @@ def _items(config: Config, store: Store, request: ExportRequest, drafts: Sequenc
         path = str(resolved(config.places.expand(wanted)))
 
         def is_wanted(project: str) -> bool:
-            return bool(project) and (Path(project).name == wanted or project == path)
+            return bool(project) and (Path(project).name == wanted or same_project(project, path))
 
         items = [item for item in items if is_wanted(item.project_path) or (request.personal and item.scope == "user")]
         items = [said_in(item, is_wanted) for item in items]

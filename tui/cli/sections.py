@@ -23,16 +23,17 @@ commands = typer.Typer()
 @commands.command()
 def tree(as_json: Json = False) -> None:
     """Show the size of this project's memory files and sections, and what each agent loads at its start."""
-    from saidonce.core.provenance.tree import MemoryTree
+    from saidonce.core.provenance.tree import MemoryTree, starts_in
 
     with opened() as review:
         memory = MemoryTree.of(review, [working_project()], working_project())
+        start = starts_in(review.config, str(Path.cwd()))
         nodes = [node for node in memory.nodes() if node.file and not node.row]
     if as_json:
         keys = ("file", "line", "title", "depth", "lines", "tokens")
-        print_json({"start": memory.start, "parts": [{key: getattr(node, key) for key in keys} for node in nodes]})
+        print_json({"start": start, "parts": [{key: getattr(node, key) for key in keys} for node in nodes]})
         return
-    for each in memory.start:
+    for each in start:
         say(f"{each.title} starts with {each.size}: {', '.join(map(review.config.places.shorten, each.files))}")
     for node in nodes:
         if node.line:

@@ -221,3 +221,19 @@ def test_the_tree_gives_sizes_and_what_an_agent_starts_with(file):
     assert sizes == [("Shop", 1, 26), ("Database", 5, 15), ("Seeds", 14, 6), ("Style", 21, 6)]
     assert (tree["start"][0]["agent"], tree["start"][0]["files"]) == ("claude-code", [str(file)])
     assert "Claude Code starts with 26 lines" in run("tree")
+
+
+def test_a_section_inside_tags_moves_and_the_tags_stay(project, file):
+    file.write_text(f"{TOP}<guidelines>\n\n## Short\n\n- One.\n\n</guidelines>\n\n<docs>\n\n{DATABASE}\n</docs>\n")
+    run("move-section", "CLAUDE.md:7", "CLAUDE.md:15", "--kind", "skill")
+    run("apply", "--yes")
+    assert file.read_text() == f"{TOP}<guidelines>\n\n</guidelines>\n\n<docs>\n\n</docs>\n"
+    assert (project / ".claude/skills/database/SKILL.md").read_text().endswith(f"---\n\n{DATABASE}")
+
+
+def test_the_lines_of_a_moved_section_are_still_known_one_by_one(project):
+    run("move-section", "CLAUDE.md:21")
+    run("apply", "--yes")
+    run("retire", ".agents/notes/style.md:5")
+    run("apply", "--yes")
+    assert (project / ".agents/notes/style.md").read_text() == REST.replace("- Use tabs.\n", "")

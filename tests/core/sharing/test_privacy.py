@@ -68,23 +68,25 @@ def test_a_pull_request_describes_what_differs_from_the_main_branch(review, proj
     (bin_folder := Path(os.environ["PATH"])).mkdir()
     (bin_folder / "git").symlink_to(GIT)
     git(project, "init", "-b", "main")
-    (project / "CLAUDE.md").write_text("# Shop\n\n- Use tabs.\n- Be brief.\n")
-    approve(review, project, "Merged long ago.")
+    (project / "CLAUDE.md").write_text("# Shop\n\n- Use tabs.\n- Be brief.\n\n## Data\n\n| a |\n|---|\n")
+    approve(review, project, "Merged long ago.", section="Shop")
     write(review)
     git(project, "add", ".")
     git(project, "commit", "-m", "start")
     assert "No change to the shared memory files" in attempt("export", "--format", "pr").err
     git(project, "checkout", "-b", "rules")
-    approve(review, project, "Use uv.", times=3, why="It keeps the lock file true.")
+    approve(review, project, "Use uv.", times=3, section="Shop", why="It keeps the lock file true.")
     approve(review, project, "Answer in French.", scope="user")
     write(review)
     git(project, "commit", "-am", "uv")
     run("edit", "CLAUDE.md:3", "--text", "Use spaces.")
     run("retire", "CLAUDE.md:4")
+    run("move-section", "CLAUDE.md:" + str((project / "CLAUDE.md").read_text().splitlines().index("## Data") + 1))
     assert run("export", "--format", "pr") == (
         "# Update the agents' instructions in CLAUDE.md\n\n"
         "## Added\n\n- Use uv.\n  - Why: It keeps the lock file true.\n  - Needed 3 times in 3 sessions.\n\n"
         "## Changed\n\n- Use spaces.\n  - Was: Use tabs.\n  - Written by hand, not drawn from sessions.\n\n"
+        "## Moved\n\n- “Data”, to .agents/notes/data.md, unchanged\n\n"
         "## Removed\n\n- Be brief.\n"
     )
     assert "> Use uv. (2)" in run("export", "--format", "pr", "--quotes")

@@ -11,7 +11,7 @@ from saidonce.core.memory.formats import WHOLE_FILE
 from saidonce.core.provenance.listing import Row as Listed
 from saidonce.core.provenance.listing import nearest_first
 from saidonce.core.provenance.trace import Tracer, story
-from saidonce.core.provenance.tree import MemoryTree, Node, text_of
+from saidonce.core.provenance.tree import MemoryTree, Node, starts_in, text_of
 from saidonce.core.review import Amendment
 from saidonce.core.review.moves import Destination, Mover, describe_saving
 
@@ -33,7 +33,7 @@ class MemoryScreen(MainScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self._memory = MemoryTree((), (), (), {})
+        self._memory = MemoryTree((), (), {})
         self._folding = Folding()
         self._files: dict[str, Signature] = {}
         """Every file that has been listed, and its state then."""
@@ -104,7 +104,8 @@ class MemoryScreen(MainScreen):
         elif node.line:
             self._story.show(text_rows(text_of(node)), title=node.title)
         else:
-            self._story.show(file_rows(node, self._memory.start, shell.config.places, shell.keymap), title=node.title)
+            start = starts_in(shell.config, node.project or shell.project)
+            self._story.show(file_rows(node, start, shell.config.places, shell.keymap), title=node.title)
 
     def _told(self) -> list[Row]:
         assert self._tracer
