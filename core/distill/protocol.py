@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..model import Critique, MemoryLine, Proposal, Turn, Verdict
+from ..model import Correction, Critique, MemoryLine, Proposal, Turn, Verdict
 
 STANDING_ORDER = 2.0
 """The strength of a critique which says that it holds from now on."""
@@ -47,6 +47,8 @@ class Job:
     memory: Sequence[MemoryLine] = ()
     rewrites: Sequence[Verdict] = ()
     rejections: Sequence[Verdict] = ()
+    corrections: Sequence[Correction] = ()
+    """How the reviewer has regrouped quotes, oldest first. The caller enforces them; a model can learn from them."""
     progress: Callable[[str, int, int], None] = lambda stage, done, total: None
 
 

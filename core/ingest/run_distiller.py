@@ -17,6 +17,7 @@ from ..ids import count, fresh_id
 from ..memory.inventory import read_memory
 from ..memory.known import known_projects
 from ..model import MemoryLine, Proposal, Turn
+from ..proposals.corrections import shown_to_model
 from ..proposals.findings import Merger
 from ..proposals.history import history_of
 from ..proposals.previews import is_preview, overrule_previews
@@ -265,6 +266,7 @@ def _job(
         memory=[line for line in read_memory(config, projects, store.rules.all()) if shown(line.project)],
         rewrites=[verdict for _, verdict in verdicts if verdict.rewritten],
         rejections=[verdict for verb, verdict in verdicts if verb == "reject"],
+        corrections=shown_to_model(history, lambda project: shown(project) and config.may_send(project)),
         progress=lambda stage, done, total: progress(stage.lower(), done, total),
     )
 

@@ -10,6 +10,7 @@ from ..ids import digest
 from ..model import Proposal, Turn
 from ..proposals.history import history_of
 from ..proposals.queue import REVIEWER, save
+from ..review import curation
 from ..review.ranking import pending_entries
 from ..store import Store
 from ..text.redact import redact
@@ -48,13 +49,15 @@ def propose_turn(config: Config, store: Store, turn: Turn) -> Proposal:
         if any(critique.turn == turn.id for critique in entry.proposal.evidence):
             return entry.proposal
     store_turns(store, [turn])
+    if turn.origin == "human" and (stored := store.turns.get(turn.id)):  # the reviewer's own act, so it can be undone
+        return curation.outcome(curation.propose(store, [stored]))[0]
     worded = word_turn(store.turns.get(turn.id) or turn)
-    belief = 1.0 if turn.origin == "human" else 0.5  # what an agent hands in must not jump the queue
     name = digest(REVIEWER, turn.id, length=8)
     with store.transaction():
         decided = history_of(store).latest()
         while name in decided:  # the reviewer has thought again
             name = digest(name, length=8)
+        belief = 1.0 if turn.origin == "human" else 0.5  # what an agent hands in must not jump the queue
         proposal = replace(worded, id=name, distiller=REVIEWER, belief=belief, created=clock.now())
         save(store, proposal)
     return proposal

@@ -8,19 +8,33 @@ from typing import TYPE_CHECKING
 from ..checks.definition import waits
 from ..checks.results import RESULTS
 from ..config import Config, load_config
-from ..errors import InputError, NotFoundError, StaleError
+from ..errors import InputError, ModelError, NotFoundError, StaleError
 from ..memory.known import known_memory, known_projects
 from ..memory.locate import Doubt, doubts_of, lines_left, placement_of
 from ..memory.plan import Plan, is_settled, plan_rules
 from ..memory.write import reconcile
-from ..model import Choice, Decision, MemoryLine, Proposal, Relapse, Rule, RuleChange, Turn, Verb, Verdict
+from ..model import (
+    Choice,
+    Critique,
+    Curation,
+    Decision,
+    MemoryLine,
+    Proposal,
+    Relapse,
+    Rule,
+    RuleChange,
+    Turn,
+    Verb,
+    Verdict,
+)
 from ..proposals import queue
 from ..proposals.actions import unwritten_reverts, wanted_change
+from ..proposals.corrections import carry_out, shown_to_model
 from ..proposals.history import History, Rate, history_of, new_decision, overall, record
 from ..store import Store
 from ..store.sessions import Session, sessions
 from ..text.redact import redact
-from . import amendments
+from . import amendments, curation
 from .amendments import Amendment, adopt, changes_to, restored
 from .doubts import located, without_doubts
 from .drafts import Draft, draft_of_rule
@@ -30,6 +44,7 @@ from .writing import apply_plan, plan_all, require_same, write_decision
 
 if TYPE_CHECKING:
     from ..llm import Client
+    from .search import TurnSearch
 
 
 class Review:
@@ -148,8 +163,16 @@ class Review:
         rules = amendments.accepted(self.config, self.store, proposal, draft)
         return plan_rules(self.config, rules, [change] if change else [], known=self.rules())
 
-    def accept(self, proposal: Proposal, draft: Draft | None = None) -> Decision:
-        """Approve a proposal as it was shown. For a `retire`, a text of the reviewer's own rewords the rule instead."""
+    def accept(self, proposal: Proposal, draft: Draft | None = None, *, as_new: bool = False) -> Decision:
+        """Approve a proposal as it was shown. For a `retire`, a text of the reviewer's own rewords the rule instead.
+
+        With `as_new`, it is added as `curation.as_new` gives it, and the line that it would have replaced stays.
+        """
+        if as_new:
+            with self.store.transaction():
+                detaching = curation.detaching(self.store, proposal)
+                carry_out(self.store, detaching)
+                return self._accept([(detaching.proposals[0], draft)], detaching)
         return self._accept([(proposal, draft)])
 
     def accept_ready(self, proposals: Sequence[Proposal]) -> Decision:
@@ -166,7 +189,7 @@ class Review:
         """It is not a useful pattern."""
         return self._decline("skip", proposal, "")
 
-    def _accept(self, choices: Sequence[tuple[Proposal, Draft | None]]) -> Decision:
+    def _accept(self, choices: Sequence[tuple[Proposal, Draft | None]], also: Curation | None = None) -> Decision:
         verdicts: list[Verdict] = []
         changes: list[RuleChange] = []
         with self.store.transaction():
@@ -176,7 +199,8 @@ class Review:
                 rules = amendments.accepted(self.config, self.store, proposal, draft)
                 changes += changes_to(self.store, rules)
                 self.store.rules.put(*rules)  # so that the next proposal finds a twin
-            return record(self.store, new_decision("accept", verdicts=tuple(verdicts), changes=tuple(changes)))
+            decision = new_decision("accept", verdicts=tuple(verdicts), changes=tuple(changes), curation=also)
+            return record(self.store, decision)
 
     def _decline(self, verb: Verb, proposal: Proposal, reason: str) -> Decision:
         with self.store.transaction():
@@ -204,6 +228,81 @@ class Review:
             return verdict
         unchanged = draft.choice is not None and draft.text.split() == proposal.wordings[draft.choice].split()
         return replace(verdict, choice=draft.choice, text=draft.text, rewritten=not unchanged)
+
+    # Evidence: quotes and turns are named as `curation.pick` takes them
+
+    def turn_search(self) -> "TurnSearch":
+        """An index of the stored turns. Keep it, since it takes a while to make."""
+        from .search import TurnSearch
+
+        search = TurnSearch(self.config, self.store)
+        search.refresh()
+        return search
+
+    def turns_named(self, names: Sequence[str]) -> list[Turn]:
+        turns = self.store.turns.all()
+        excluded = set(filter(self.config.excludes, {turn.project for turn in turns}))
+        turns = [turn for turn in turns if turn.project not in excluded]
+        return curation.pick(names, turns, "stored turn", "`saidonce search TEXT` finds turns.")
+
+    def quote_named(self, name: str) -> tuple[str, set[str]]:
+        """The words of a turn, or its quote if it has one, and the ids of the turns that are quoted with it."""
+        (turn,) = self.turns_named([name])
+        for proposal in (entry.proposal for entry in self.entries()):
+            if quote := next((each.quote for each in proposal.evidence if each.turn == turn.id), ""):
+                return quote, {each.turn for each in proposal.evidence}
+        return turn.text, {turn.id}
+
+    def proposal_or_line(self, name: str) -> Proposal | MemoryLine:
+        """By the start of its id. An accepted proposal stands for its rule."""
+        lines = {line.id for line in self.memory()}.union(self.store.rules.ids())
+        found = resolve_id(name, lines.union(self.store.proposals.ids()), "proposal or rule", "list")
+        if found in lines:
+            return self.line(found)
+        rule = next((rule for rule in self.rules() if found in rule.proposals and rule.status != "retired"), None)
+        return self.line(rule.id) if rule else self.entry(found).proposal
+
+    def relapses_of(self, line: MemoryLine) -> list[Critique]:
+        return curation.relapses_of(self.store, line)
+
+    def drop(self, subject: Proposal | MemoryLine, names: Sequence[str]) -> Decision:
+        """Take quotes out of a proposal, or false relapses off a line of memory."""
+        if isinstance(subject, Proposal):
+            return curation.drop(self.store, subject.id, names)
+        return curation.drop_relapses(self.store, subject, names)
+
+    def split(self, proposal: Proposal, names: Sequence[str]) -> Decision:
+        return curation.split(self.store, proposal.id, names)
+
+    def join(self, proposals: Sequence[Proposal]) -> Decision:
+        return curation.join(self.store, [proposal.id for proposal in proposals])
+
+    def propose(self, turns: Sequence[Turn], about: str = "") -> Decision:
+        return curation.propose(self.store, turns, about)
+
+    def add_quotes(self, proposal: Proposal, turns: Sequence[Turn]) -> Decision:
+        return curation.add_quotes(self.store, proposal.id, turns)
+
+    def detach(self, proposal: Proposal) -> Decision:
+        """Turn a wrong replacement into the proposal of a new rule, which still waits for a verdict."""
+        return curation.detach(self.store, proposal.id)
+
+    def reworded(self, proposal: Proposal, client: "Client | None" = None) -> Proposal:
+        """Ask the model to word a proposal from its present quotes. `renew` stores the result."""
+        from ..distill.model.renew import renewed
+
+        may_send, history = self.config.may_send, self.history()
+        if self.config.distiller == queue.OFFLINE:
+            raise ModelError(
+                "Fresh wordings need a model. Choose one with `m` in the app, or `distiller` in the config."
+            )
+        if reason := curation.why_not_renewed(curation.pending(self.store, proposal.id), may_send):
+            raise InputError(reason)
+        rewrites = [verdict for _, verdict in history.verdicts() if verdict.rewritten and may_send(verdict.project)]
+        return renewed(proposal, client or self.open_client(), rewrites, shown_to_model(history, may_send))
+
+    def renew(self, proposal: Proposal, reworded: Proposal) -> Decision:
+        return curation.renew(self.store, proposal, reworded)
 
     # Upkeep: each of these returns an amendment, to preview and then to commit
 
@@ -296,6 +395,10 @@ class Review:
             if fresh is None or fresh.decision.id != reversal.decision.id:
                 raise StaleError(f"Another decision was made in the meantime. Look at the {reversal.verb} again.")
             require_same(reversal.edits, fresh.edits)
+            if fresh.decision.curation:  # such a decision writes no file
+                with self.store.transaction():
+                    carry_out(self.store, fresh.decision.curation, backwards=fresh.verb == "undo")
+                    return record(self.store, decision_for(fresh))
             return write_decision(self.store, decision_for(fresh), fresh.edits)
 
 

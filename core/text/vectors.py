@@ -43,6 +43,11 @@ def embed_words(texts: Sequence[Sequence[str]]) -> Vectors:
     return unit(rows)
 
 
+def is_common(word: str) -> bool:
+    """Whether a word in lower case takes at most two tokens. The vector of a rarer one mostly tells its spelling."""
+    return len(_tokens(word)) <= 2
+
+
 def unit(rows: Vectors) -> Vectors:
     scaled: Vectors = rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), np.float32(1e-9))
     return scaled

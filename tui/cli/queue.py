@@ -34,7 +34,7 @@ def list_proposals(
     with opened() as review:
         queue = [entry for entry in review.queue() if entry.matches(matching)]
     if as_json:
-        print_json([_document(entry) for entry in queue])
+        print_json([document_of(entry) for entry in queue])
         return
     for entry in queue:
         proposal = entry.proposal
@@ -58,7 +58,7 @@ def show(proposal_id: ProposalId, choice: ChoiceFlag = None, as_json: Json = Fal
     with opened() as review:
         entry = review.entry(proposal_id)
         if as_json:
-            print_json(_document(entry))
+            print_json(document_of(entry))
             return
         proposal = entry.proposal
         labels = [proposal.id, entry.state, proposal.action, proposal.signal, proposal.relation, proposal.scope]
@@ -100,26 +100,32 @@ def accept(
     file: FileFlag = None,
     section: SectionFlag = None,
     agents: AgentFlag = None,
+    as_new: Annotated[bool, typer.Option("--as-new", help="Add it, and leave the line that it would replace.")] = False,
     ready: Annotated[bool, typer.Option("--ready", help="Accept every ready proposal, after asking.")] = False,
     yes: Yes = False,
 ) -> None:
     """Approve a proposal. Nothing is written until `apply`."""
     from saidonce.core.proposals.actions import replaced_lines
+    from saidonce.core.review import curation
 
     if bool(proposal_id) == ready:
         raise InputError("Give either a proposal's id or --ready. `saidonce list` shows the ids.")
-    if ready and any((choice, text, scope, kind, file, section, agents)):
+    if ready and any((choice, text, scope, kind, file, section, agents, as_new)):
         raise InputError("--ready takes each proposal as it is offered. To change one, accept it by its id.")
     with opened() as review:
         if ready:
             _accept_ready(review, yes)
             return
-        proposal = review.entry(proposal_id).proposal
+        proposal = offered = review.entry(proposal_id).proposal
+        if as_new := as_new and bool(proposal.subjects or proposal.change):
+            proposal = curation.as_new(offered)
         draft = review.draft(proposal, choice)
         if text is not None:
             draft = replace(draft, text=text, choice=choice)
         waiting = review.unwritten()
-        decision = review.accept(proposal, placed(review.config, draft, scope, kind, file, section, agents))
+        decision = review.accept(
+            offered, placed(review.config, draft, scope, kind, file, section, agents), as_new=as_new
+        )
         rule = next((change.after for change in decision.changes if change.after), None)
         say(f"Accepted: {visible(draft.text, one_line=True)}")
         if rule and proposal.needs_edit and text is None:
@@ -162,7 +168,9 @@ def _accept_ready(review: "Review", yes: bool) -> None:
 
 
 def _print_critique(critique: Critique) -> None:
-    place = [PurePath(critique.project).name, critique.session[:8], critique.time[:10], critique.agent]
+    from saidonce.core.review.curation import short_name
+
+    place = [short_name(critique), PurePath(critique.project).name, critique.time[:10], critique.agent]
     say(" | ".join(filter(None, place)), colour="cyan")
     if judged := critique.evaluation:
         say(f"  task   {visible(judged.task[:300], one_line=True) or 'not given'}")
@@ -173,7 +181,7 @@ def _print_critique(critique: Critique) -> None:
     say(f"  {speaker:<6} {visible(critique.quote, one_line=True)}\n")
 
 
-def _document(entry: "Entry") -> dict[str, Any]:
+def document_of(entry: "Entry") -> dict[str, Any]:
     proposal = entry.proposal
     plain = ("id", "kind", "scope", "signal", "relation", "occurrences", "confidence", "wordings", "name")
     more = ("action", "origin", "distiller", "project", "section", "suggested", "why", "how", "needs_edit")

@@ -7,13 +7,13 @@ from itertools import chain
 
 from ...ids import digest
 from ...llm import Client, RequestError
-from ...model import MemoryLine
+from ...model import Correction, MemoryLine
 from ...text.redact import redact
 from ..protocol import Findings, Noted
 from ..skills import SKILL_SESSIONS
 from .batches import ask_writer
 from .evidence import with_evidence
-from .prompting import clip, framed, instructions, shortlist
+from .prompting import clip, correction_records, framed, instructions, shortlist
 from .state import (
     DRAFT,
     FRESH,
@@ -58,10 +58,16 @@ class _CheckedGroup:
     notes: list[Noted] = field(default_factory=list)
 
 
-def prompt_for(entries: Sequence[Sequence[Noted]], proposals: Sequence[str] = (), memory: Sequence[str] = ()) -> str:
+def prompt_for(
+    entries: Sequence[Sequence[Noted]],
+    proposals: Sequence[str] = (),
+    memory: Sequence[str] = (),
+    corrections: Sequence[Correction] = (),
+) -> str:
     return framed(
         memory=([f"M{number}", clip(redact(text), 240)] for number, text in enumerate(memory, 1)),
         proposals=([f"P{number}", clip(redact(text), 240)] for number, text in enumerate(proposals, 1)),
+        corrections=correction_records(corrections),
         notes=(_record(number, notes) for number, notes in enumerate(entries, 1)),
     )
 
@@ -74,7 +80,7 @@ def group(client: Client, state: RunState, fresh: Sequence[Noted]) -> Findings:
     known |= {draft.id: draft.lesson for draft in state.drafts()}
     proposals = shortlist(gists, list(known), known.__getitem__, PROPOSALS_SHOWN)
     lines = shortlist(gists, state.memory_for(fresh), lambda line: line.text, LINES_SHOWN)
-    prompt = prompt_for(entries, [known[each] for each in proposals], [line.text for line in lines])
+    prompt = prompt_for(entries, [known[each] for each in proposals], [line.text for line in lines], state.corrections)
     reply = ask_writer(client, Groups, instructions("group"), prompt, "group", 4000 + 30 * len(entries))
 
     settled = [_settle(state, each) for each in _checked(reply.groups, entries, proposals, lines)]

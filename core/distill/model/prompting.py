@@ -8,6 +8,8 @@ from importlib.resources import files
 from itertools import chain, groupby, zip_longest
 from typing import TypeVar
 
+from ...model import Correction
+from ...text.redact import redact
 from ...text.similarity import best_matches
 
 T = TypeVar("T")
@@ -18,6 +20,7 @@ SHORT_TURN = 600
 """Characters. A turn up to this long is sent whole."""
 LONGEST_TURN = 2400
 PASTE_LINES = 6
+CORRECTIONS_SHOWN = 6
 
 
 @cache
@@ -83,3 +86,12 @@ def shortlist(queries: Sequence[str], items: Sequence[T], text: Callable[[T], st
     # Every query's best match comes before any query's second best.
     ranks = (sorted(filter(None, rank), key=lambda match: -match.score) for rank in zip_longest(*matches))
     return [items[index] for index in list(dict.fromkeys(match.index for match in chain(*ranks)))[:limit]]
+
+
+def correction_records(corrections: Sequence[Correction]) -> list[list[str]]:
+    """The reviewer's latest corrections, as [what, rule, quote]. Two quotes of each show the line that they drew."""
+    return [
+        [each.what, clip(redact(each.text), 160), clip(quote.quote, 160)]
+        for each in corrections[-CORRECTIONS_SHOWN:]
+        for quote in each.quotes[-2:]
+    ]

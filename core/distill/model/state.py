@@ -58,6 +58,7 @@ class RunState:
         self.memory = {line.id: line for line in job.memory if allowed(line.project)}
         self.rewrites = [verdict for verdict in job.rewrites if allowed(verdict.project)]
         self.rejections = [verdict for verdict in job.rejections if allowed(verdict.project)]
+        self.corrections = job.corrections
 
     def keep(self, findings: Findings) -> Findings:
         """Take in one step's findings, and hand them on."""

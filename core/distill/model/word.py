@@ -18,7 +18,7 @@ from ..protocol import Findings, one_a_turn
 from ..skills import SKILL_SESSIONS, skill_text
 from .batches import ask_writer
 from .evidence import belief, select_evidence, with_evidence
-from .prompting import clip, ending, framed, instructions, numbered, shortlist
+from .prompting import clip, correction_records, ending, framed, instructions, numbered, shortlist
 from .state import (
     NAME,
     SET_ASIDE,
@@ -136,6 +136,7 @@ def prompt_for(
         proposals=([f"P{number}", clip(redact(headline(each)), 160)] for number, each in enumerate(proposals, 1)),
         rewrites=(_verdict_record(each, "theirs", each.text) for each in _latest(state.rewrites)),
         rejections=(_verdict_record(each, "reason", each.reason) for each in _latest(state.rejections)),
+        corrections=correction_records(state.corrections),
         groups=(_group_record(number, draft, _quotes_shown(state, draft)) for number, draft in enumerate(drafts, 1)),
     )
 
