@@ -263,7 +263,7 @@ def _job(
             each for each in (_as_shown(each, name, shown) for each in store.proposals.all()) if shown(each.project)
         ],
         decided=frozenset(history.latest()),
-        memory=[line for line in read_memory(config, projects, store.rules.all()) if shown(line.project)],
+        memory=[line for line in read_memory(config, projects, store.rules.all(), labels=True) if shown(line.project)],
         rewrites=[verdict for _, verdict in verdicts if verdict.rewritten],
         rejections=[verdict for verb, verdict in verdicts if verb == "reject"],
         corrections=shown_to_model(history, lambda project: shown(project) and config.may_send(project)),

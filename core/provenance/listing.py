@@ -7,6 +7,7 @@ from typing import Literal
 from ..checks.definition import waits
 from ..config import Config
 from ..memory.known import known_memory
+from ..memory.locate import lines_left
 from ..memory.plan import is_settled
 from ..model import MemoryLine, Rule
 from ..review import Review
@@ -14,10 +15,16 @@ from ..store import Store
 from ..text.words import terms
 from .effect import Effect, Effects
 
-RowStatus = Literal["applied", "approved", "retired", "by-hand", "missing"]
-"""`missing` is a rule that was written, and has since been deleted or rewritten beyond recognition by hand."""
+RowStatus = Literal["applied", "approved", "retiring", "retired", "by-hand", "missing"]
+"""`missing` is a rule that was written, and has since been deleted or reworded by hand. One that the reviewer has
+retired is `retiring` for as long as a file may still hold it."""
 
-_WITHOUT_FILE = {"approved": "Not written yet", "missing": "Missing from their files", "retired": "Retired"}
+_WITHOUT_FILE = {
+    "approved": "Not written yet",
+    "missing": "Missing from their files",
+    "retiring": "Retired, but perhaps still in a file",
+    "retired": "Retired",
+}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,6 +64,7 @@ def rows_in_store(config: Config, store: Store, also: Iterable[str] = ()) -> lis
     rules = {rule.id: rule for rule in store.rules.all()}
     present = {line.rule for line in lines}
     lines += [_absent(rule) for rule in rules.values() if rule.id not in present]
+    left = lines_left(list(rules.values()), (line for line in lines if line.file))
     effects = Effects(store)
     recalls = {each.id: each.times for each in store.recalls.all()}
     places = {file: config.places.shorten(file) for file in {line.file for line in lines} if file}
@@ -66,6 +74,8 @@ def rows_in_store(config: Config, store: Store, also: Iterable[str] = ()) -> lis
         status: RowStatus = rule.status if rule else "by-hand"
         if status == "applied" and not line.file:
             status = "missing"
+        elif rule and status == "retired" and (rule.placements or rule.id in left):
+            status = "retiring"
         rows.append(
             Row(
                 line=line,
@@ -104,7 +114,7 @@ def nearest_first(row: Row, rows: Iterable[Row]) -> list[Row]:
 
     others: dict[str, Row] = {}
     for other in rows:
-        if other.line.id != row.line.id and other.status != "retired":
+        if other.line.id != row.line.id and other.status not in ("retiring", "retired"):
             others.setdefault(other.line.id, other)
     return sorted(others.values(), key=likeness, reverse=True)
 

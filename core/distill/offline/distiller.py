@@ -9,7 +9,7 @@ from ..protocol import Findings, Job, Noted
 from .cluster import Pool
 from .features import ClauseFeatures, features_of
 from .lessons import LessonSorter
-from .propose import MemoryIndex, in_scope, new_proposal, propose
+from .propose import MemoryIndex, new_proposal, propose
 from .routines import find_routines
 from .score import NAME, Weights, note, odds_of, remarks_in, shipped_weights
 from .word import is_usable, word
@@ -62,7 +62,7 @@ class OfflineDistiller:
         found: dict[tuple[str, str], Critique] = {}
         for critique, clause in complaints:
             lines = (match.line for match in matches[clause] if not match.opposed and match.line.form != "skill")
-            if line := next((line for line in lines if in_scope(line, critique.project)), None):
+            if line := next((line for line in lines if line.applies_to(critique.project, critique.folder)), None):
                 found.setdefault((line.id, critique.turn), critique)
         return [(line, critique) for (line, _), critique in found.items()]
 

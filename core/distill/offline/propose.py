@@ -78,11 +78,6 @@ class MemoryIndex:
         return found
 
 
-def in_scope(line: MemoryLine, project: str) -> bool:
-    """Whether an agent that works in the project has the line before it."""
-    return line.scope == "user" or not line.project or project in ("", line.project)
-
-
 def _sentences(line: str) -> list[str]:
     """A line that ends in a colon only introduces others."""
     plain = _MARKUP.sub("", _LABEL.sub("", line[:600])).strip()
@@ -204,9 +199,9 @@ def _against_memory(proposal: Proposal, samples: Sequence[ClauseFeatures], memor
 
 def _best_match(clauses: Sequence[ClauseFeatures], proposal: Proposal, memory: MemoryIndex) -> MemoryMatch | None:
     """The line that matches the wording, which is the first clause, or half of the others. Agreement wins a tie."""
-    projects = {critique.project for critique in proposal.evidence}
+    places = {(critique.project, critique.folder) for critique in proposal.evidence}
     of_wording, *of_sayings = (
-        [match for match in matches if any(in_scope(match.line, each) for each in projects)]
+        [match for match in matches if any(match.line.applies_to(*each) for each in places)]
         for matches in memory.matches(clauses)
     )
     said = [match for matches in of_sayings for match in matches]

@@ -19,7 +19,7 @@ from ..protocol import Job, one_a_turn
 from ..skills import SKILL_SESSIONS, skill_text
 from .clauses import clauses_of
 from .grammar import COMPLAINTS, as_sentence, is_imperative, trim
-from .propose import in_scope, new_proposal
+from .propose import new_proposal
 from .score import NAME
 from .tone import recalls_an_earlier_order, tone_of
 from .verbs import VERBS
@@ -175,7 +175,9 @@ def _continued(evidence: Sequence[Critique], proposals: Sequence[Proposal]) -> P
 
 
 def _is_written(line: MemoryLine, group: Sequence[_Request]) -> bool:
-    return line.form == "skill" and in_scope(line, group[0].turns[0].project) and _shared(group) <= _terms_of(line.text)
+    return (
+        line.form == "skill" and line.applies_to(group[0].turns[0].project) and _shared(group) <= _terms_of(line.text)
+    )
 
 
 @lru_cache(maxsize=_MOST_TURNS)

@@ -16,6 +16,7 @@ from .folding import Folding
 MARKS = {
     "applied": ("✓", "good"),
     "approved": ("+", "warning"),
+    "retiring": ("-", "warning"),
     "retired": ("-", "faint"),
     "missing": ("?", "bad"),
     "by-hand": ("·", "faint"),
@@ -32,7 +33,7 @@ def node_line(node: Node, folding: Folding, breaks: Mapping[str, str], width: in
         mark, role = MARKS[row.status]
         text = ink(row.text[: 2 * width], "faint" if row.status == "retired" else "", one_line=True)
         relapses = ink(f"relapsed ×{row.relapses}", "bad") if row.relapses else ""
-        leaving = ink("to remove", "warning") if row.unwritten and row.status == "retired" else going
+        leaving = ink("to remove", "warning") if row.status == "retiring" else going
         facts = joined(
             [leaving, relapses, "checked" * (row.line.rule in breaks), f"recalled ×{row.recalls}" * bool(row.recalls)],
             "faint",

@@ -16,6 +16,7 @@ from saidonce.core.review import Amendment
 from saidonce.core.review.moves import Destination, Mover, describe_saving
 
 from ...dialogs.base import Reader
+from ...flows.doubts import locate
 from ...shell.screen import Hint, MainScreen
 from ...widgets.filter import FilterBar
 from ...widgets.pane import ListPane, Pane
@@ -24,7 +25,7 @@ from . import moving, upkeep
 from .folding import Folding
 from .render import LEGEND, empty_rows, file_rows, node_line, story_rows, text_rows
 
-ON_A_RULE = frozenset({"edit", "move", "merge", "retire", "restore", "why", "check", "hits"})
+ON_A_RULE = frozenset({"edit", "move", "merge", "retire", "restore", "why", "check", "hits", "locate"})
 
 
 class MemoryScreen(MainScreen):
@@ -126,7 +127,8 @@ class MemoryScreen(MainScreen):
         if self._folding.chosen():
             return ("select", "move_whole", "retire", Hint("cancel", "select none"), "fold unfold", "read", *everywhere)
         on_a_rule = ("edit", "move", "merge", "retire", "restore", "why", "check") if self._current else ("retire",)
-        return (*on_a_rule, "select", "move_whole", "slim", "fold unfold", "fold_all", "read", *everywhere)
+        in_doubt = ["locate"] if self._current and self._current.status in ("missing", "retiring") else []
+        return (*in_doubt, *on_a_rule, "select", "move_whole", "slim", "fold unfold", "fold_all", "read", *everywhere)
 
     def why_not(self, action: str) -> str:
         node = self._list.current
@@ -145,9 +147,14 @@ class MemoryScreen(MainScreen):
             return ""
         if listed is None:
             return "There is no rule under the cursor."
-        if listed.status == "retired" and action not in ("restore", "why"):
+        is_retired = listed.status in ("retiring", "retired")
+        if (
+            is_retired
+            and action not in ("restore", "why", "locate")
+            and (action, listed.status) != ("retire", "retiring")
+        ):
             return f"This rule is retired. {self.shell.keymap.press(restore='restore it')}"
-        if action == "restore" and listed.status != "retired" and not (listed.rule and listed.rule.versions[1:]):
+        if action == "restore" and not is_retired and not (listed.rule and listed.rule.versions[1:]):
             return "This rule has no earlier version."
         return "There is no other rule to merge it with." if action == "merge" and len(self._memory.rows) < 2 else ""
 
@@ -290,6 +297,9 @@ class MemoryScreen(MainScreen):
 
     async def do_hits(self) -> None:
         await self.do_check(hits_first=True)
+
+    async def do_locate(self) -> None:
+        await locate(self.shell, self._rule.line.rule)
 
     async def do_add(self) -> None:
         projects = [self._current.line.project] if self._current else []
