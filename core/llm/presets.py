@@ -9,7 +9,7 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -64,9 +64,10 @@ class Preset:
         start = re.search(r"^\{", printed, re.MULTILINE)  # a warning or a stack trace may come first
         try:
             report = self.report(json_objects(printed[start.start() :])) if start else None
-            return msgspec.convert(msgspec.to_builtins(report), Report) if report else None
-        except (LookupError, TypeError, ValueError, AttributeError, msgspec.ValidationError):
+            report = msgspec.convert(msgspec.to_builtins(report), Report) if report else None
+        except (LookupError, TypeError, ValueError, AttributeError, msgspec.ValidationError, OverflowError):
             return None
+        return replace(report, usage=Usage()) if report and min(astuple(report.usage)) < 0 else report
 
     def overhead(self) -> int:
         """The tokens that the program adds to each request."""

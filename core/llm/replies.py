@@ -52,7 +52,9 @@ def parse_reply(text: str, shape: type[T], instructions: str = "") -> T:
     """
     examples = json_objects(instructions)
     problem = "it holds no JSON object"
-    for found in reversed(json_objects(text)):
+    names = schema_of(shape)["properties"].keys()
+    # Where every field has a default, any object in the prose would pass for the reply.
+    for found in sorted(json_objects(text)[::-1], key=names.isdisjoint):
         if found in examples:
             problem = "it repeats the example"
             continue

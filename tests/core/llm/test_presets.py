@@ -143,3 +143,11 @@ def test_an_offer_names_what_cannot_be_stopped():
     assert "AGENTS.md" in Offer("command", "", "codex").caveats[0]
     assert "run as it is" in Offer("command", "", "codex exec").caveats[0]
     assert Offer("anthropic", "").caveats == ()
+
+
+def test_a_negative_count_gives_way_to_our_estimate(ask, store):
+    ask(
+        "codex",
+        records=[ANSWERS["codex"][1], {"type": "turn.completed", "usage": {"input_tokens": -9, "output_tokens": 1}}],
+    )
+    assert store.spending.all()[0].input_tokens > 4000

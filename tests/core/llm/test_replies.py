@@ -58,3 +58,11 @@ def test_json_for_another_tool_is_part_of_an_answer_unless_it_stands_alone():
 
 def test_a_broken_action_is_not_taken_for_the_answer():
     assert [call.name for call in tool_calls_in('{"tool": "write", "arguments": {"path": "a"', TOOLS)] == ["write"]
+
+
+def test_a_stray_object_after_the_reply_is_not_taken_for_it():
+    @dataclass(frozen=True)
+    class Optional:
+        note: str = ""
+
+    assert parse_reply('{"note": "Hi"}\nI left out {"id": 2}.', Optional) == Optional("Hi")
