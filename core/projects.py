@@ -86,6 +86,14 @@ def repository_of(project: str) -> str:
     return str(PureWindowsPath(name)).casefold() if _DRIVE.match(name) else unicodedata.normalize("NFC", name)
 
 
+def remotes_of(project: str) -> set[str]:
+    """The `owner/repo` of each of a checkout's remotes, in lower case."""
+    with suppress(OSError, ValueError):
+        urls = (url.strip() for _, url in _REMOTE.findall(_read(_git_folder(Path(project)) / "config")))
+        return {address[3].casefold() for address in map(_URL.fullmatch, urls) if address}
+    return set()
+
+
 def same_project(one: str, other: str) -> bool:
     return one == other or bool(one and other and repository_of(one) == repository_of(other))
 

@@ -1,14 +1,13 @@
 """Storing a repository's review comments page by page, so that the next scan goes on from where this one stopped."""
 
 import os
-import re
 from dataclasses import replace
 from pathlib import Path
 
 from ..config import Config
 from ..ids import count, digest
 from ..model import PULL_REQUESTS, Turn
-from ..projects import project_of
+from ..projects import project_of, remotes_of
 from ..sources.critiques import named_in_exclude
 from ..sources.github import CommentReader, GitHubError, Repository
 from ..store import Store
@@ -72,16 +71,7 @@ def _clone_of(repository: Repository, config: Config, store: Store) -> str:
     excluded = (str(path) for path in map(config.places.expand, config.exclude) if path.is_absolute())
     known = dict.fromkeys([here, *sorted({session.project for session in sessions(store)} - {""}), *excluded])
     name = repository.name.casefold()
-    remotes = {project: _remotes(project) for project in known}
+    remotes = {project: remotes_of(project) for project in known}
     clones = [project for project in known if name in remotes[project]]
     namesakes = [each for each in known if not remotes[each] and Path(each).name.casefold() == name.partition("/")[2]]
     return next(iter(clones or namesakes), "")
-
-
-def _remotes(project: str) -> set[str]:
-    """The `owner/repo` of each remote, in lower case."""
-    try:
-        settings = Path(project, ".git", "config").read_text(encoding="utf-8", errors="replace").casefold()
-    except (OSError, ValueError):
-        return set()
-    return set(re.findall(r"^\s*url\s*=.*?([\w-]+/[\w.-]+?)(?:\.git)?/?\s*$", settings, re.MULTILINE))

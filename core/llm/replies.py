@@ -54,7 +54,8 @@ def parse_reply(text: str, shape: type[T], instructions: str = "") -> T:
     problem = "it holds no JSON object"
     names = schema_of(shape)["properties"].keys()
     # Where every field has a default, any object in the prose would pass for the reply.
-    for found in sorted(json_objects(text)[::-1], key=names.isdisjoint):
+    last_first = json_objects(text)[::-1]
+    for found in sorted(last_first, key=names.isdisjoint):
         if found in examples:
             problem = "it repeats the example"
             continue

@@ -150,6 +150,8 @@ def _flag(proposal: Proposal) -> str:
 
 
 def _is_ready(proposal: Proposal) -> bool:
+    if any(each.is_review_comment for each in proposal.evidence):
+        return False  # ready proposals are accepted in bulk, and someone else's words may have shaped this one
     if proposal.needs_edit or proposal.origin == "replay":
         return False
     return (

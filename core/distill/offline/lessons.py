@@ -201,7 +201,7 @@ def _alone(saying: Saying) -> Cluster | None:
     """A saying that needs no second: an evaluator's critique, or a standing order that can be used as it is."""
     remembered = any(note.score == REMEMBERED for note in saying.notes)
     unmistakable = remembered or (saying.odds >= 1 and _is_for_all_cases(saying))
-    if not unmistakable and not saying.is_evaluation:
+    if not unmistakable and not any(note.critique.stands_alone for note in saying.notes):
         return None
     bonus = 0.05 * unmistakable + 0.03 * _gives_an_order(saying.features)
     return Cluster((saying,), {}, _SAID_ONCE + 0.01 * min(saying.odds, 4) + bonus)

@@ -5,7 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePath
+from pathlib import PurePath, PurePosixPath
+from posixpath import commonpath
 
 from ...ids import count, digest
 from ...model import READY_OCCURRENCES, Critique, MemoryLine, Proposal, Signal
@@ -154,10 +155,17 @@ def new_proposal(worded: Worded, evidence: Sequence[Critique], belief: float) ->
         suggested=worded.suggested,
         why=_why(evidence, projects),
         kind="memory" if worded.is_fact and len(projects) == 1 else "claude-md",
-        scope="project" if len(projects) == 1 else "user",
+        scope=_scope_in_project(evidence) if len(projects) == 1 else "user",
         project=projects[0] if projects else "",
         belief=round(belief, 3),
     )
+
+
+def _scope_in_project(evidence: Sequence[Critique]) -> str:
+    """Review comments on three files, all under one subfolder such as `src/api`, suggest a rule for that folder."""
+    files = {critique.evaluation.path if critique.evaluation else "" for critique in evidence}
+    folder = commonpath([PurePosixPath(file.lstrip("/")).parent for file in files])
+    return f"path:{folder}/**" if len(files) > 2 and re.fullmatch(r"\w[\w-]*(?:/\w[\w.-]*)+", folder) else "project"
 
 
 def _why(evidence: Sequence[Critique], projects: Sequence[str]) -> str:

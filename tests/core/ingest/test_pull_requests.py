@@ -8,8 +8,8 @@ import pytest
 from saidonce.core.errors import InputError
 from saidonce.core.sources import github
 from support.cli import attempt, run, run_json
-from support.models import stand_in
-from support.scanning import on_disk, stored_texts
+from support.models import lesson, stand_in
+from support.scanning import UV, on_disk, stored_texts
 
 GH = """
 from urllib.parse import parse_qsl, urlsplit
@@ -126,6 +126,20 @@ def test_a_fault_is_one_sentence_and_nothing_is_lost(gh, store, fault, words):
 def test_a_missing_gh_is_named(project):
     code, _, err = attempt("scan", "--github")
     assert code and "`gh` was not found" in err
+
+
+@pytest.mark.parametrize("model", [False, True])
+def test_comments_that_recur_are_proposed_with_their_links_and_are_never_ready(gh, tmp_path, model):
+    gh(*(comment(number, lesson(UV)) for number in range(1, 9)), comment(9, lesson("You used tabs, which is wrong.")))
+    run("scan", "--github", *(["--distiller", "command", "--command", stand_in(tmp_path)] if model else []))
+    (proposal,) = run_json("list")
+    assert proposal["confidence"] > 2.5 and not proposal["ready"]
+    assert "https://github.com/acme/shop/pull/8#discussion_r8" in run("show", proposal["id"])
+    assert (
+        "src/api/part8.py" in (tmp_path / "model.calls").read_text()
+        if model
+        else proposal["scope"] == "path:src/api/**"
+    )
 
 
 def test_a_named_repository_belongs_to_its_clone_or_to_no_project(gh, project, store):
