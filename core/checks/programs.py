@@ -182,8 +182,8 @@ class Arguments:
 
 
 def program_name(word: str) -> str:
-    """`npm` for `/usr/local/bin/npm` and for `npm.cmd`."""
-    return word.rpartition("/")[2].removesuffix(".exe").removesuffix(".cmd")
+    """`npm` for `/usr/local/bin/npm`, `npm.cmd` and `npm@latest`."""
+    return word.rpartition("/")[2].partition("@")[0].removesuffix(".exe").removesuffix(".cmd")
 
 
 def wrapped(words: list[str], arguments: Arguments) -> tuple[list[list[str]], bool]:

@@ -21,7 +21,7 @@ _LONGEST = 60
 """Words in a command that is compared."""
 _LOOKING = frozenset({
     "ls", "cat", "head", "tail", "grep", "rg", "find", "which", "type", "echo", "pwd", "file", "stat", "wc", "man",
-    "sleep", "true", "test", "[", "--help", "-h", "help", "--version", "--dry-run",
+    "cd", "sed", "sleep", "true", "test", "[", "--help", "-h", "help", "--version", "--dry-run",
 })  # fmt: skip
 """An agent that turns to one of these is looking into the failure, not mending it."""
 
@@ -64,10 +64,14 @@ def _change(failed: str, mended: str) -> tuple[str, str, str, str] | None:
         for new in come:
             if words := _word_change(old, new):
                 return *words, old.source, new.source
-    if before and not gone and come[:1] == after[:1] and come and come[0].arguments.program not in _LOOKING:
+    if before and not gone and come[:1] == after[:1] and come and _is_step(come[0], before[0]):
         name = _leading(before[0].written)  # the same, with a step before it such as `cd web`
         return name, f"{' '.join(come[0].written)} && {name}", failed, mended
     return None
+
+
+def _is_step(first: "Command", then: "Command") -> bool:
+    return first.arguments.program not in _LOOKING - {"cd"} and then.arguments.program not in _LOOKING
 
 
 def _word_change(old: "Command", new: "Command") -> tuple[str, str] | None:
@@ -94,6 +98,8 @@ def _word_change(old: "Command", new: "Command") -> tuple[str, str] | None:
     is_flag = all(word.startswith("-") for word in removed[:1] + added[:1])
     if not is_flag and SequenceMatcher(None, " ".join(removed), " ".join(added)).ratio() < 0.6:
         return None  # another subcommand or another file is another job, such as `git status` after `git push`
+    if old.arguments.program in _LOOKING and not (is_flag and re.fullmatch(r"\D*", gone + come)):
+        return None  # it only looked somewhere else
     lead = _leading(before[:start], 3 if not is_flag else 2)
     return " ".join([lead, *removed]), " ".join([lead, *added])
 

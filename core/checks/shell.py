@@ -19,6 +19,7 @@ LONGEST = 200_000
 
 _DEEPEST = 8
 _MOST_WORDS = 2_000
+_MOST_COMMANDS = 500
 _BASH = Language(tree_sitter_bash.language())
 _EXPANSIONS = frozenset({"simple_expansion", "expansion", "arithmetic_expansion", "process_substitution"})
 _OWN_FOLDER = frozenset({"subshell", "command_substitution", "process_substitution"})
@@ -68,6 +69,9 @@ class Script:
         last: Command | None = None
         waiting: list[tuple[str, Node, str]] = [("enter", root, "")]
         while waiting:  # no recursion: a long `a && b && …` nests as deep as it is long
+            if len(self.commands) >= _MOST_COMMANDS:
+                self.whole = False
+                return
             step, node, saved = waiting.pop()
             if step == "leave":
                 folder = saved

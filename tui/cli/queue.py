@@ -11,6 +11,7 @@ from saidonce.core.ids import count
 from saidonce.core.model import Choice, Critique
 
 from ..text import visible
+from .checks import print_check
 from .options import AgentFlag, FileFlag, KindFlag, ScopeFlag, SectionFlag, placed
 from .output import Json, Yes, confirm, opened, print_edits, print_json, print_plan, say
 
@@ -54,6 +55,7 @@ def list_proposals(
 def show(proposal_id: ProposalId, choice: ChoiceFlag = None, as_json: Json = False) -> None:
     """Show a proposal's evidence, wordings and diff."""
     from saidonce.core.audit.agent_writes import edit_of
+    from saidonce.core.review import checking
 
     with opened() as review:
         entry = review.entry(proposal_id)
@@ -83,6 +85,9 @@ def show(proposal_id: ProposalId, choice: ChoiceFlag = None, as_json: Json = Fal
         for label, text in (*acts_on, ("Why", proposal.why), ("How to apply", proposal.how)):
             if text:
                 say(f"{label}: {visible(text, one_line=True)}")
+        if tally := checking.tally(review, proposal):
+            say(f"Suggested check (`saidonce check {proposal.id}` changes it):")
+            print_check(tally)
         say()
         if proposal.change and draft.choice == "a":  # keeping it changes nothing, so show what the agent did
             print_edits([edit_of(proposal.change)], review.config.places)
@@ -177,14 +182,14 @@ def _print_critique(critique: Critique) -> None:
         say(f"  judged {visible(judged.label, one_line=True) or 'with no score'}")
     if critique.before:
         say(f"  agent  {visible(critique.before[-200:], one_line=True)}")
-    speaker = "you" if critique.origin == "human" else "said"
+    speaker = {"human": "you", "replay": "ran"}.get(critique.origin, "said")
     say(f"  {speaker:<6} {visible(critique.quote, one_line=True)}\n")
 
 
 def document_of(entry: "Entry") -> dict[str, Any]:
     proposal = entry.proposal
     plain = ("id", "kind", "scope", "signal", "relation", "occurrences", "confidence", "wordings", "name")
-    more = ("action", "origin", "distiller", "project", "section", "suggested", "why", "how", "needs_edit")
+    more = ("action", "origin", "distiller", "project", "section", "suggested", "why", "how", "check", "needs_edit")
     quoted = ("session", "record", "time", "quote", "agent", "project", "signal", "strength", "evaluation")
     return {
         **{name: getattr(proposal, name) for name in plain + more},

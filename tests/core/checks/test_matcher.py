@@ -217,7 +217,8 @@ def test_a_projects_check_stays_in_its_project(project, tmp_path):
 
 def test_what_cannot_be_parsed_is_unknown():
     assert verdicts({"run": ["yarn"]}, "for f in *(.); do yarn $f; done") == ["unknown"]
-    assert verdicts({"run": ["yarn"]}, "true && " * 3_000 + "yarn") == ["broken"]
+    assert verdicts({"run": ["yarn"]}, "true && " * 400 + "yarn") == ["broken"]
+    assert verdicts({"run": ["yarn"]}, "cd a && " * 3_000 + "yarn") == ["unknown"]
 
 
 def test_an_unrelated_command_loads_nothing_heavy():
