@@ -22,9 +22,10 @@ from .audit import agent_writes
 from .config import Config, Places
 from .errors import InputError
 from .ids import digest
-from .model import Critique, Proposal, Spending, Wordings
+from .model import Check, Critique, Proposal, Spending, Wordings
 from .proposals.queue import OFFLINE, save
 from .review import Draft, Review
+from .review.checking import set_check
 from .store import Store
 from .store.table import R
 
@@ -45,6 +46,7 @@ PAST_RULES = (
     "Don't add comments that only restate the code.",  # said again afterwards: a relapse
     "Use pathlib, not os.path.",  # never said again
 )
+PAST_CHECKS = {PAST_RULES[1]: Check(edit=("**/*.py",), matches=r"\bos\.path\.")}
 PAST_RULES_WRITTEN = "2026-03-13T09:00:00.000Z"
 
 _STORED_TIME = re.compile(rb"\d{4}-\d\d-\d\dT[\d:.]+Z")
@@ -176,7 +178,8 @@ def _give_a_past(review: Review, copier: _Copier) -> None:
         _decide(review, copier, entry)
     with _dated(review.store, written):
         for text in PAST_RULES:
-            review.add(Draft(text=text, scope="user", section="Code"))
+            rule = review.add(Draft(text=text, scope="user", section="Code"))
+            set_check(review, review.line(rule.id), PAST_CHECKS.get(text))
         review.apply(review.plan())
     for entry in (each for each in past if each["day"] > written):
         _decide(review, copier, entry)

@@ -96,7 +96,9 @@ def _word_change(old: "Command", new: "Command") -> tuple[str, str] | None:
         shared = before[end : end + 1] if not removed or not added else []
         return " ".join([*removed, *shared]), " ".join([*added, *shared])
     is_flag = all(word.startswith("-") for word in removed[:1] + added[:1])
-    if not is_flag and SequenceMatcher(None, " ".join(removed), " ".join(added)).ratio() < 0.6:
+    gone, come = " ".join(removed), " ".join(added)
+    is_variant = bool(gone and come) and (come.startswith(gone) or SequenceMatcher(None, gone, come).ratio() >= 0.6)
+    if not is_flag and not is_variant:
         return None  # another subcommand or another file is another job, such as `git status` after `git push`
     if old.arguments.program in _LOOKING and not (is_flag and re.fullmatch(r"\D*", gone + come)):
         return None  # it only looked somewhere else

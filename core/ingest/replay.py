@@ -76,6 +76,9 @@ def replay(
     run = _Run(config, store, request, trial)
     run.read_sessions(list(dict.fromkeys([*_logs_in(files), *scanned])), progress)
     proposals = run.store({})
+    if any(each.check for each in store.proposals.many(proposals)):  # a new lesson's check has no hits yet
+        again = replay(review, request, progress, trial)
+        return replace(again, proposals=(*proposals, *again.proposals))
     found = tallies(store, run.sessions if request.paths or request.project or request.source else None)
     return ReplayReport(len(run.sessions), run.calls, tuple(found.values()), tuple(proposals))
 

@@ -105,7 +105,14 @@ class Scan:
             return ()
         from .replay import follow_logs  # an idle scan does without it
 
-        return tuple(follow_logs(self._config, self._store, self._request, files, grown))
+        new = tuple(follow_logs(self._config, self._store, self._request, files, grown))
+        self._find_past_hits(new)
+        return new
+
+    def _find_past_hits(self, proposals: Sequence[str]) -> None:
+        """The gate shows a suggested check beside its hits, so they are looked for as soon as there is one."""
+        if any(each.check for each in self._store.proposals.many(proposals)):
+            self._follow_calls([Path(name) for name in self._store.table(BOOKMARKS).ids() if self._covers(name)], {})
 
     def wants(self, turn: Turn) -> bool:
         """Whether a stored turn is among those asked for. Others are not this scan's to send."""
@@ -143,8 +150,7 @@ class Scan:
         report = distil(self._config, self._store, self._filter, wanted, report, self._progress, client)
         if not report.failure and not report.unread and only is None:
             set_flag(self._store, name, state)
-        if any(each.check for each in self._store.proposals.many([*report.proposals, *report.grown])):
-            self._follow_calls([Path(name) for name in self._store.table(BOOKMARKS).ids() if self._covers(name)], {})
+        self._find_past_hits([*report.proposals, *report.grown])
         return replace(report, failure=" ".join(filter(None, [earlier, report.failure])))
 
     def _covers(self, log: str) -> bool:

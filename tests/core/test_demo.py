@@ -7,6 +7,7 @@ import pytest
 from saidonce.core import clock, demo, ingest, sources, stats
 from saidonce.core.errors import InputError
 from saidonce.core.review import Review
+from saidonce.core.review.checking import tally
 
 ROOT = Path(__file__).parents[2]
 
@@ -115,3 +116,13 @@ def test_a_scan_of_the_demo_shows_each_kind_of_finding_and_the_replay_adds_a_pro
     demo.replay(review.config, Stop())
     new = review.store.proposals.many(ingest.scan(review).proposals)
     assert any("logger" in each.wordings.b for each in new)
+
+
+def test_the_demo_shows_a_rule_before_and_after_and_a_suggested_check_with_its_hits(tmp_path):
+    review = Review.open(demo.prepare(tmp_path / "demo"))
+    ingest.scan(review)
+    (checked,) = stats.gather(review).checks
+    assert (checked.before.broken, checked.after.broken, checked.after.applied > 0) == (2, 0, True)
+    (lesson,) = [entry.proposal for entry in review.queue() if entry.proposal.check]
+    assert "make seed" in lesson.subjects[0].text
+    assert len(tally(review, lesson).hits) == 3
