@@ -1,4 +1,7 @@
-"""The health of memory. Each finding comes with a remedy, which is a proposal like any other."""
+"""Finding faults in memory files. A finding's remedy is a proposal like any other.
+
+Code reports only what is certain. What needs a reader is left to a model, if the user has agreed to one.
+"""
 
 from .findings import Finding
 from .run import AuditReport, audit, check

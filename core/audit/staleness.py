@@ -8,11 +8,12 @@ from functools import cache
 from pathlib import Path
 
 from .. import clock
+from ..config import Config
 from ..ids import count, digest
 from ..markdown.escaping import key_of
-from ..markdown_files import read_text
+from ..markdown_files import read_bytes, why_unreadable
 from ..memory.formats import shorten
-from ..memory.loading import budget_of
+from ..memory.loading import budget_of, passed_caps
 from ..memory.locate import key_at
 from ..proposals.history import history_of
 from ..provenance.effect import Effects
@@ -79,18 +80,22 @@ def find_unused(found: Sequence[Statement], store: Store) -> Iterator[Finding]:
             yield finding("stale", message, "retire", [line])
 
 
-def find_over_budget(found: Sequence[Statement], files: Collection[str], needed: Collection[str]) -> Iterator[Finding]:
-    """Each file that is too long, with a few lines that it could spare. `needed` holds the ids of those it cannot."""
+def find_over_budget(
+    config: Config, found: Sequence[Statement], files: Collection[str], needed: Collection[str]
+) -> Iterator[Finding]:
+    """Each file that passes a cap, with a few lines that it could spare. `needed` has the ids of those it cannot."""
     by_file = defaultdict(list)
     for each in found:
         by_file[each.line.file].append(each)
     for file in files:
-        budget = budget_of(file, read_text(Path(file)).encode())
-        if not budget.over:
+        content = b"" if why_unreadable(Path(file)) else read_bytes(Path(file)) or b""
+        effects = passed_caps(config, Path(file), content)
+        if not effects:
             continue
+        budget = budget_of(file, content)
         too_long = budget.lines > (budget.line_cap or budget.lines)
-        size = budget.label if too_long else f"{budget.size:,} of {budget.size_cap:,} bytes"
-        message = f"{Path(file).name} has {size}. Move whole topics to notes or to rules with a path scope."
+        size = f"{Path(file).name} has {count(budget.lines, 'line')} and {count(budget.size, 'byte')}."
+        message = " ".join((size, *effects, "Move whole topics to notes or to rules with a path scope."))
         spare = [each.line for each in by_file[file] if each.line.id not in needed and _is_spare(each)]
         excess = budget.lines - (budget.line_cap or 0) if too_long else _MOST_RETIRED
         longest = sorted(spare, key=lambda line: -len(line.text))[: min(excess, _MOST_RETIRED)]

@@ -49,6 +49,11 @@ def topic_of(text: str) -> str:
     return next((topic for topic, weight in weights.most_common(1) if weight), "")
 
 
+def topic_terms(topic: str) -> frozenset[str]:
+    """The terms by which headings name a topic that `topic_of` gives."""
+    return term_set(_TOPICS[topic][0]) if topic else frozenset()
+
+
 class HeadingChooser:
     """Gives a section of the file, or the title for a new one; "" is the end of the file, with no heading."""
 
@@ -102,7 +107,7 @@ class HeadingChooser:
 
     def _fitting(self, text: str, topic: str) -> Section | None:
         said = term_set(text)
-        implied = term_set(_TOPICS[topic][0]) if topic else frozenset()
+        implied = topic_terms(topic)
         spread = Counter(term for *_, body in self._profiles for term in said & body)
         best, most = None, _FIT
         for section, title, body in self._profiles:

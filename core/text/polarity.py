@@ -172,7 +172,7 @@ class Stance:
         flipped = (self.wanted & other.unwanted) | (self.unwanted & other.wanted)
         if self.wanted & other.unwanted and self.unwanted & other.wanted:
             return True
-        if self.picks and other.picks and _picks_differ(self.picks, other.picks):
+        if self.picks_a_rival_of(other):
             return True
         if not flipped or self.unwanted & other.unwanted:
             return False
@@ -187,14 +187,16 @@ class Stance:
         """The wanted terms that are one of several rival choices, as tabs are."""
         return self.wanted & _ANY_RIVAL
 
+    def picks_a_rival_of(self, other: "Stance") -> bool:
+        own, theirs = self.picks, other.picks
+        return bool(own and theirs) and any(
+            own & each and theirs & each and not own & theirs & each for each in _RIVALS
+        )
+
     def shares_a_choice(self, other: "Stance") -> bool:
         """Whether both take a side, for or against, among the same rivals."""
         own, theirs = self.wanted | self.unwanted, other.wanted | other.unwanted
         return any(own & rivals and theirs & rivals for rivals in _RIVALS)
-
-
-def _picks_differ(first: frozenset[str], second: frozenset[str]) -> bool:
-    return any(first & rivals and second & rivals and not first & second & rivals for rivals in _RIVALS)
 
 
 def opposed(first: str, second: str) -> bool:

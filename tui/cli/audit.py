@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from saidonce.core.errors import InputError
+
 from ..text import visible
 from .options import working_checkout
 from .output import Json, opened, print_json, say, warn
+from .scan import Command, DistillerChoice, MaxCost, MaxTokens, configure
 
 if TYPE_CHECKING:
     from saidonce.core.audit import Finding
@@ -21,15 +24,22 @@ def audit(
     check: Annotated[
         bool, typer.Option("--check", help="For CI: only this project's files; store nothing; exit 1 on a finding.")
     ] = False,
+    distiller: Annotated[
+        DistillerChoice | None, typer.Option(help="Who judges related lines. Naming a model is consent to send them.")
+    ] = None,
+    command: Command = "",
+    max_cost: MaxCost = None,
+    max_tokens: MaxTokens = None,
     as_json: Json = False,
 ) -> None:
-    """Find faults in memory, and queue a remedy for each. It looks for duplicates, contradictions, vanished paths,
+    """Find faults in memory, and queue a remedy for each. It looks for duplicates, contradictions, dead paths,
     stale rules and long files.
     """
     from saidonce.core import audit as auditing
-    from saidonce.core.config import load_config
 
-    config = load_config()
+    if check and distiller not in (None, DistillerChoice.offline):
+        raise InputError("--check never asks a model, so that every run gives the same answer. Drop one of the flags.")
+    config = configure(distiller, command, "", max_cost, max_tokens)
     if check:
         report = auditing.check(config, working_checkout())
     else:
@@ -37,6 +47,8 @@ def audit(
             report = auditing.audit(review, [working_checkout()])
     for reason in report.unread:
         warn(f"Left out: {reason}")
+    if report.shortfall:
+        warn(report.shortfall)
     if as_json:
         print_json(asdict(report) | {"findings": [_finding_document(each, not check) for each in report.findings]})
     else:

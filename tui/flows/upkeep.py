@@ -61,7 +61,7 @@ async def audit(shell: Shell) -> None:
         from saidonce.core.audit import audit
 
         report = audit(shell.review, shell.nearby)
-        return report.summary, [finding.message for finding in report.findings]
+        return report.summary, [*filter(None, [report.shortfall]), *(each.message for each in report.findings)]
 
     with shell.busy("Auditing memory"):
         summary, findings = await shell.work(examine)

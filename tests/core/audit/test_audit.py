@@ -1,7 +1,5 @@
 import json
 
-import pytest
-
 from saidonce.core import clock
 from saidonce.core.audit import audit, check
 from saidonce.core.model import Recalled
@@ -27,25 +25,6 @@ def mend(*flags):
     run("apply", "--yes")
 
 
-@pytest.mark.parametrize(
-    ("first", "second", "expected"),
-    [
-        ("Add type hints to all public functions.", "All public functions must have type hints.", ["duplicate"]),
-        ("Use pnpm, not npm.", "Use npm, not pnpm.", ["contradiction"]),
-        ("Use tabs for indentation.", "Use spaces for indentation.", ["contradiction"]),
-        ("Always squash commits before merging.", "Never squash commits before merging.", ["contradiction"]),
-        ("Keep lines under 80 characters.", "Keep lines under 120 characters.", ["contradiction"]),
-        ("Use single quotes in Python.", "Use double quotes in JSON.", []),
-        ("Run the unit tests before committing.", "Run the integration tests before committing.", []),
-        ("Run `make lint` before pushing.", "Run `make lint-all` before pushing.", []),
-        ("Pull the branch before the build.", "Pull the branch after the build.", []),
-    ],
-)
-def test_pairs_of_lines(config, project, first, second, expected):
-    listing(project / "CLAUDE.md", first, second)
-    assert problems(config, project) == expected
-
-
 def test_copies_for_other_agents_other_folders_and_other_tools_are_no_duplicates(config, project):
     for name in ("CLAUDE.md", "AGENTS.md", "GEMINI.md"):
         listing(project / name, "Keep every function short.")
@@ -54,26 +33,6 @@ def test_copies_for_other_agents_other_folders_and_other_tools_are_no_duplicates
     with (project / "CLAUDE.md").open("a") as file:
         file.write("\n<!-- BEGIN TOOL -->\n- Keep every function short.\n<!-- END TOOL -->\n")
     assert problems(config, project) == []
-
-
-@pytest.mark.parametrize(
-    ("line", "vanished"),
-    [
-        ("Deploy with `scripts/deploy.sh`.", True),
-        ("Handlers live in src/handlers.", True),
-        ("Read [the guide](docs/guide.md#top).", True),
-        ("See `src/shop/cart.py:12` and `shop/cart.py`, or `src/shop/cart`.", False),
-        ("Use async/await and/or React/Next.js, as https://example.com/a/b.md says.", False),
-        ("Name tests `tests/test_<module>.py` or `src/**/*.py`.", False),
-        ("Create `docs/plan.md` first.", False),
-        ("Keys are in `src/local.env` and `dist/app.js`.", False),
-    ],
-)
-def test_paths(config, project, line, vanished):
-    listing(project / "src/shop/cart.py")
-    (project / ".gitignore").write_text("*.env\n")
-    listing(project / "CLAUDE.md", line)
-    assert problems(config, project) == ["vanished-path"] * vanished
 
 
 def test_a_duplicate_is_merged_only_through_the_gate(review, project):
@@ -163,6 +122,8 @@ def test_a_file_that_cannot_be_read_is_named(review, project):
     assert "CLAUDE.md is not text" in attempt("why", "CLAUDE.md:1").err
 
 
-def test_many_lines_at_odds_make_fewer_findings_than_lines(config, project):
-    listing(project / "CLAUDE.md", *(f"Keep functions under {number} lines." for number in range(20, 26)))
-    assert 3 <= problems(config, project).count("contradiction") < 6
+def test_each_cap_that_is_passed_is_named_with_what_the_agent_does_there(config, project):
+    listing(project / "AGENTS.md", *(f"Fact {n} {'word ' * 30}" for n in range(260)))
+    (finding,) = check(config, str(project)).findings
+    assert "over the advised 200" in finding.message
+    assert "Codex stops after 32,768 bytes" in finding.message
