@@ -46,6 +46,11 @@ SCREENS = {
     "Memory": ScreenSpec(Action("show_memory", "2", "Memory", "Go to Memory"), "screens.memory:MemoryScreen"),
     "Live": ScreenSpec(Action("show_live", "3", "Live", "Go to Live"), "screens.live:LiveScreen"),
     "Stats": ScreenSpec(Action("show_stats", "4", "Stats", "Go to Stats"), "screens.stats:StatsScreen"),
+    "Search": ScreenSpec(
+        Action("show_search", "F,ctrl+f", "search", "Search all that you have said", run="flows.search:search"),
+        "screens.search:SearchScreen",
+        tab=False,
+    ),
 }
 
 GROUPS: dict[str, tuple[Action, ...]] = {
@@ -66,6 +71,17 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("figures", "i", "figures", "Show the figures behind the proposal: confidence, rank and signals"),
         Action("review_check", "C", "check", "See the suggested check and its past hits, or write one"),
         Action("review_exception", "X", "false hit", "Make an exception for a false hit of the suggested check"),
+        Action("quotes", "t", "quotes", "Select quotes: drop, split off, or find more", run="flows.curation:quotes"),
+        Action("join", "g", "join", "Join it with another proposal", run="flows.curation:join"),
+        Action("renew", "R", "renew", "Have the model word it afresh from its quotes", run="flows.curation:renew"),
+        Action(
+            "not_that_rule",
+            "N",
+            "not that rule",
+            "This is not that rule: make it a new one, and leave the line",
+            verdict=True,
+            run="flows.curation:not_that_rule",
+        ),
         Action("accept_ready", "", "accept ready", "Accept all ready proposals"),
     ),
     "Memory": (
@@ -76,6 +92,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("retire", "x", "retire", "Retire the rule, the section, or all that is selected"),
         Action("restore", "r", "restore", "Restore an earlier version"),
         Action("why", "y,enter", "why", "Show why the rule is there"),
+        Action("relapses", "t", "relapses", "Select its relapses, to take false ones off"),
         Action("check", "c", "check", "Give the rule a check, change it or take it off"),
         Action("hits", "C,X", "hits", "Show where agents broke the rule, and make exceptions"),
         Action("add", "a", "add", "Add a rule of my own"),
@@ -96,6 +113,23 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     "Stats": (
         Action("next_breakdown", "l,right", "breakdown", "Show the next breakdown"),
         Action("previous_breakdown", "h,left", "breakdown", "Show the previous breakdown"),
+    ),
+    "Search": (
+        Action("type_query", "/", "type", "Type what to search for"),
+        Action("narrow_turns", "f", "filter", "Narrow by project, agent or date"),
+        Action("view_turn", "v,enter", "view", "View the conversation around the turn"),
+        Action("mark_turn", "space", "mark", "Mark the turn"),
+        Action("propose_turns", "p", "propose", "Make one proposal of the marked turns"),
+        Action("add_turns", "a", "add to…", "Add the marked turns to a proposal"),
+        Action("like_turn", "l", "more like this", "Find more like this turn"),
+        Action("read_again", "r", "read again", "Store expired turns again, from the logs that remain"),
+    ),
+    "Quotes": (
+        Action("mark_quote", "space", "mark", "Mark the quote"),
+        Action("drop_quotes", "x", "drop", "Drop the marked quotes or relapses", verdict=True),
+        Action("split_quotes", "s", "split off", "Move the marked quotes to a new proposal", verdict=True),
+        Action("like_quote", "l", "more like this", "Search for more like the marked quotes"),
+        Action("view_quote", "v,enter", "view", "View the conversation around the quote"),
     ),
     "Every screen": (
         Action("write", "w", "write", "Show the diff of all approved rules, and write it", run="flows.writing:write"),

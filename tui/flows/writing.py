@@ -81,8 +81,7 @@ async def _reverse(shell: Shell, verb: Literal["undo", "redo"]) -> None:
         except StaleError as error:
             lead = _fresh(error)
             continue
-        verdicts = reversal.decision.verdicts if verb == "undo" else ()
-        await shell.changed(reopen=verdicts[0].proposal if verdicts else "")
+        await shell.changed(reopen=reversal.proposal)
         shell.tell(f"{'Undid' if verb == 'undo' else 'Redid'}: {summary}")
         return
     shell.tell(f"Nothing to {verb}.", "quiet")

@@ -16,6 +16,7 @@ from saidonce.core.review import Amendment
 from saidonce.core.review.moves import Destination, Mover, describe_saving
 
 from ...dialogs.base import Reader
+from ...flows import curation
 from ...flows.doubts import locate
 from ...shell.screen import Hint, MainScreen
 from ...widgets.filter import FilterBar
@@ -25,7 +26,7 @@ from . import moving, upkeep
 from .folding import Folding
 from .render import LEGEND, empty_rows, file_rows, node_line, story_rows, text_rows
 
-ON_A_RULE = frozenset({"edit", "move", "merge", "retire", "restore", "why", "check", "hits", "locate"})
+ON_A_RULE = frozenset({"edit", "move", "merge", "retire", "restore", "why", "relapses", "check", "hits", "locate"})
 
 
 class MemoryScreen(MainScreen):
@@ -127,8 +128,9 @@ class MemoryScreen(MainScreen):
         if self._folding.chosen():
             return ("select", "move_whole", "retire", Hint("cancel", "select none"), "fold unfold", "read", *everywhere)
         on_a_rule = ("edit", "move", "merge", "retire", "restore", "why", "check") if self._current else ("retire",)
-        in_doubt = ["locate"] if self._current and self._current.status in ("missing", "retiring") else []
-        return (*in_doubt, *on_a_rule, "select", "move_whole", "slim", "fold unfold", "fold_all", "read", *everywhere)
+        urgent = ["locate"] if self._current and self._current.status in ("missing", "retiring") else []
+        urgent += ["relapses"] if self._current and self._current.relapses else []
+        return (*urgent, *on_a_rule, "select", "move_whole", "slim", "fold unfold", "fold_all", "read", *everywhere)
 
     def why_not(self, action: str) -> str:
         node = self._list.current
@@ -195,6 +197,9 @@ class MemoryScreen(MainScreen):
         self.field = None
         self._search.close(clear=True)
         return await self._narrow()
+
+    async def do_relapses(self) -> None:
+        await curation.relapses(self.shell, self._rule.line)
 
     async def do_why(self) -> None:
         await self.shell.ask(Reader("Why it is there", self._told(), wide=True))

@@ -130,6 +130,7 @@ class ReviewScreen(MainScreen):
         if self._project != self.shell.project:
             self._project = self.shell.project
             self.cursor.restart()
+        self._follow_wanted(entries.get(self.wanted))
         change = self._follow_open(entries, pending) if not self.field else ""
         self.cursor.update(pending, self.wanted)
         self.wanted = ""
@@ -183,6 +184,22 @@ class ReviewScreen(MainScreen):
             self.cursor.restart()
             return "The model's first proposals are in. They come before the previews."
         return ""
+
+    def _follow_wanted(self, wanted: "Entry | None") -> None:
+        """The reviewer has just changed the wanted proposal. It may be gone, or no longer fit its draft."""
+        if wanted is None or wanted.state != "pending":
+            self.cursor.remove(self.wanted)
+            return
+        new = wanted.proposal
+        old = next((each.proposal for each in self.cursor.entries if each.proposal.id == new.id), None)
+        if old and (draft := self._drafts.get(old.id)):
+            own_words = draft.choice is None or draft.text != old.wordings[draft.choice]
+            reworded = old.wordings != new.wordings and not own_words
+            if reworded or (old.subjects, old.scope, old.project) != (new.subjects, new.scope, new.project):
+                self.discard_draft(old.id)
+
+    def discard_draft(self, proposal: str) -> None:
+        self._drafts.pop(proposal, None)
 
     def _draw(self) -> None:
         cursor, entry = self.cursor, self.cursor.open
@@ -260,11 +277,16 @@ class ReviewScreen(MainScreen):
         project = [Hint("switch_project", "all projects")] if self.shell.project else []
         if self.cursor.open is None:
             return ("write", "undo", *project, "use_model", "audit", "palette", "help", "quit")
-        gate = ("accept", "rewrite", "scope", "reject", "undo", "write", Hint("down up"))
+        replaces: list[str | Hint] = (
+            ["not_that_rule"] if self.proposal.subjects and ACTIONS[self.proposal.action].is_lesson else []
+        )
+        gate = ("accept", "rewrite", "scope", "reject", "quotes", *replaces, "undo", "write", Hint("down up"))
         return (
             *gate,
             *project,
             "conversation",
+            "join",
+            "show_search",
             "figures",
             "filter",
             "reword",
