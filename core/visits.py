@@ -6,7 +6,7 @@ from pathlib import Path
 from . import clock
 from .ids import count, digest
 from .model import Proposal
-from .projects import project_of
+from .projects import project_of, repository_of, same_project
 from .review import Review
 from .store import TableSpec
 
@@ -57,7 +57,7 @@ def opening_project(review: Review, folder: Path) -> str:
 def concerns(proposal: Proposal, project: str) -> bool:
     """Whether a proposal is for this project, was said in it, or belongs to none. An empty project stands for all."""
     projects = {proposal.project, *(critique.project for critique in proposal.evidence)} - {""}
-    return not project or not projects or project in projects
+    return not project or not projects or any(same_project(project, each) for each in projects)
 
 
 def last_visit(review: Review, project: str) -> str:
@@ -74,20 +74,20 @@ def news_since(review: Review, since: str, project: str) -> News:
     """What has happened in a project, or in all if it is empty."""
 
     def in_view(other: str) -> bool:
-        return not project or other == project
+        return not project or same_project(other, project)
 
     waiting = (entry.proposal for entry in review.queue())
     recent = (each for each in review.relapses() if each.critique.time > since)
     said_again = {each.line for each in recent if in_view(each.critique.project)}
     last_active: dict[str, str] = {}
     for session in review.sessions():
-        for key in ("", session.project) if in_view(session.project) else ():
+        for key in ("", repository_of(session.project)) if in_view(session.project) else ():
             last_active[key] = max(last_active.get(key, ""), session.last)
     holding = [
         rule
         for rule in review.rules()
         if rule.status == "applied" and rule.placements and rule.id not in said_again
-        if last_active.get("" if rule.scope == "user" else rule.project, "")
+        if last_active.get("" if rule.scope == "user" else repository_of(rule.project), "")
         > max(since, min(place.time for place in rule.placements))
     ]
     return News(

@@ -57,8 +57,10 @@ def learn(
     observe: Callable[[str], None] = lambda _: None,
 ) -> Outcome:
     """With no `rubric` the agent critiques itself. Notes go to the queue, or straight into the folder `ungated`."""
-    if review.config.excludes(project):
-        raise InputError(f"{project} is excluded, so nothing from it is stored or sent. Run this in another folder.")
+    if not review.config.may_send(project):
+        raise InputError(
+            f"{project} is excluded or kept offline, so nothing from it is sent. Run this in another folder."
+        )
     task, criteria = _usable(task, "The task"), _read_rubric(rubric) if rubric else ""
     notes: Notebook = _folder(ungated, rubric) if ungated else Recall(review, project, RunReader.agent)
     record, tracker, scale = (

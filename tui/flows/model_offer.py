@@ -17,6 +17,7 @@ from textual.content import Content
 from saidonce.core.config import Config
 from saidonce.core.ids import count
 from saidonce.core.model import Turn
+from saidonce.core.projects import same_project
 
 from ..dialogs.base import Confirm, Dialog, Reader
 from ..shell import keys
@@ -216,7 +217,10 @@ class ModelOffer(Dialog[Answer]):
         self.shell.click("tick_project")
 
     async def do_tick_project(self) -> None:
-        self._unticked ^= {self._projects.current or ""}
+        """The clones of a repository go together."""
+        project = self._projects.current or ""
+        self._unticked ^= {each for each in self._projects.items if same_project(each, project)}
+        self._unticked = set(filter(self._chosen.keeps_offline, self._projects.items))
         await self._price()
 
     async def do_tick_all(self) -> None:

@@ -35,7 +35,7 @@ Progress = Callable[[Attempt, int, int], None]
 
 def reviewed_notes(review: Review, project: str) -> dict[str, str]:
     """A copy of the approved rules that agents in this project are served. It counts as no recall."""
-    project = "" if review.config.excludes(project) else project
+    project = project if review.config.may_send(project) else ""
     tree = build_tree(served_rules(review.config, rules_in_scope(review.rules(), project), project))
     if not tree:
         raise InputError("No approved rule applies in this folder, so there is no memory to start from. Approve some.")

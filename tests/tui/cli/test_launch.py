@@ -70,7 +70,7 @@ def test_a_terminal_that_is_not_utf_8_is_told_so():
 def test_leaving_prints_a_summary_and_names_what_is_not_written(world):  # noqa: F811
     world.review.accept(world.review.entry("uv").proposal)
     with terminal() as (process, expect, keyboard):
-        expect("Critique")
+        expect("Said 3 times")
         keyboard.write(b"\x03")
         expect("3 proposals wait.\r\nNot written yet: 1 approved change.")
         assert process.wait(30) == 0

@@ -158,6 +158,21 @@ async def test_an_unticked_project_is_left_out_of_the_count_and_saved(first_run,
     assert load_config().offline_projects == ()
 
 
+async def test_clones_of_one_repository_are_unticked_together(first_run, world, home):
+    clone = replace(world, project=home / "code" / "second")
+    (clone.project / ".git").mkdir(parents=True)
+    for each in (world, clone):
+        (each.project / ".git" / "config").write_text('[remote "origin"]\n\turl = git@example.com:us/shop.git\n')
+    clone.propose("cloned", ("a", "b", "c"), [("", "said in the clone")])
+    async with first_run() as user:
+        hear(user, LogsRead(ScanRequest()))
+        await user.until("Projects to send: 2 of 2")
+        await user.press(" ")
+        assert "Projects to send: 0 of 2" in user.words and "No turn waits" in user.words
+        await user.press("j", " ")
+        assert "Projects to send: 2 of 2" in user.words
+
+
 async def test_after_a_fault_i_can_retry_change_the_route_or_turn_the_model_off(first_run, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
     async with first_run(distiller="command") as user:
