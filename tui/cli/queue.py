@@ -180,6 +180,8 @@ def _print_critique(critique: Critique) -> None:
     if judged := critique.evaluation:
         say(f"  task   {visible(judged.task[:300], one_line=True) or 'not given'}")
         say(f"  judged {visible(judged.label, one_line=True) or 'with no score'}")
+        if judged.link:
+            say(f"  link   {visible(judged.link, one_line=True)}")
     if critique.before:
         say(f"  agent  {visible(critique.before[-200:], one_line=True)}")
     speaker = {"human": "you", "replay": "ran"}.get(critique.origin, "said")

@@ -31,8 +31,8 @@ from .state import (
 
 BATCH_NOTES = 400
 # What one request shows beside its fresh notes is bounded, so cost does not grow with the queue or the memory.
-WAITING_SHOWN = 150
-PROPOSALS_SHOWN = 100
+WAITING_SHOWN = 300
+PROPOSALS_SHOWN = BATCH_NOTES  # room for each note's nearest: a proposal that is not shown may get a twin
 LINES_SHOWN = 80
 
 
