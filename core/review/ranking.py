@@ -6,13 +6,14 @@ from functools import cache, partial
 from operator import itemgetter
 from pathlib import PurePath
 
+from ..distill.protocol import STANDING_ORDER
 from ..ids import count
 from ..labels import SIGNALS
 from ..model import READY_CONFIDENCE, READY_OCCURRENCES, Decision, Proposal, Verdict
 from ..proposals.actions import ACTIONS
 from ..proposals.history import History, Rate, history_of, rates_by
 from ..proposals.previews import is_preview
-from ..proposals.queue import MODEL, State, state_of
+from ..proposals.queue import MODEL, OFFLINE, State, state_of
 from ..store import Store
 from ..text.safeguards import weakens_safeguard
 
@@ -154,6 +155,8 @@ def _is_ready(proposal: Proposal) -> bool:
         return False  # ready proposals are accepted in bulk, and someone else's words may have shaped this one
     if proposal.needs_edit or proposal.origin == "replay":
         return False
+    if proposal.distiller == OFFLINE and all(each.strength < STANDING_ORDER for each in proposal.evidence):
+        return False  # with no model, only the user's own "always" or "from now on" shows that a thing is a rule
     return (
         proposal.occurrences >= READY_OCCURRENCES
         and proposal.homogeneity == 1

@@ -87,6 +87,7 @@ class World:
 
     def propose(self, name, wordings, exchanges, *, signal="correction", strength=1.0, **fields):
         """Store a proposal and its turns. Each exchange is what the agent said and what the human answered."""
+        strengths = itertools.cycle(strength if isinstance(strength, tuple) else (strength,))
         first = len(self.review.store.turns) + 1
         turns = [
             make_turn(text, number, before=before, project=str(self.project), session=f"{number * 4099 + 30000:x}")
@@ -95,7 +96,9 @@ class World:
         proposal = Proposal(
             id=name,
             wordings=Wordings(*wordings),
-            evidence=tuple(Critique.of(turn, turn.text, signal, strength) for turn in turns),
+            evidence=tuple(
+                Critique.of(turn, turn.text, signal, each) for turn, each in zip(turns, strengths, strict=False)
+            ),
             **{"distiller": "offline", "project": str(self.project)} | fields,
         )
         self.review.store.turns.put(*turns)
@@ -123,7 +126,8 @@ def world(empty_world):
         [("Done, the refund bug is fixed.", "The refund test still fails. Run it first."),
          ("The discount now applies before tax.", "did you even run the tests?"),
          ("All set: the cart total is correct.", "Always run the tests before you tell me it works.")],
-        signal="error-catch", strength=1.5, belief=0.9, section="Testing", why="Fixes were reported that did not work.",
+        signal="error-catch", strength=(1.5, 1, 2), belief=0.9, section="Testing",
+        why="Fixes were reported that did not work.",
     )  # fmt: skip
     pip = next(line for line in world.review.memory() if "pip" in line.text)
     world.propose(

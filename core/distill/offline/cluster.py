@@ -134,7 +134,7 @@ class Cluster:
 def clusters(pool: Pool, seeds: Sequence[Saying], taken: set[int]) -> Iterator[Cluster]:
     """Every stage of the cluster that each seed grows, not yet weighed. Rows that are `taken` are left out."""
     seeds = sorted(seeds, key=lambda seed: -seed.odds - min(len(seed.notes), 3))[:_MOST_SEEDS]
-    bias = ODDS_SHARE * np.minimum(np.array([saying.odds for saying in pool.sayings], np.float32), 1)
+    bias = np.array([ODDS_SHARE * min(saying.odds, 1) for saying in pool.sayings], np.float32)
     bias[[saying.row for saying in pool.sayings if not saying.notes]] = -9
     bias[list(taken)] = -9
     seen: set[frozenset[int]] = set()

@@ -67,8 +67,7 @@ def nearness(rows: Sequence[ClauseFeatures], columns: Sequence[ClauseFeatures]) 
     places = {term: at for at, term in enumerate({term for each in (*rows, *columns) for term in each.terms})}
     cosines = np.array([each.vector for each in rows]) @ np.array([each.vector for each in columns]).T
     shared = _term_rows(rows, places) @ _term_rows(columns, places).T
-    near: Vectors = COSINE_SHARE * np.maximum(cosines, 0) + (1 - COSINE_SHARE) * shared
-    return near
+    return np.asarray(COSINE_SHARE * np.maximum(cosines, 0) + (1 - COSINE_SHARE) * shared, np.float32)
 
 
 def _term_rows(clauses: Sequence[ClauseFeatures], places: dict[str, int]) -> Vectors:

@@ -16,9 +16,15 @@ def texts(review):
     [(3, 1, 2, False), (3, 1.25, 2.5, True), (7, 1, 3, True), (1, 2, 2, False)],
 )
 def test_ready_takes_confidence_and_three_occurrences(review, times, strength, confidence, ready):
-    review.store.proposals.put(make_proposal(times=times, strength=strength))
+    review.store.proposals.put(make_proposal(times=times, strength=strength, distiller="model"))
     [entry] = review.queue()
     assert (entry.proposal.confidence, entry.ready) == (confidence, ready)
+
+
+@pytest.mark.parametrize(("strength", "needs_edit", "ready"), [(2, False, True), (1.5, False, False), (2, True, False)])
+def test_offline_only_a_standing_order_that_needs_no_edit_is_ready(review, strength, needs_edit, ready):
+    review.store.proposals.put(make_proposal(times=7, strength=strength, needs_edit=needs_edit))
+    assert [entry.ready for entry in review.queue()] == [ready]
 
 
 def test_mixed_signals_halve_confidence_and_are_never_ready(review):
