@@ -8,7 +8,7 @@ from support.cli import attempt, run, run_json
 from support.mock_provider import Use, tool_names
 
 MOST_TOOLS = {"claude": 0, "codex": 4, "gemini": 0, "opencode": 0}
-NO_LESSONS = {"critiques": []}
+NO_LESSONS = {"lessons": []}
 
 
 @pytest.mark.parametrize("preset", MOST_TOOLS)
