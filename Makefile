@@ -5,7 +5,7 @@ export AGENTS ?= .agents
 
 .PHONY: install dev demo test test-agents check format docs
 
-# The app alone.
+# The app alone. Python compiles only the modules that it loads, which saves a sixth of the space.
 install: .venv/.app
 
 # The app, with the tools for tests and benchmarks.
@@ -16,7 +16,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.app: pyproject.toml .ci/constraints.txt | $(BIN)/python
-	$(PIP) -e .
+	$(PIP) --no-compile -e .
 	touch $@
 
 .venv/.installed: pyproject.toml .ci/constraints.txt | $(BIN)/python
