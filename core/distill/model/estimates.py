@@ -14,12 +14,12 @@ from .prompting import instructions
 
 # The reading prompts are measured. What comes back, and so the size of the later prompts, has to be assumed.
 NOTES_PER_TURN = 0.3
-GROUPS_PER_TURN = 0.05
-NOTE_WRITTEN = 60
-NOTE_TO_GROUP = 27
+GROUPS_PER_TURN = 0.07
+NOTE_WRITTEN = 50
+NOTE_TO_GROUP = 14
 NOTE_TO_WORD = 32
-GROUP_WRITTEN = 40
-RULE_WRITTEN = 170
+GROUP_WRITTEN = 25
+RULE_WRITTEN = 130
 THINKING = {"read": 3000, "group": 1500, "word": 800}
 """Tokens for a full batch."""
 
@@ -39,16 +39,16 @@ def estimate(turns: Sequence[Turn], config: Config) -> Estimate:
     """For the route that `config` names, or for the Anthropic API if it names none."""
     batches = _batches(turns, config)
     total = sum(map(len, batches))
-    notes, groups = total * NOTES_PER_TURN, total * GROUPS_PER_TURN
     read = [
         _request("read", len(batch) / extract.BATCH_TURNS, count_tokens(extract.prompt_for(batch)),
                  len(batch) * NOTES_PER_TURN * NOTE_WRITTEN)
         for batch in batches
     ]  # fmt: skip
-    write = [
-        *_requests("group", notes / group.BATCH_NOTES, notes * NOTE_TO_GROUP, groups * GROUP_WRITTEN),
-        *_requests("word", groups / word.BATCH_DRAFTS, notes * NOTE_TO_WORD, groups * RULE_WRITTEN),
-    ]
+    write = []
+    for part in rounds([turn for batch in batches for turn in batch]):
+        notes, groups = len(part) * NOTES_PER_TURN, len(part) * GROUPS_PER_TURN
+        write += _requests("group", notes / group.BATCH_NOTES, notes * NOTE_TO_GROUP, groups * GROUP_WRITTEN)
+        write += _requests("word", groups / word.BATCH_DRAFTS, notes * NOTE_TO_WORD, groups * RULE_WRITTEN)
     reading_cost, writing_cost = _cost(read, "reader", config), _cost(write, "writer", config)
     cost = None if reading_cost is None or writing_cost is None else reading_cost + writing_cost
     requests = len(read) + len(write)
