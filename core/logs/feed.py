@@ -13,7 +13,7 @@ from .reader import Problem, ProblemKind, Reader
 
 _LOOK_BACK = 4 << 20
 _HEADER_LINES = 3
-_BLOCK = 120 << 10
+_BLOCK = 112 << 10
 """Bytes searched at a time. A larger block would not come from the heap, and would cost page faults."""
 
 
@@ -98,10 +98,10 @@ def feed_quickly(reader: Reader, file: BinaryIO, counts: LineCounts, *, stop: fl
             feed(reader, file, counts, stop=stop, finished=finished)
             return
         _feed_block(reader, block, end, places, counts)
-        if end < len(block):
-            line = block[end:] + file.readline(jsonl.LINE_LIMIT - len(block) + end)
-            if not _feed_line(reader, line, file, counts, finished):
-                return
+        if end:
+            file.seek(counts.offset)
+        elif not _feed_line(reader, block + file.readline(jsonl.LINE_LIMIT - len(block)), file, counts, finished):
+            return
 
 
 def _feed_block(reader: Reader, block: bytes, end: int, places: Iterable[int], counts: LineCounts) -> None:

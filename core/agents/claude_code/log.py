@@ -2,8 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -138,6 +137,7 @@ _PLAIN_RESULT = b'"user","message":{"role":"user","content":[{"tool_use_id":'
 """How nine in ten of the user's records go on. Such a record matters only if it also has one of `_MARKS`."""
 _MARKS = (b'},{"type":"text"', b'"is_error":true', b'"answers"', b'"queue-operation"', b'"prompt":', b'"local_command"')
 """A note beside a result, a refusal, an answer, a message typed mid-turn, a scheduled prompt, a command's arguments."""
+_SPANS_KEPT = 64
 _LINES_KEPT = 16
 _LARGEST_KEPT = 1 << 20
 
@@ -169,6 +169,21 @@ class _Outline(msgspec.Struct, gc=False, rename="camel"):
 
 
 _outline = msgspec.json.Decoder(_Outline).decode
+
+
+def _agents_lines(spans: Iterable[tuple[bytes, int, int]]) -> Iterator[tuple[bytes, list[_Block]]]:
+    """The agent's lines in each part of a block, from last to first."""
+    for block, start, end in spans:
+        while (place := stringzilla.rfind(block, b'"assistant"', start, end)) >= 0:
+            end = block.rfind(b"\n", 0, place) + 1
+            line = block[end : block.index(b"\n", place)]
+            try:
+                outline = _outline(line)
+            except UNDECODABLE:
+                continue
+            if outline.type == "assistant" and outline.message and not outline.is_sidechain:
+                content = outline.message.content
+                yield line, [_Block("text")] if isinstance(content, str) else content
 
 
 _PROMPTLY = timedelta(minutes=1)
@@ -236,6 +251,8 @@ class ClaudeReader(Reader):
         super().__init__(path, detail)
         self._unread: deque[bytes] = deque()
         """The agent's latest lines, which are decoded only if a human answers them."""
+        self._unsearched: deque[tuple[bytes, int, int]] = deque(maxlen=_SPANS_KEPT)
+        """In a quick reading, what has been passed over since. It is searched for such lines on the same terms."""
         self._queue = Queue(self)
         self._scheduled: set[str] = set()
         self._headless = False
@@ -265,18 +282,18 @@ class ClaudeReader(Reader):
         return sorted(places)
 
     def passed_over(self, block: bytes, start: int, end: int) -> None:
-        """Keep the agent's lines, going back only as far as its last words."""
-        found: list[tuple[bytes, list[_Block]]] = []
-        while (place := stringzilla.rfind(block, b'"assistant"', start, end)) >= 0:
-            line_end, end = block.index(b"\n", place), block.rfind(b"\n", 0, place) + 1
-            line = block[end:line_end]
-            with suppress(*UNDECODABLE):
-                outline = _outline(line)
-                if outline.type == "assistant" and outline.message and not outline.is_sidechain:
-                    content = outline.message.content
-                    found.append((line, [_Block("text")] if isinstance(content, str) else content))
-                    if any(each.type == "text" for each in found[-1][1]):
-                        break
+        if start < end:
+            self._unsearched.append((block, start, end))
+
+    def _search_back(self, *, for_words: bool) -> None:
+        """Find the agent's latest line among those passed over, or all its lines since its last words."""
+        found = []
+        for line, blocks in _agents_lines(reversed(self._unsearched)):
+            found.append((line, blocks))
+            kinds = [block.type for block in blocks]
+            if "text" in kinds or ("tool_use" in kinds and not for_words):
+                break
+        self._unsearched.clear()
         for line, blocks in reversed(found):
             self._put_off(line, blocks)
 
@@ -301,6 +318,8 @@ class ClaudeReader(Reader):
         if isinstance(blocks, str) or not self.folder:
             return False
         if kind == "assistant":
+            if self._unsearched:
+                self._search_back(for_words=True)
             return not self.with_events and self._put_off(line, blocks)
         for block in blocks:
             if block.type != "tool_result" or (block.is_error and may_hold_refusal(line)):
@@ -325,6 +344,8 @@ class ClaudeReader(Reader):
         return True
 
     def _catch_up(self, *, for_calls: bool = False) -> None:
+        if self._unsearched:
+            self._search_back(for_words=self.with_before or for_calls)
         if self._unread and not (self.with_before or for_calls):
             self._unread.clear()
             self.answered = self.interrupted = False
