@@ -10,7 +10,6 @@ from pathlib import Path
 
 from .config import Places
 from .errors import WriteError
-from .markdown.outline import parse
 from .markdown.text import decode, printable
 
 LARGEST = 16 << 20
@@ -97,6 +96,8 @@ def _pointee(places: Places, path: Path) -> Path | None:
     with suppress(OSError):
         if path.stat().st_size > _POINTER_SIZE:
             return None
+    from .markdown.outline import parse  # slow to import, and reading logs does without it
+
     outline = parse(read_text(path))
     if len(outline.items) != 1 or outline.items[0].listed or outline.sections[0].start or path.name == "SKILL.md":
         return None
@@ -126,6 +127,8 @@ def imported_files(places: Places, path: Path) -> list[Path]:
 def _imports(text: str) -> list[str]:
     if "@" not in text:
         return []
+    from .markdown.outline import parse
+
     prose = (re.sub(r"(`+).+?\1", "", item.text) for item in parse(text).items if "@" in item.text)
     names = (name.replace("\\ ", " ").rstrip(".,;:)") for line in prose for name in _IMPORT.findall(line))
     return [name for name in names if name.endswith(_MARKDOWN)]

@@ -13,8 +13,9 @@ from .reader import Problem, ProblemKind, Reader
 
 _LOOK_BACK = 4 << 20
 _HEADER_LINES = 3
-_BLOCK = 112 << 10
-"""Bytes searched at a time. A larger block would not come from the heap, and would cost page faults."""
+_BLOCK = 60 << 10
+"""Bytes searched at a time. Larger blocks are slower, as their memory is not used again."""
+_FIRST_STEP_BACK = 8 << 10
 
 
 class Consumer(Protocol):
@@ -90,46 +91,65 @@ def _feed_line(reader: Consumer, line: bytes, stream: BinaryIO, counts: LineCoun
 
 def feed_quickly(reader: Reader, file: BinaryIO, counts: LineCounts, *, stop: float, finished: bool = False) -> None:
     """As `feed`, but only the lines that the reader finds in each block are looked at. Damage to others is not seen."""
-    while counts.offset < stop and (block := file.read(int(min(_BLOCK, jsonl.LINE_LIMIT, stop - counts.offset)))):
+    taken = counts.offset
+    while counts.offset < stop:
+        file.seek(counts.offset)
+        block = file.read(int(min(_BLOCK, jsonl.LINE_LIMIT, stop - counts.offset)))
+        if b"\n" not in block:
+            block += file.readline(jsonl.LINE_LIMIT - len(block))
         end = block.rfind(b"\n") + 1
-        places = reader.find_lines(block, end)
-        if places is None:
-            file.seek(counts.offset)
-            feed(reader, file, counts, stop=stop, finished=finished)
-            return
-        _feed_block(reader, block, end, places, counts)
-        if end:
-            file.seek(counts.offset)
-        elif not _feed_line(reader, block + file.readline(jsonl.LINE_LIMIT - len(block)), file, counts, finished):
-            return
-
-
-def _feed_block(reader: Reader, block: bytes, end: int, places: Iterable[int], counts: LineCounts) -> None:
-    seen = taken = 0
-    for place in places:
-        if place < seen:
+        places = reader.find_lines(block, end) if end else None
+        if places is not None:
+            taken = _feed_block(reader, file, block, places, counts, taken)
+            counts.offset += end
+            counts.lines += stringzilla.count(block, b"\n")
             continue
-        start, seen = block.rfind(b"\n", 0, place) + 1, block.index(b"\n", place) + 1
-        line = block[start:seen]
+        reader.passed_over(_blocks_backwards(file, taken, counts.offset))
+        file.seek(counts.offset)
+        before = counts.offset
+        feed(reader, file, counts, stop=min(stop, before + (end or 1)), finished=finished)
+        taken = counts.offset
+        if taken == before:
+            return
+    reader.passed_over(_blocks_backwards(file, taken, counts.offset))
+
+
+def _feed_block(
+    reader: Reader, file: BinaryIO, block: bytes, places: Iterable[int], counts: LineCounts, taken: int
+) -> int:
+    """Feed the lines at these places. `taken` is the end of the last line that was decoded, and is returned."""
+    end = 0
+    for place in places:
+        if place < end:
+            continue
+        start, end = block.rfind(b"\n", 0, place) + 1, block.index(b"\n", place) + 1
+        line = block[start:end]
         if not reader.skim(line):
-            reader.passed_over(block, taken, start)
-            reader.position, taken = counts.offset + start, seen
+            reader.position = counts.offset + start
+            reader.passed_over(_blocks_backwards(file, taken, reader.position))
+            taken = counts.offset + end
             records, whole = decode_line(line)
             for record in records:
                 reader.take(record)
             if not whole:
-                counts.note("damaged", counts.lines + block.count(b"\n", 0, seen))
-    reader.passed_over(block, taken, end)
-    counts.offset += end
-    counts.lines += stringzilla.count(block, b"\n")
+                counts.note("damaged", counts.lines + block.count(b"\n", 0, end))
+    return taken
 
 
-def places_of(marks: Iterable[bytes], block: bytes, end: int) -> Iterator[int]:
-    """Where each of these occurs in `block[:end]`. The search is six times as fast as `bytes.find`."""
-    for mark in marks:
-        place = -1
-        while (place := stringzilla.find(block, mark, place + 1, end)) >= 0:
-            yield place
+def _blocks_backwards(file: BinaryIO, start: int, end: int) -> Iterator[bytes]:
+    """The whole lines between two offsets, the last ones first. Nothing is read until it is asked for."""
+    size = _FIRST_STEP_BACK
+    while start < end:
+        place, begin = file.tell(), max(start, end - size)
+        file.seek(begin)
+        block = file.read(end - begin)
+        file.seek(place)
+        if len(block) < end - begin or block[-1] != 10:
+            return  # the file has been rewritten meanwhile
+        whole = block.find(b"\n") + 1 if begin > start else 0
+        yield block[whole:]
+        size = 2 * size if whole == len(block) or size < _BLOCK else size
+        end = begin + whole
 
 
 def replay_before(reader: Reader, file: BinaryIO, offset: int) -> None:

@@ -124,11 +124,7 @@ def text_at(value: Any, *keys: str) -> str:
         value = value.get(key) if isinstance(value, dict) else None
     if not isinstance(value, str):
         return ""
-    try:
-        value.encode()
-    except UnicodeEncodeError:
-        return _SURROGATE.sub("\ufffd", value)
-    return value
+    return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
 
 
 def as_object(value: object) -> Record:

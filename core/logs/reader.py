@@ -168,8 +168,8 @@ class Reader(ABC):
         """For a quick reading: a place, in order, in each line of `block[:end]` that may matter. None for all."""
         return None
 
-    def passed_over(self, block: bytes, start: int, end: int) -> None:  # noqa: B027
-        """Called, before a record is taken, with the lines since the last one that `find_lines` may have left out."""
+    def passed_over(self, blocks: Iterator[bytes]) -> None:  # noqa: B027
+        """Called, before a record is taken, with the lines since the last one. They come in blocks, the last first."""
 
     def is_undecided(self) -> bool:
         """Whether the record that is about to be written may show that the last turn was a program's."""

@@ -26,6 +26,8 @@ STDIN = Path("-")
 PIPE_LIMIT = 128 << 20
 
 _OUR_JOURNAL = b'{"saidonce":'
+_QUICK_BUFFER = 2048
+"""A quick reading takes whole blocks, which a larger buffer would only copy once more."""
 _HEAD = 1 << 16
 _FINISHED_AFTER = 60
 """Seconds without a write, after which a half-written line is not expected to be completed."""
@@ -71,7 +73,7 @@ def scan_file(
         now = state_of(path, status, cursor)
         if cursor and is_current(cursor, now):
             return unchanged(path, cursor), {}
-        with path.open("rb", buffering=jsonl.BUFFER) as file:
+        with path.open("rb", buffering=_QUICK_BUFFER if quick else jsonl.BUFFER) as file:
             return _read(file, path, cursor, now, detail, window, quick)
     except OSError as error:
         return unreadable(path, cursor, error), {}

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,6 @@ import msgspec
 import stringzilla
 
 from ... import clock
-from ...logs.feed import places_of
 from ...logs.jsonl import UNDECODABLE, Record, at, decode_line, records_at, text_at, texts_at, time_at
 from ...logs.reader import Detail, Reader
 from ...logs.tags import PLACEHOLDER, inside, leading_tag, strip_elements, unless_picked, without_command
@@ -135,9 +135,8 @@ _SCHEDULERS = ("ScheduleWakeup", "CronCreate")
 _USER = b'"user"'
 _PLAIN_RESULT = b'"user","message":{"role":"user","content":[{"tool_use_id":'
 """How nine in ten of the user's records go on. Such a record matters only if it also has one of `_MARKS`."""
-_MARKS = (b'},{"type":"text"', b'"is_error":true', b'"answers"', b'"queue-operation"', b'"prompt":', b'"local_command"')
-"""A note beside a result, a refusal, an answer, a message typed mid-turn, a scheduled prompt, a command's arguments."""
-_SPANS_KEPT = 64
+_MARKS = (b'},{"type":"text"', b'"is_error":true', b'"que', b'"prompt":', b'"local_command"')
+"""A note beside a result; a refusal; `questions` and the `queue`; a scheduled prompt; a command's arguments."""
 _LINES_KEPT = 16
 _LARGEST_KEPT = 1 << 20
 
@@ -171,10 +170,11 @@ class _Outline(msgspec.Struct, gc=False, rename="camel"):
 _outline = msgspec.json.Decoder(_Outline).decode
 
 
-def _agents_lines(spans: Iterable[tuple[bytes, int, int]]) -> Iterator[tuple[bytes, list[_Block]]]:
-    """The agent's lines in each part of a block, from last to first."""
-    for block, start, end in spans:
-        while (place := stringzilla.rfind(block, b'"assistant"', start, end)) >= 0:
+def _agents_lines(parts: Iterable[bytes]) -> Iterator[tuple[bytes, list[_Block]]]:
+    """The agent's lines in these parts of a log, from last to first."""
+    for block in parts:
+        end = len(block)
+        while (place := stringzilla.rfind(block, b'"assistant"', 0, end)) >= 0:
             end = block.rfind(b"\n", 0, place) + 1
             line = block[end : block.index(b"\n", place)]
             try:
@@ -251,7 +251,7 @@ class ClaudeReader(Reader):
         super().__init__(path, detail)
         self._unread: deque[bytes] = deque()
         """The agent's latest lines, which are decoded only if a human answers them."""
-        self._unsearched: deque[tuple[bytes, int, int]] = deque(maxlen=_SPANS_KEPT)
+        self._unsearched: list[Iterator[bytes]] = []
         """In a quick reading, what has been passed over since. It is searched for such lines on the same terms."""
         self._queue = Queue(self)
         self._scheduled: set[str] = set()
@@ -270,10 +270,15 @@ class ClaudeReader(Reader):
         return self._unknown_users and not self._known_users and self.last is None
 
     def find_lines(self, block: bytes, end: int) -> list[int] | None:
-        if self.with_events or (not self.session and b'"type": "' in block[:4096]):  # rewritten with spaces
+        if self.with_events or block.find(b'": ', 0, 24) >= 0:  # the marks do not fit a log rewritten with spaces
             return None
-        places, place = list(places_of(_MARKS, block, end)), 0
-        while (place := stringzilla.find(block, _USER, place, end)) >= 0:
+        places, find = [], stringzilla.find  # six times as fast as `bytes.find`
+        for mark in _MARKS:
+            place = -1
+            while (place := find(block, mark, place + 1, end)) >= 0:
+                places.append(place)
+        place = 0
+        while (place := find(block, _USER, place, end)) >= 0:
             if block.startswith(_PLAIN_RESULT, place):
                 place += len(_PLAIN_RESULT)
             else:
@@ -281,21 +286,23 @@ class ClaudeReader(Reader):
                 place = block.index(b"\n", place)
         return sorted(places)
 
-    def passed_over(self, block: bytes, start: int, end: int) -> None:
-        if start < end:
-            self._unsearched.append((block, start, end))
+    def passed_over(self, blocks: Iterator[bytes]) -> None:
+        self._unsearched.append(blocks)
 
     def _search_back(self, *, for_words: bool) -> None:
         """Find the agent's latest line among those passed over, or all its lines since its last words."""
+        if not self._unsearched:
+            return
         found = []
-        for line, blocks in _agents_lines(reversed(self._unsearched)):
+        for line, blocks in _agents_lines(chain.from_iterable(reversed(self._unsearched))):
             found.append((line, blocks))
             kinds = [block.type for block in blocks]
             if "text" in kinds or ("tool_use" in kinds and not for_words):
                 break
         self._unsearched.clear()
         for line, blocks in reversed(found):
-            self._put_off(line, blocks)
+            if not self._put_off(line, blocks):
+                self._unread.append(line)
 
     def skim(self, line: bytes) -> bool:
         try:
@@ -318,8 +325,7 @@ class ClaudeReader(Reader):
         if isinstance(blocks, str) or not self.folder:
             return False
         if kind == "assistant":
-            if self._unsearched:
-                self._search_back(for_words=True)
+            self._search_back(for_words=True)
             return not self.with_events and self._put_off(line, blocks)
         for block in blocks:
             if block.type != "tool_result" or (block.is_error and may_hold_refusal(line)):
@@ -344,8 +350,9 @@ class ClaudeReader(Reader):
         return True
 
     def _catch_up(self, *, for_calls: bool = False) -> None:
-        if self._unsearched:
+        if self.with_before or for_calls or self.interrupted:
             self._search_back(for_words=self.with_before or for_calls)
+        self._unsearched.clear()
         if self._unread and not (self.with_before or for_calls):
             self._unread.clear()
             self.answered = self.interrupted = False
@@ -413,11 +420,14 @@ class ClaudeReader(Reader):
     def _prompt(self, record: Record, texts: list[str]) -> None:
         if not texts:
             return
-        if any(text.startswith(INTERRUPT) for text in texts):
-            self._catch_up()
-            self.interrupted = True
-        parts = [part for part in map(typed_words, texts) if part[0]]
-        words = "\n".join(part[0] for part in parts)
+        parts = []
+        for text in texts:
+            if text.startswith(INTERRUPT):
+                self._catch_up()
+                self.interrupted = True
+            if (part := typed_words(text))[0]:
+                parts.append(part)
+        words = "\n".join([part[0] for part in parts])
         if not words or (self._queue.messages and not self._queue.claim(words, time_at(record, "timestamp"))):
             return
         if not self._is_human(record) or words in self._scheduled:
