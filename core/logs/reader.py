@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from ..ids import digest
 from ..model import Turn
-from ..projects import project_of
+from ..projects import project_of, subfolder_of
 from ..text.redact import redact, redact_end
 from .calls import CallReader
 from .jsonl import TEXT_LIMIT, Record, as_object, shorten, text_at, texts_at
@@ -222,6 +222,7 @@ class Reader(ABC):
             before=self._context(question, call) if self.with_before else "",
             agent=self.agent,
             project=self.project,
+            folder=subfolder_of(self.folder),
             session=self.session,
             record=record or identity,
             time=time,

@@ -26,21 +26,21 @@ class Seen:
     """The turns met so far, in which the twin of another is found quickly. Only stored fields are used."""
 
     def __init__(self, turns: Iterable[Turn] = ()) -> None:
-        self._by_key: dict[str | tuple[str, str], Turn] = {}
+        self._by_key: dict[str | tuple[str, ...], Turn] = {}
         self._layers: dict[int, _Layer] = defaultdict(_Layer)
         for turn in turns:
             self.add(turn)
 
     def add(self, turn: Turn) -> None:
         self._by_key.setdefault(turn.id, turn)
-        if turn.agent == "claude-code" and turn.record:  # a fork gives its last record a new time, so a new id
-            self._by_key.setdefault((turn.record, turn.text), turn)
+        if turn.record and turn.origin == "human":  # a fork or a migration may give a record a new time, so a new id
+            self._by_key.setdefault(_record_key(turn), turn)
         if turn.origin == "human":
             self._layers[layer_of(turn)].waiting.append(turn)
 
     def twin(self, turn: Turn) -> Turn | None:
         """The turn that this one is a copy of."""
-        found = self._by_key.get(turn.id) or self._by_key.get((turn.record, turn.text))
+        found = self._by_key.get(turn.id) or self._by_key.get(_record_key(turn))
         if found or turn.origin != "human":
             return found
         for number, layer in self._layers.items():
@@ -50,37 +50,41 @@ class Seen:
 
 
 class _Layer:
-    """The turns of one layer. They are indexed on first need, which most runs never have."""
+    """The turns of one layer. They are indexed on first need, and only as far as needed: most have no copy."""
 
     def __init__(self) -> None:
         self.waiting: list[Turn] = []
+        self._by_words: dict[str, list[Turn]] = defaultdict(list)
+        self._untimed: list[Turn] = []
         self._index: dict[tuple[object, ...], list[Turn]] = defaultdict(list)
-        self._words: set[str] = set()
         self._has_gaps = False
 
     def find(self, turn: Turn) -> Turn | None:
         for other in self.waiting:
-            words, gaps, hour = _words_key(other), _has_gaps(other), other.time[:_HOUR]
-            self._words.add(words)
-            self._has_gaps |= gaps
-            for key in ((words, other.session), (words, hour), (gaps, other.session, hour), (gaps, other.time[:_TICK])):
-                self._index[key].append(other)
+            self._by_words[_words_key(other)].append(other)
+            self._has_gaps |= _has_gaps(other)
+        self._untimed += self.waiting
         self.waiting.clear()
         candidates = (other for key in self._keys_near(turn) for other in self._index.get(key, ()))
         return next((other for other in candidates if _alike(turn, other)), None)
 
     def _keys_near(self, turn: Turn) -> Iterator[tuple[object, ...]]:
-        """A text with gaps cannot be looked up by its words, only by when it was typed."""
         words, gaps = _words_key(turn), _has_gaps(turn)
-        if not (words in self._words or gaps or self._has_gaps):
-            return
-        if turn.session:
-            yield words, turn.session
-        hours = _periods(turn.time, _NEAR, _HOUR)
-        yield from ((words, hour) for hour in hours)
-        if gaps or self._has_gaps:
+        if words in self._by_words:
+            for other in self._by_words[words]:
+                self._index[words, other.session].append(other)
+                self._index[words, other.time[:_HOUR]].append(other)
+            self._by_words[words].clear()
+            if turn.session:
+                yield words, turn.session
+            yield from ((words, hour) for hour in _periods(turn.time, _NEAR, _HOUR))
+        if gaps or self._has_gaps:  # a text with gaps cannot be looked up by its words, only by when it was typed
+            for other in self._untimed:
+                self._index[_has_gaps(other), other.session, other.time[:_HOUR]].append(other)
+                self._index[_has_gaps(other), other.time[:_TICK]].append(other)
+            self._untimed.clear()
             yield from ((not gaps, tick) for tick in _periods(turn.time, _AT_ONCE, _TICK))
-            yield from ((not gaps, turn.session, hour) for hour in hours if turn.session)
+            yield from ((not gaps, turn.session, hour) for hour in _periods(turn.time, _NEAR, _HOUR) if turn.session)
 
 
 def distinct(turns: Iterable[Turn]) -> list[Turn]:
@@ -96,6 +100,11 @@ def distinct(turns: Iterable[Turn]) -> list[Turn]:
 def layer_of(turn: Turn) -> int:
     """0 for a turn from a transcript. The higher the layer, the less its copy knows of the conversation."""
     return _LAYERS.get(turn.channel, 0)
+
+
+def _record_key(turn: Turn) -> tuple[str, ...]:
+    """Claude Code's record ids are unique everywhere. Other agents' may be so only within a session."""
+    return turn.agent, "" if turn.agent == "claude-code" else turn.session or turn.id, turn.record, turn.text
 
 
 def _words_key(turn: Turn) -> str:

@@ -50,8 +50,9 @@ def is_log(path: Path | str) -> bool:
 
 def _is_log_name(path: str) -> bool:
     name = path.rpartition(os.sep)[2]
-    posix = path.replace(os.sep, "/")
-    fits = name.lower().endswith(_SUFFIXES) or any(agent.is_text_log(posix) for agent in AGENTS.values())
+    fits = name.lower().endswith(_SUFFIXES) or any(
+        agent.is_text_log(path.replace(os.sep, "/")) for agent in AGENTS.values()
+    )
     return fits and not name.startswith((".", "~$")) and not _is_side_file(path)
 
 
@@ -98,8 +99,8 @@ def _walk(root: str) -> Iterator[Path]:
         except FileNotFoundError:
             continue
         except OSError:
-            logs, folders = [folder], []  # reading it will say what is wrong
-        yield from map(Path, logs)
+            logs, folders = ["."], []  # reading it will say what is wrong
+        yield from map(Path(folder).joinpath, logs)
         waiting += reversed(folders)
 
 
@@ -112,5 +113,5 @@ def _entries(folder: str) -> tuple[list[str], list[str]]:
             if entry.is_dir() and not _is_side_file(f"{entry.path}/"):
                 folders.append(os.path.realpath(entry.path) if entry.is_symlink() else entry.path)
             elif entry.is_file() and _is_log_name(entry.path) and not (name.endswith(".zst") and name[:-4] in entries):
-                logs.append(entry.path)
+                logs.append(name)
     return logs, folders

@@ -26,6 +26,7 @@ def start() -> int:
         sys.stdout.flush()
     except OSError:  # `main` has dealt with it, and Python would complain again as it exits
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    gc.freeze()  # or Python would walk all objects once more as it exits
     return code
 
 
@@ -35,7 +36,7 @@ def main(arguments: list[str] | None = None) -> int:
 
     from saidonce.core.errors import EXPECTED, sentence_for
 
-    from .commands import app
+    from .commands import app_for
     from .output import say
 
     for stream in (sys.stdout, sys.stderr):
@@ -43,6 +44,7 @@ def main(arguments: list[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")  # the locale may not be UTF-8
     try:
         try:
+            app = app_for(sys.argv[1:] if arguments is None else arguments)
             typer.main.get_command(app).main(arguments, prog_name="saidonce")
         finally:
             sys.stdout.flush()

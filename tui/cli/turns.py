@@ -1,5 +1,6 @@
 """The command `turns`, which prints what humans typed in logs."""
 
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated
 
@@ -36,7 +37,8 @@ def turns(
             warn(str(problem))
     found = distinct(found)
     if as_json:
-        print_json([{key: getattr(turn, key) for key in _KEYS} | {"signals": signals[turn.id]} for turn in found])
+        values = attrgetter(*_KEYS)
+        print_json([dict(zip(_KEYS, values(turn), strict=True), signals=signals[turn.id]) for turn in found])
         return
     for turn in found:
         facts = (turn.time[:16].replace("T", " "), turn.agent, turn.project, turn.channel, *signals[turn.id])
