@@ -108,9 +108,8 @@ class SaidonceApp(Shell):
             await self.work(self._open, request)
             await self.changed()
             await self.work(self._gather_news)
-            self.status.opened = True
         except EXPECTED as error:
-            self.status.failure = sentence_for(error)
+            self.status.opened, self.status.failure = False, sentence_for(error)
         self.draw_bars()
         self.after_opening()
         if self.status.opened:
@@ -190,6 +189,7 @@ class SaidonceApp(Shell):
             review, status = self.review, self.status
             self._revision = await self.work(lambda: review.revision)
             await self._main.load()
+            status.opened = True
             self.draw_bars()
             status.unwritten, status.acceptance = await self.work(lambda: (review.unwritten(), review.acceptance()))
             if status.news:

@@ -17,7 +17,7 @@ from ..dialogs.base import Confirm
 from ..dialogs.check import REMOVE, CheckForm, HitsDialog
 from ..shell.app import Shell
 from ..widgets.rows import note
-from .model_consent import Waiting
+from .reword import Waiting
 
 T = TypeVar("T")
 

@@ -13,7 +13,7 @@ from ..dialogs.prompt import Option, Picker
 from ..dialogs.quotes import QuotePicker
 from ..shell.app import Shell
 from ..widgets.rows import note
-from .model_consent import Waiting, why_no_wording
+from .reword import Waiting, why_no_wording
 from .search import go_to_search
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ from textual.containers import Container
 from textual.content import Content
 
 from saidonce.core import clock
+from saidonce.core.agents.registry import AGENTS
 from saidonce.core.ids import count
 from saidonce.core.labels import SIGNALS
 from saidonce.core.watch.live import Live, LiveLine, LiveSession, LiveView
@@ -74,7 +75,7 @@ class LiveScreen(MainScreen):
             rows += _line_rows(line, view.current.agent, view.current.project, line is marked)
             held = range(start, len(rows)) if line is marked and self._held else held
         session = view.current
-        title = joined([f"{project_name(session.project)} {session.id[-4:]}", session.agent]).plain
+        title = joined([f"{project_name(session.project)} {session.id[-4:]}", _agent_title(session.agent)]).plain
         caption = "following the most recent" if view.following else "held on this session"
         rows = rows or [note("This session's log is empty or gone.", "quiet")]
         if jump:
@@ -165,6 +166,10 @@ class LiveScreen(MainScreen):
             self.shell.tell(f"This turn backs a proposal that you {state}.", "quiet")
 
 
+def _agent_title(name: str) -> str:
+    return AGENTS[name].title if name in AGENTS else name
+
+
 def _id_of(session: LiveSession | None) -> str | None:
     return session.id if session else None
 
@@ -174,7 +179,9 @@ def _session_lines(session: LiveSession, width: int) -> Sequence[Content]:
     name = ink(project_name(session.project) or "no project", one_line=True) + ink(f" {session.id[-4:]}", "faint")
     today = day(session.active) == day(clock.now())
     when = f"{clock.parse(session.active).astimezone():%H:%M}" if today else day(session.active)
-    facts = joined([ink("running" * session.running, "good"), session.agent, count(session.turns, "turn")], "faint")
+    facts = joined(
+        [ink("running" * session.running, "good"), _agent_title(session.agent), count(session.turns, "turn")], "faint"
+    )
     return spread(mark + name, ink(f" {when}", "quiet"), width), "  " + facts
 
 

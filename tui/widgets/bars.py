@@ -96,11 +96,19 @@ class KeyBar(Bar):
         hints, room = list(self._hints), 2 if self.app.size.height >= TALL else 1
         while len(lines := _wrapped(hints, width)) > room and len(hints) > 2:
             del hints[max(range(len(hints) - 2), key=lambda at: (not hints[at].enabled, at))]
-        return lines if len(lines) <= room else [hints]
+        lines = lines if len(lines) <= room else [hints]
+        if len(hints) < len(self._hints):
+            return [[_as_more(hint) if hint.action == "help" else hint for hint in line] for line in lines]
+        return lines
 
     def lines(self, width: int, height: int) -> Sequence[Content]:
         self._drawn = self._fitted(width)
         return [NOTHING.join(hint.text for hint in line) for line in self._drawn]
+
+
+def _as_more(hint: Button) -> Button:
+    """The help key, relabelled in the same width to say that keys were left out."""
+    return hint._replace(text=hint.text[: -len("help ")] + ink("more ", "quiet"))
 
 
 def _wrapped(hints: Sequence[Button], width: int) -> list[list[Button]]:

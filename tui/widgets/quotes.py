@@ -17,11 +17,6 @@ def project_name(project: str) -> str:
     return PurePath(project).name or project
 
 
-def reach(scope: str, project: str) -> str:
-    """Where a rule holds."""
-    return "all projects" if scope == "user" else project_name(project)
-
-
 def within(project: str, text: str) -> str:
     """An agent's words, with the project's own files named from its root."""
     return text.replace(f"{project}/", "") if len(project) > 1 else text

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from saidonce.core.proposals.queue import MODEL
+
 if TYPE_CHECKING:
     from saidonce.core.review import Entry
 
@@ -45,6 +47,22 @@ class QueueCursor:
             self.query = self.query if self.open.matches(self.query) else ""
         self._narrow()
 
+    def replace_preview(self, now: "Entry | None", pending: Sequence["Entry"], *, model_on: bool) -> str:
+        """Let an open preview, which the reviewer has not touched, give way to a model. Says how, if it did.
+
+        `now` is what the store holds under its id. This is the one exception to the cursor's staying put.
+        """
+        if now and now.proposal.distiller == MODEL:
+            self.open = now
+            return "The model has worded this one, in place of the preview."
+        if now is None and model_on:
+            self.restart()
+            return "The model has read the turns behind that preview, so it is gone."
+        if self.index == 0 and _by_model(pending) and not _by_model(self.entries):
+            self.restart()
+            return "The model's first proposals are in. They come before the previews."
+        return ""
+
     def filter(self, query: str) -> None:
         self.query = query
         if self.open and not self.open.matches(query):
@@ -76,3 +94,7 @@ class QueueCursor:
         gone = self.shown.pop(self.index)
         self.entries = [entry for entry in self.entries if entry is not gone]
         self.go_to(self.index if self.index < len(self.shown) else 0)
+
+
+def _by_model(entries: Sequence["Entry"]) -> bool:
+    return any(entry.proposal.distiller == MODEL for entry in entries)

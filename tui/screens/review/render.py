@@ -37,10 +37,10 @@ SOURCES = {
     "replay": "Found in your agents' tool calls",
 }
 FILES = {
-    "list": "a line in {file}",
-    "skill": "the skill {folder}",
+    "list": "a line in {}",
+    "skill": "the skill {}",
     "auto-memory": "an auto-memory entry",
-    "note": "the note {file}",
+    "note": "the note {}",
 }
 """What a rule becomes, by the form of its file."""
 CHOICES: dict[Choice, str] = {"a": "narrow", "b": "broad", "c": "meta"}
@@ -162,10 +162,11 @@ def gate_caption(draft: "Draft", proposal: Proposal, plan: "Plan | None") -> str
     if not ACTIONS[proposal.action].writes_rule:
         return ""
     files = [(each.form, PurePath(each.file)) for rule in (plan.rules if plan else ()) for each in rule.targets]
-    becomes = dict.fromkeys(
-        FILES.get(form, "the rule file {file}").format(file=path.name, folder=path.parent.name) for form, path in files
-    )
-    return joined([", ".join(becomes), reach(draft.scope, draft.project)]).plain
+    names: dict[str, dict[str, None]] = {}
+    for form, path in files:
+        names.setdefault(form, {})[path.parent.name if form == "skill" else path.name] = None
+    becomes = [FILES.get(form, "the rule file {}").format(", ".join(each)) for form, each in names.items()]
+    return joined(["; ".join(becomes), reach(draft.scope, draft.project)]).plain
 
 
 def gate_margin(key: str, label: str, *, chosen: bool) -> Content:

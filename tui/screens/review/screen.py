@@ -12,13 +12,13 @@ from textual.content import Content
 from saidonce.core.model import Choice, Proposal
 from saidonce.core.proposals.actions import ACTIONS
 from saidonce.core.proposals.previews import is_preview
-from saidonce.core.proposals.queue import MODEL, OFFLINE
+from saidonce.core.proposals.queue import OFFLINE
 
 from ...dialogs.base import Reader
 from ...dialogs.conversation import Conversation
 from ...dialogs.prompt import Prompt
 from ...dialogs.scope import ScopeDialog
-from ...flows import editor, model_consent
+from ...flows import editor, reword
 from ...flows.ready import accept_ready
 from ...shell import keys
 from ...shell.app import Shell
@@ -73,14 +73,10 @@ def why_not_on(shell: Shell, entry: "Entry | None", action: str) -> str:
     if action == "review_exception" and not proposal.check:
         return f"This proposal has no check. {shell.keymap.press(review_check='write one')}"
     if action == "reword":
-        return model_consent.why_no_wording(shell, proposal)
+        return reword.why_no_wording(shell, proposal)
     if action == "open_editor" and not editor.editor_command():
         return f"Set $VISUAL or $EDITOR to use your editor. {rewrite}"
     return ""
-
-
-def _by_model(entries: Sequence["Entry"]) -> bool:
-    return any(entry.proposal.distiller == MODEL for entry in entries)
 
 
 class ReviewScreen(MainScreen):
@@ -148,16 +144,15 @@ class ReviewScreen(MainScreen):
         review, project = self.shell.review, self.shell.project
         entries = {entry.proposal.id: entry for entry in review.entries()}
         waiting = [entry for entry in entries.values() if entry.state == "pending"]
-        for (
-            entry
-        ) in self.cursor.entries:  # a preview that the reviewer has worked on stays, though a model overrules it
-            proposal = entry.proposal
-            worked_on = proposal.id in self._drafts and is_preview(proposal) and proposal.id not in entries
-            if worked_on and all(review.turn(critique.turn) for critique in proposal.evidence):  # or it was forgotten
-                waiting.append(entry)
-        asked_for = self.wanted or (
-            self.cursor.open.proposal.id if self.cursor.open and project == self._project else ""
+        worked_on = (each for each in self.cursor.entries if each.proposal.id in self._drafts.keys() - entries.keys())
+        # Such a preview stays though a model has overruled it, unless its words were forgotten.
+        waiting += (
+            each
+            for each in worked_on
+            if is_preview(each.proposal) and all(review.turn(critique.turn) for critique in each.proposal.evidence)
         )
+        opened = self.cursor.open if project == self._project else None
+        asked_for = self.wanted or (opened.proposal.id if opened else "")
         pending = [each for each in waiting if each.proposal.id == asked_for or concerns(each.proposal, project)]
         return entries, pending, len(waiting) - len(pending)
 
@@ -174,16 +169,7 @@ class ReviewScreen(MainScreen):
             return "The proposal that was open has been decided elsewhere."
         if self.wanted or not is_preview(proposal) or proposal.id in self._drafts:
             return ""
-        if now and now.proposal.distiller == MODEL:
-            self.cursor.open = now
-            return "The model has worded this one, in place of the preview."
-        if now is None and self.shell.config.distiller != OFFLINE:
-            self.cursor.restart()
-            return "The model has read the turns behind that preview, so it is gone."
-        if self.cursor.index == 0 and _by_model(pending) and not _by_model(self.cursor.entries):
-            self.cursor.restart()
-            return "The model's first proposals are in. They come before the previews."
-        return ""
+        return self.cursor.replace_preview(now, pending, model_on=self.shell.config.distiller != OFFLINE)
 
     def _follow_wanted(self, wanted: "Entry | None") -> None:
         """The reviewer has just changed the wanted proposal. It may be gone, or no longer fit its draft."""
@@ -276,26 +262,15 @@ class ReviewScreen(MainScreen):
             return (Hint("submit", "keep the filter", "enter"), Hint("down", "move", "↑/↓"), Hint("cancel", "clear"))
         project = [Hint("switch_project", "all projects")] if self.shell.project else []
         if self.cursor.open is None:
-            return ("write", "undo", *project, "use_model", "audit", "palette", "help", "quit")
-        replaces: list[str | Hint] = (
-            ["not_that_rule"] if self.proposal.subjects and ACTIONS[self.proposal.action].is_lesson else []
-        )
-        gate = ("accept", "rewrite", "scope", "reject", "quotes", *replaces, "undo", "write", Hint("down up"))
-        return (
-            *gate,
-            *project,
-            "conversation",
-            "join",
-            "show_search",
-            "figures",
-            "filter",
-            "reword",
-            "page_down",
-            "open_editor",
-            "palette",
-            "help",
-            "quit",
-        )
+            return ("write", "undo", *project, "show_search", "use_model", "audit", "palette", "help", "quit")
+        proposal = self.proposal
+        fitting = {
+            "not_that_rule": proposal.subjects and ACTIONS[proposal.action].is_lesson,
+            "review_check": proposal.check,
+        }
+        first = ("accept", "rewrite", "scope", "reject", "quotes", *(name for name, fits in fitting.items() if fits))
+        then = ("undo", "write", Hint("down up"), *project, "join", "show_search", "conversation", "figures", "filter")
+        return (*first, *then, "reword", "renew", "use_model", "page_down", "open_editor", "palette", "help", "quit")
 
     def why_not(self, action: str) -> str:
         entry = self.cursor.open
@@ -411,7 +386,7 @@ class ReviewScreen(MainScreen):
             self.shell.tell("The wording is as it was.", "quiet")
 
     async def do_reword(self) -> None:
-        if text := await model_consent.ask_for_wording(self.shell, self.proposal, self.draft.text):
+        if text := await reword.ask_for_wording(self.shell, self.proposal, self.draft.text):
             self._revise(replace(self.draft, text=text))
 
     async def do_scope(self) -> None:
