@@ -141,7 +141,10 @@ class CodexCalls(CallReader):
             return
         if exited := _EXIT.search(output, 0, 2_000) or _EXIT.search(output[-200:]):
             if len(calls) == 1 or calls[0].kind == "edit":  # of several commands in one script, it may be any
-                self.ended(call_id, "ok" if exited[1] == "0" else "failed", output.split("Output:\n")[-1])
+                printed = output.split("Output:\n")[-1]
+                wrapped = decode_line(printed.encode())[0] if printed.lstrip().startswith("{") else []
+                printed = text_at(wrapped[0], "output") if wrapped else printed
+                self.ended(call_id, "ok" if exited[1] == "0" else "failed", printed)
         elif output.startswith("apply_patch verification failed"):
             self.ended(call_id, "failed")
         elif "Wall time" not in output[:300] and _NOT_RUN.search(output, 0, 300):
