@@ -31,7 +31,7 @@ def _any_of(phrases: str) -> str:
 
 
 _INTERJECTION = _any_of(
-    """no+|nope|nah|no no|wait|stop|wrong|yes|yeah|yep|yup|right|well|look|now|good|great|nice|thanks|perfect|sorry|man
+    """no+|nope|nah|no no|wait|stop|wrong|yes|yeah|yep|yup|right|well|look|good|great|nice|thanks|perfect|sorry|man
     remember|note|reminder|important|rule|finally|careful|looks good|one more thing|that's wrong"""
 )
 _FROM_NOW_ON = _any_of(
@@ -39,8 +39,8 @@ _FROM_NOW_ON = _any_of(
     as a general rule|next time(?! you\b)(?! we\b)(?! i\b)(?! the\b)(?! it\b)"""
 )
 _FILLER = _any_of(
-    r"""ok|okay|and|also|but|so|then|oh|please|pls|hm+|u+h+|ugh+|um+|actually|again|once again|btw|hey|just|plus|dude
-    seriously|fyi|wtf|ffs|honestly|really|basically|however|instead(?! of)|by the way|go ahead and|heads up
+    r"""ok|okay|and|also|but|so|then|now|oh|please|pls|hm+|u+h+|ugh+|um+|actually|again|once again|btw|hey|just|plus
+    dude|seriously|fyi|wtf|ffs|honestly|really|basically|however|instead(?! of)|by the way|go ahead and|heads up
     for the record|for future reference|for the (?!first)\w+ time|as i said before|as i said|like i said|as i mentioned
     as i told you|remember that|note that|keep in mind that|keep in mind|bear in mind that"""
 )
@@ -54,7 +54,7 @@ _ASKING = (
 )
 _OPENING = re.compile(
     rf"(?:[\s,:;!*—–]+|[.-]+\s|\.{{2,}}|{_INTERJECTION}\s*(?:[,.:;!—–]|- )|(?:{_FILLER}|{_FROM_NOW_ON})\b(?![-'/])"
-    rf"|no (?=(?:no|use|we|you|i|don't|do not|never|always|just|please)\b)|remember (?=(?:we|the|all|our)\b)"
+    rf"|no (?=(?:no|we|you|i|don't|do not|never|always|just|please)\b)|remember (?=(?:we|the|all|our)\b)"
     rf"|{_SAID_BEFORE}|(?P<asking>{_ASKING}))*",
     re.IGNORECASE,
 )
@@ -87,6 +87,7 @@ _NO_VERB = STOP_WORDS | word_set(
     """know think see understand yesterday today tomorrow first next last inside outside within under across around
     behind below above between during against along except unlike since almost half otherwise seen found forgot broke"""
 )
+_PAST = word_set("got gotten saw seen came said told knew known heard thought meant had was were understood")
 _NO_SUBJECT = STOP_WORDS - word_set("all the a an every each any our only no anything")
 _REPORT = re.compile(
     r"\b(?:too|still|wrong|broken|bad|fine|good|great|missing|incorrect|unclear|vague|confusing|ok|fix|problem|issue"
@@ -95,12 +96,16 @@ _REPORT = re.compile(
     r"|(?:all|so|very|super|quite|way|pretty|completely|totally|a bit|kind of) |[a-z]*[a-rt-z]$)"
 )
 """Signs that a statement tells how things stand today ("the build is red again"), and not how they are arranged."""
-_HISTORY = re.compile(r"\b(?:was|were|has|have|had) (?:always|never)\b|\bnever (?:\w+ed|got|ran)\b")
+_HISTORY = re.compile(
+    r"\b(?:was|were|has|have|had) (?:always|never)\b"
+    r"|\bnever (?:\w+ed|got|ran|have)\b|\bhave been\b"
+)
 
 _QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
 _OF_THE_MOMENT = re.compile(
     r"\b(?:there(?! is| are)|these|those|this(?! (?:repo|repository|project|codebase|machine)\b)|above|below|stuff"
-    r"|now|today|yet|again|anymore|still|etc|another|previous|remaining|either|maybe|probably|i think|i don't know"
+    r"|now|today|yet|again|anymore|still|etc|even(?! if| when)"
+    r"|another|previous|remaining|either|maybe|probably|i think|i don't know"
     r"|(?:first|second|third|last|other) (?:option|approach)|option [a-e]|(?:the|that|other) (?:\w+ )?ones?(?! \w)"
     r"|(?:line|option|step|phase|item|task|issue|pr) #?\d+|do(?:ing)? (?:it|that)|fuck\w*|shit|damn|stupid)\b(?!/)"
     r"|\b(?:that|the|a|an|to|of|and|or|but|with|for|like|is|are|same|former|latter|how|too|as well|though)$"
@@ -199,6 +204,12 @@ def _opens_with_a_verb(text: str) -> bool:
     return first in ("never", "not") or bool(base_of(first)) or _opens_with_an_unlisted_verb(text)
 
 
+def _opens_with_a_plain_verb(text: str) -> bool:
+    """Whether the first word can be an order. "Never got the email" and "never loads" report."""
+    first = text.partition(" ")[0]
+    return first in VERBS or not (base_of(first) or re.search(r"(?:ed|[^su]s)$", first) or first in _PAST)
+
+
 def _opens_with_an_unlisted_verb(text: str) -> bool:
     """An unknown verb shows itself by its object: "vendorise the fonts"."""
     opening = _VERB_AND_OBJECT.match(text)
@@ -210,7 +221,7 @@ def is_imperative(text: str) -> bool:
     first, second, third, *_ = [*text.lower().replace(",", " and ", 1).split(), "", "", ""]
     if first not in VERBS and not (second in VERBS and (first in ("only", "first") or first.endswith("ly"))):
         return _opens_with_an_unlisted_verb(text.lower())
-    if not second or (second == "and" and third not in VERBS):
+    if second == "and" and third not in VERBS:
         return False
     return second in STOP_WORDS - {"is", "are", "was"} or not _HAS_A_SUBJECT.match(text.lower())
 
@@ -223,7 +234,12 @@ def _opens_with_a_thing(text: str) -> bool:
 def _forms() -> list[tuple[Form, re.Pattern[str], Callable[[str], bool]]]:
     table = tomllib.loads(files(__package__).joinpath("grammar.toml").read_text("utf-8"))
     parts = re.compile("|".join(table["parts"]))
-    tests = {"verb": _opens_with_a_verb, "imperative": is_imperative, "thing": _opens_with_a_thing}
+    tests = {
+        "verb": _opens_with_a_verb,
+        "present": _opens_with_a_plain_verb,
+        "imperative": is_imperative,
+        "thing": _opens_with_a_thing,
+    }
     return [
         (
             each["form"],

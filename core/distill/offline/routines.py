@@ -61,7 +61,7 @@ class _Request:
         steps = steps_of(self.text)
         if len(steps) <= 2 and not any(tone.is_task for tone in tones):
             return False
-        return 2 * sum(is_imperative(step) or step.lower() in VERBS for step in steps) >= len(steps) > 0
+        return 2 * sum(map(is_imperative, steps)) >= len(steps) > 0
 
 
 def find_routines(job: Job) -> tuple[list[Proposal], set[str]]:

@@ -50,8 +50,8 @@ _UNSPACED_CUES = {name: re.compile(pattern) for name, pattern in _UNSPACED.items
 
 _STANDING = frozenset({"standing", "opens_absolute"})
 _POINTED = frozenset({"contrast", "opens_dont", "opens_no", "told", "why_you", "why_not", "you_failed", "prefer"})
-_TEACHING = _STANDING | _POINTED | word_set("always never negation custom")
-_GENERAL = _TEACHING | word_set("order make_sure opens_use each of_a_kind")
+_TEACHING = _STANDING | _POINTED | word_set("always never custom")
+_GENERAL = _TEACHING | word_set("negation order make_sure opens_use each of_a_kind")
 _SAYS_HOW = ("use", "keep", "put", "name", "prefix", "follow", "store", "indent", "ask", "avoid", "only", "be ", "pin")
 _SAID_BEFORE = re.compile(
     r"\bi(?:['’]ve| have)? (?:already |just )?(?:told you|said|asked you)\b|\bhow many times|\bwe (?:already )?agreed"
@@ -79,7 +79,7 @@ class Tone:
     def teaches(self) -> bool:
         """It is plainly an order, a reproach or a fact. "No popup" may be a ban or a symptom, so it is not."""
         if self.form == "terse":
-            return bool(self.cues & {"contrast", "only", "polite", "told", "standing"})
+            return bool(self.cues & {"contrast", "only", "polite", "told", "standing", "style"})
         if self.form == "none":
             return bool(self.cues & {"excess", "why_this", "why_you", "prefer", "told", "standing"})
         return not self.is_task
@@ -114,12 +114,16 @@ class Tone:
 
 
 def tone_of(text: str) -> Tone:
-    cues = _interned(_cues_of(text))
+    cues = _cues_of(text)
     if not is_english(text):
-        return Tone(cues, "foreign", text.strip(), is_task=cues.isdisjoint(_TEACHING))
+        return Tone(_interned(cues), "foreign", text.strip(), is_task=cues.isdisjoint(_TEACHING))
     said = statement_in(text)
+    if said.form == "terse" and "format-edict" in signals_of(text):
+        cues |= {"style"}  # "no semicolons" is no symptom
+    if said.form == "plain" and said.text.lower().startswith("stop "):
+        cues -= {"opens_dont"}  # "stop the server" is no ban
     is_task = said.form == "plain" and cues.isdisjoint(_GENERAL) and not said.text.lower().startswith(_SAYS_HOW)
-    return Tone(cues, said.form, said.text, is_task and not weakens_safeguard(text))
+    return Tone(_interned(cues), said.form, said.text, is_task and not weakens_safeguard(text))
 
 
 def recalls_an_earlier_order(text: str) -> bool:

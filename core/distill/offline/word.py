@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...model import Choice, Wordings
+from ...text.polarity import opens_with_ban
 from ...text.words import LIGHT_TERMS, terms
 from .features import ClauseFeatures, nearness
 from .grammar import COMPLAINTS, as_sentence, stands_alone
@@ -27,8 +28,10 @@ class Worded:
 
 def is_usable(tone: Tone) -> bool:
     """Whether the statement can go into a memory file as it is."""
-    if tone.form in ("none", "terse", *COMPLAINTS) or not stands_alone(tone.statement):
+    if tone.form in ("none", *COMPLAINTS) or not stands_alone(tone.statement):
         return False
+    if tone.form == "terse":
+        return tone.teaches and opens_with_ban(tone.statement)
     if tone.form == "foreign":  # with no grammar, only the cues tell an order from a remark
         is_order = tone.is_standing_order or "opens_dont" in tone.cues
         return is_order and not recalls_an_earlier_order(tone.statement)

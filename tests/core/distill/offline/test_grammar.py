@@ -29,6 +29,7 @@ def test_each_form_fits_its_example(entry):
         ("print calls again. use the logger", "Use the logger."),
         ("the linker is angry again, next time build before you merge", "Build before you merge."),
         ("tag the release when you're done", "Tag the release when you're done."),
+        ("no use of globals in workers", "No use of globals in workers."),
         ("I don't want the footer", "I don't want the footer."),
         ("The fixtures are shared, never edit by hand", "The fixtures are shared, never edit by hand."),
         ("if the cache is cold, warm the index", "If the cache is cold, warm the index."),
@@ -50,6 +51,7 @@ def test_only_what_leads_into_an_order_comes_off(said, rule):
         "the dashboard is slow",
         "the cache was never any good",
         "no popup appeared",
+        "the tests should never have been deleted",
     ],
 )
 def test_a_report_or_a_question_has_no_form(said):

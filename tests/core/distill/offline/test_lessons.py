@@ -20,6 +20,7 @@ def sizes(proposals):
     [
         PNPM,
         ("use pnpm, not npm",) * 3,
+        ("no emojis in commit messages",) * 3,
         ("stop adding comments everywhere", "too many comments, remove them", "why did you add all these comments?"),
         ("Don't mock the database in tests", "stop mocking the db", "Use the real database in tests instead of mocks"),
         ("Prices are stored in cents, not dollars", "remember, prices are in cents", "no, the price is in cents"),
@@ -104,6 +105,7 @@ def test_a_note_for_memory_needs_no_second():
         ("the badge is not showing", "the badge is still not showing", "badge not showing again"),
         ("テストを実行して", "запусти тесты", "ejecuta las pruebas") * 3,
         ("we don't use singletons",),
+        ("never got the email", "stop the server", "не работает") * 3,
         ("commit and push", "commit and push", "commit this and push it"),
         ("still broken", "still broken", "that didn't work", "that didn't work", "yes", "yes", "继续", "继续"),
         ("what does this function do?",) * 3,

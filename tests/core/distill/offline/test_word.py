@@ -37,6 +37,8 @@ def test_no_wording_differs_from_the_order_that_was_given(said):
     "said",
     [
         ("You keep adding semicolons.", "You keep adding semicolons again."),
+        ("You never run the linter.",) * 2,
+        ("You always add docstrings to getters.",) * 2,
         ("Too many early returns.", "Way too many early returns in this function."),
         ("Don't commit the snapshots yet.", "Don't commit those snapshots."),
     ],
