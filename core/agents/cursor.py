@@ -116,29 +116,15 @@ class CursorCalls(NamedToolCalls):
         "search_replace", "delete_file", "edit_notebook",
     )  # fmt: skip
     delegates = ("task", "task_v2")
+
+
+class TranscriptCalls(CursorCalls):
     _time = ""
 
     def subagent_logs(self) -> list[Path]:
         return find_files(self.path.parent / "subagents", "*.jsonl")
 
     def take(self, record: Record) -> None:
-        if "composerId" in record and "bubbleId" not in record:
-            self.subagent = bool(parent := text_at(record, "subagentInfo", "parentComposerId"))
-            self.session, self.folder = parent or text_at(record, "composerId"), text_at(record, "folder")
-        elif "role" in record:
-            self._transcript(record)
-        elif tool := record.get("toolFormerData"):
-            call = text_at(tool, "toolCallId") or text_at(record, "bubbleId")
-            self.used(call, text_at(record, "time"), text_at(tool, "name"), _arguments_of(tool))
-            result = as_object(at(tool, "result"))
-            if _was_refused(tool) or result.get("rejected") is True:
-                self.ended(call, "denied")
-            elif at(tool, "status") == "error" or result.get("exitCodeV2") or result.get("exitCode"):
-                self.ended(call, "failed", text_at(result, "output"))
-            elif at(tool, "status") == "completed":
-                self.ended(call, "ok")
-
-    def _transcript(self, record: Record) -> None:
         if not self.session:
             self.subagent = self.path.parent.name == "subagents"
             self.session = text_at(self.path.parent.parent.name if self.subagent else self.path.stem)
@@ -155,7 +141,7 @@ class TranscriptReader(Reader):
 
     format = "cursor"
     agent = "cursor"
-    call_reader = CursorCalls
+    call_reader = TranscriptCalls
     has_other_copy = True
 
     @classmethod
@@ -203,12 +189,29 @@ def _was_refused(tool: object) -> bool:
     return text_at(tool, "userDecision") == "rejected"
 
 
+class EditorCalls(CursorCalls):
+    def take(self, record: Record) -> None:
+        if "composerId" in record and "bubbleId" not in record:
+            self.subagent = bool(parent := text_at(record, "subagentInfo", "parentComposerId"))
+            self.session, self.folder = parent or text_at(record, "composerId"), text_at(record, "folder")
+        elif tool := record.get("toolFormerData"):
+            call = text_at(tool, "toolCallId") or text_at(record, "bubbleId")
+            self.used(call, text_at(record, "time"), text_at(tool, "name"), _arguments_of(tool))
+            result = as_object(at(tool, "result"))
+            if _was_refused(tool) or result.get("rejected") is True:
+                self.ended(call, "denied")
+            elif at(tool, "status") == "error" or result.get("exitCodeV2") or result.get("exitCode"):
+                self.ended(call, "failed", text_at(result, "output"))
+            elif at(tool, "status") == "completed":
+                self.ended(call, "ok")
+
+
 class EditorReader(Reader):
     """Takes what `EditorDatabase` gives: a chat's description, and then its messages, which Cursor calls bubbles."""
 
     format = "cursor-editor"
     agent = "cursor"
-    call_reader = CursorCalls
+    call_reader = EditorCalls
     has_other_copy = True
     _by_agent = False
 

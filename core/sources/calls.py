@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -45,7 +46,7 @@ class CallLog:
         file_name, session = split_log(self.path)
         with suppress(OSError):
             if is_database(file_name):
-                self._read_database(Path(file_name), session)
+                self._read_database(Path(file_name), session, whole=stop > _HEADER)
                 return
             regular_status(self.path)
             with self.path.open("rb", buffering=jsonl.BUFFER) as file:
@@ -54,13 +55,13 @@ class CallLog:
                 else:
                     self._begin(file, start, stop)
 
-    def _read_database(self, path: Path, only: str) -> None:
+    def _read_database(self, path: Path, only: str, *, whole: bool) -> None:
         """One session, or else all of them."""
         with open_database(path) as database:
             if kind := database.reader.call_reader:
                 self.agent, self.reader = database.reader.agent, kind(path)
                 for session in [only] if only else database.sessions():
-                    for record in database.records(session):
+                    for record in islice(database.records(session), None if whole else 1):
                         self.reader.take(record)
 
     def _begin(self, file: BinaryIO, start: int, stop: float) -> None:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from saidonce.core.agents import NAMES
 from saidonce.core.errors import ConfigError, InputError, SaidonceError
 
 from .output import Json, Yes, confirm, opened, print_json, say, warn
@@ -47,7 +48,7 @@ Since = Annotated[
     ),
 ]
 Project = Annotated[str, typer.Option(metavar="TEXT", help="Only projects whose path holds this text.")]
-Source = Annotated[str, typer.Option(metavar="AGENT", help="Only claude-code, codex, gemini or critiques.")]
+Source = Annotated[str, typer.Option(metavar="AGENT", help=f"Only {', '.join(NAMES)} or critiques.")]
 Distiller = Annotated[
     DistillerChoice | None, typer.Option(help="Who reads the turns. Naming a model is consent to send them to it.")
 ]

@@ -88,7 +88,7 @@ class LiveScreen(MainScreen):
         self._sessions.display = bool(self._view.sessions)
         if not self._view.sessions:
             rows = [note("No session yet.", "heading"), BLANK]
-            rows += [note("Start Claude Code, Codex or Gemini CLI. Its turns appear here as they are typed."), BLANK]
+            rows += [note("Start a coding agent. Your turns appear here as they are typed."), BLANK]
             self._events.update(
                 [*rows, *searched_rows(self.shell.status.report, self.shell.config.places)], title="Live"
             )
