@@ -16,6 +16,8 @@ from itertools import islice, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
 
 from .vectors import WIDTH, embed_words, is_common
 from .words import STOP_WORDS, is_unspaced, stem, words
@@ -29,8 +31,9 @@ _MOST_ASKED = 24
 _NEIGHBOURS = 12
 _NEAR = 0.4
 _NEAR_IF_ODD = 0.65
-"""The cosine from which another word stands in for one that is no word we know, as for a typing error."""
+"""The cosine from which another word stands in for one that is no word we know."""
 _BY_MEANING = 0.8
+_BY_SPELLING = 0.7
 _BY_START = 0.85
 _MOST_COMPLETIONS = 300
 _LONGEST_PASSAGE = 300
@@ -95,11 +98,15 @@ class WordIndex:
         return Scores(total / most * self._brevity + HAS_ALL * has_all.astype(np.float32), weights)
 
     def _near(self, word: str, cosines: NDArray[np.float32]) -> dict[str, float]:
+        """The words of like meaning and, for a word that no text holds, those that are one typing error away."""
         if not word.isalpha() or word in STOP_WORDS:
             return {}
+        odd = len(word) > 4 and word not in self._rows
+        slips = process.extract(word, self._embedded, scorer=OSA.distance, score_cutoff=1) if odd else []
         near = np.flatnonzero(cosines >= (_NEAR if word in self._rows or is_common(word) else _NEAR_IF_ODD))
         nearest = near[np.argsort(-cosines[near])[:_NEIGHBOURS]]
-        return {self._embedded[at]: _BY_MEANING * min(float(cosines[at]), 0.99) for at in nearest}
+        found = {self._embedded[at]: _BY_MEANING * min(float(cosines[at]), 0.99) for at in nearest}
+        return found | {each: _BY_SPELLING for each, *_ in slips}
 
     def _forms(self, word: str, *, unfinished: bool) -> dict[str, float]:
         """The words with the same stem. A word that is unfinished, or has none, also matches those that it starts."""

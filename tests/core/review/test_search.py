@@ -49,6 +49,7 @@ def numbers(search, query, filters=None, **options):
         ("run the tests before", {6}),
         ("commit before", {7}),
         ("squa", {1}),
+        ("blrury", {2}),
     ],
 )
 def test_the_best_match_comes_first(search, query, first):
