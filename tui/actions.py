@@ -277,7 +277,7 @@ def _split(keys: str) -> tuple[str, ...]:
 def _checked(name: str, keys: str) -> tuple[str, ...]:
     if name not in ACTIONS:
         guess = get_close_matches(name, ACTIONS, 1)
-        cure = f"Did you mean `{guess[0]}`?" if guess else "The help (`?`) and docs/reviewing.md list the actions."
+        cure = f"Did you mean `{guess[0]}`?" if guess else "The help (`?`) and docs/keys.md list the actions."
         raise ConfigError(f"`[keys]` in the config names an unknown action, `{name}`. {cure}")
     if name in FIXED:
         raise ConfigError(f"`{name}` cannot be remapped, so that there is always a way out. Remove it from `[keys]`.")

@@ -62,7 +62,7 @@ def settings_table():
 TABLES = {
     "commands": ("commands.md", command_tables),
     "settings": ("config.md", settings_table),
-    "keys": ("reviewing.md", key_table),
+    "keys": ("keys.md", key_table),
 }
 
 
