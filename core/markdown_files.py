@@ -113,24 +113,33 @@ def _pointee(places: Places, path: Path) -> Path | None:
     return file if file and exists(file) and file.name.lower() not in NOT_FOR_RULES else None
 
 
-def imported_files(places: Places, path: Path) -> list[Path]:
-    """The Markdown files that this one pulls in with `@path`, at any depth that agents follow."""
+def imported_files(places: Places, path: Path, *, surely: bool = True) -> list[Path]:
+    """The Markdown files that this one pulls in with `@path`, at any depth that agents follow.
+
+    Some agents take punctuation, as in "@AGENTS.md:", for part of the name. With `surely`, such an import is left out.
+    """
     found = [resolved(path)]
     level = found[:]
     for _ in range(_IMPORT_HOPS):
-        names = (resolved(file.parent / places.expand(name)) for file in level for name in _imports(read_text(file)))
+        names = (
+            resolved(file.parent / places.expand(name)) for file in level for name in _imports(read_text(file), surely)
+        )
         level = [file for file in dict.fromkeys(names) if file not in found and exists(file)]
         found += level
     return found[1:]
 
 
-def _imports(text: str) -> list[str]:
+def _imports(text: str, surely: bool) -> list[str]:
     if "@" not in text:
         return []
     from .markdown.outline import parse
 
     prose = (re.sub(r"(`+).+?\1", "", item.text) for item in parse(text).items if "@" in item.text)
-    names = (name.replace("\\ ", " ").rstrip(".,;:)") for line in prose for name in _IMPORT.findall(line))
+    names = (
+        name.replace("\\ ", " ").partition("#")[0].rstrip("" if surely else ".,;:)")
+        for line in prose
+        for name in _IMPORT.findall(line)
+    )
     return [name for name in names if name.endswith(_MARKDOWN)]
 
 

@@ -11,6 +11,7 @@ from ..logs.jsonl import Record, at, records_at, text_at, texts_at, time_at
 from ..logs.reader import Detail, Reader
 from ..logs.tags import leading_tag, strip_elements
 from ..markdown import front_matter
+from ..markdown_files import find_files, imported_files
 from ..model import Turn
 from .base import Agent
 from .instructions import Instructions, PlannedFile, RuleFolder
@@ -32,6 +33,16 @@ class CopilotInstructions(Instructions):
 
     def is_written_for(self, places: Places, file: Path) -> bool:
         return ".github" in file.parts or file.name == "copilot-instructions.md"
+
+    def files_in(self, places: Places, folder: Path) -> list[Path]:
+        return [
+            *self.project_files(places, folder),
+            folder / "GEMINI.md",
+            *find_files(folder / ".claude/rules", "**/*.md"),
+        ]
+
+    def imports(self, places: Places, file: Path, folder: Path | None) -> list[Path]:
+        return imported_files(places, file)
 
     def user_files(self, places: Places) -> list[Path]:
         return [_home(places) / "copilot-instructions.md"]

@@ -52,7 +52,7 @@ class Instructions:
     nested_names: tuple[str, ...] = ()
     """Those that it also finds in subfolders."""
     importing_names: tuple[str, ...] = ()
-    """The files whose `@path` lines it follows."""
+    """The files of its own, whose `@path` lines it follows."""
     rule_folder: RuleFolder | None = None
     one_per_folder = False
     """It loads only the first of a folder's files, and of the user's, that exists."""
@@ -96,12 +96,14 @@ class Instructions:
 
     def loaded(self, places: Places, folder: Path | None, coming: Collection[Path] = ()) -> list[Path]:
         """The real files behind those, with all that they import."""
-        files = (
-            each
-            for file in self.found(places, folder, coming)
-            for each in (resolved(file), *(imported_files(places, file) if file.name in self.importing_names else ()))
+        found = self.found(places, folder, coming)
+        return list(
+            dict.fromkeys(each for file in found for each in (resolved(file), *self.imports(places, file, folder)))
         )
-        return list(dict.fromkeys(files))
+
+    def imports(self, places: Places, file: Path, folder: Path | None) -> list[Path]:
+        """What comes with one of the files that it finds, in a session that started in this folder."""
+        return imported_files(places, file) if self.importing_names else []
 
     def inherited(self, places: Places, root: Path) -> list[Path]:
         """The files that it finds in the folders above a project."""

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..config import Config, Places
+from ..config import Config
 from ..logs.calls import CallReader, Outcome
 from ..logs.jsonl import Record, at, records_at, text_at, texts_at, time_at
 from ..logs.reader import Reader
 from .base import Agent
 from .copilot import CopilotCalls, CopilotInstructions, CopilotReader
 from .editors import path_of, user_folders, workspace_folder
-from .instructions import PlannedFile
+from .instructions import Instructions, PlannedFile
 
 _START, _SET, _APPEND, _DELETE = range(4)
 _CANCELLED = 2
@@ -189,11 +189,11 @@ class TranscriptReader(CopilotReader):
             super().take(record)
 
 
-class VSCodeInstructions(CopilotInstructions):
-    """In a project it reads what Copilot CLI does. A user's rules are in its profile, which saidonce does not write."""
+class VSCodeInstructions(Instructions):
+    """It shares a project's files with Copilot CLI. A user's rules are in its profile, which saidonce leaves alone."""
 
-    def user_files(self, places: Places) -> list[Path]:
-        return []
+    names = CopilotInstructions.names
+    rule_folder = CopilotInstructions.rule_folder
 
     def warnings(self, config: Config, planned: PlannedFile) -> Iterator[str]:
         if any(rule.scope == "user" and "vscode" in rule.agents for rule in planned.rules):

@@ -39,10 +39,10 @@ def working_folder(file: Path) -> Path:
     return next((each.parent for each in file.parents[:2] if each.name in AGENT_FOLDERS), file.parent)
 
 
-def imports_of(places: Places, file: Path) -> list[Path]:
+def imports_of(places: Places, file: Path, *, surely: bool = True) -> list[Path]:
     """The files that come with this one, if an agent follows its `@path` lines."""
     follows = any(file.name in each.importing_names for each in INSTRUCTIONS.values())
-    return imported_files(places, file) if follows else []
+    return imported_files(places, file, surely=surely) if follows else []
 
 
 def imports_with_rules(places: Places, file: Path) -> list[Path]:

@@ -105,7 +105,9 @@ def _named_files(config: Config, project: str) -> Iterator[MemoryFile]:
     listed = list(filter(exists, project_files(places, root) if root else user_files(places)))
     folders = {file: _subfolder(file, root) for file in listed}
     for file in listed:
-        imported = (each for each in imports_of(places, file) if each.name not in ("README.md", "SKILL.md"))
+        imported = (
+            each for each in imports_of(places, file, surely=False) if each.name not in ("README.md", "SKILL.md")
+        )
         folders |= {each: min(folders[file], folders.get(each, folders[file]), key=len) for each in imported}
     yield from (MemoryFile(file, form_of(places, file), project, folder) for file, folder in folders.items())
     for form in WHOLE_FILE:

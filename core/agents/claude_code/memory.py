@@ -33,6 +33,15 @@ class ClaudeInstructions(Instructions):
         is_off = any(file.name.startswith("CLAUDE.") and not _is_users_own(places, file) for file in files)
         return [file for file in files if not (is_off and file.name == "AGENTS.md")]
 
+    def imports(self, places: Places, file: Path, folder: Path | None) -> list[Path]:
+        """A project's import from outside the working folder waits for the user's approval."""
+        files = imported_files(places, file)
+        return (
+            files
+            if not folder or file in self.user_files(places)
+            else [each for each in files if each.is_relative_to(folder)]
+        )
+
     def user_files(self, places: Places) -> list[Path]:
         return [places.claude / "CLAUDE.md", *find_files(places.claude / "rules", "**/*.md")]
 
