@@ -14,6 +14,7 @@ def test_a_routine_is_written_under_its_name_with_its_steps_apart_from_its_descr
     run("scan", "--distiller", "command", "--command", stand_in(tmp_path))
     (proposal,) = run_json("list")
     assert (proposal["kind"], proposal["name"]) == ("skill", "tag-the-release")
+    assert f"tag-the-release: {CHORE}  (" in run("list")
     run("accept", proposal["id"])
     run("apply", "--yes")
     run("export", "--to", tmp_path / "staged")

@@ -43,6 +43,8 @@ def list_proposals(
         place = "user" if proposal.scope == "user" else PurePath(proposal.project).name
         wording = visible(proposal.wordings[proposal.suggested], one_line=True)
         sort = proposal.action if proposal.relation == "new" else proposal.relation
+        if proposal.name and proposal.kind == "skill":  # its steps are for `show`
+            sort, wording = "skill", visible(f"{proposal.name}: {proposal.wordings.b.splitlines()[0]}", one_line=True)
         say(f"{proposal.id} {mark} x{proposal.occurrences:<3} {sort:<9} {wording}  ({place})")
     if queue:
         marks = "* is ready, ? needs an edit, ! would weaken a safeguard"
