@@ -57,6 +57,8 @@ async def show_outcome(shell: Shell, decision: Decision, done: str) -> None:
 
 
 async def quotes(screen: "ReviewScreen") -> None:
+    from saidonce.core.review.curation import outcome
+
     shell, proposal = screen.shell, screen.proposal
     # All the quotes of an ignored rule may be false, and then its proposal goes.
     if_all = {name: why for name, why in _ALL_QUOTES.items() if proposal.relation != "ignored" or name != "drop_quotes"}
@@ -71,7 +73,10 @@ async def quotes(screen: "ReviewScreen") -> None:
         await show_outcome(shell, await shell.work(shell.review.drop, proposal, names), f"Dropped {several}.")
     else:
         decision = await shell.work(shell.review.split, proposal, names)
-        await show_outcome(shell, decision, f"Moved {several} to a new proposal.")
+        new = outcome(decision)[1]
+        with shell.batch_update():
+            await shell.show_proposal(new.id)  # so that it stands right after the one that is opened next
+            await show_outcome(shell, decision, f"Moved {several} to a new proposal, which comes next.")
 
 
 async def relapses(shell: Shell, line: MemoryLine) -> None:

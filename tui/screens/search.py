@@ -40,6 +40,7 @@ class SearchScreen(MainScreen):
         self._marked: dict[str, Turn] = {}
         self._quoted: set[str] = set()
         self._back = "Review"
+        self._in_view = ""
         self._like = ""
         """The quote that stands in for a query while none is typed."""
         self._known: Collection[str] = ()
@@ -79,6 +80,8 @@ class SearchScreen(MainScreen):
         if self._index is None:
             with shell.busy("Indexing the stored turns"):
                 self._index = await shell.work(shell.review.turn_search)
+        if self._in_view != shell.project:
+            self._in_view, self._filters = shell.project, replace(self._filters, project=shell.project)
         await shell.work(self._index.refresh)
         entries = await shell.work(shell.review.entries)
         self._quoted = {quote.turn for entry in entries for quote in entry.proposal.evidence}

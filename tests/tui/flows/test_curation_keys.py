@@ -37,7 +37,9 @@ async def test_quotes_are_dropped_split_and_joined_and_each_is_undone_after_a_re
         assert "Leave at least one" in user.words
         await user.press(" ", "s")
         assert groups(review) == ["t1 t2 t3", "uv1", "uv2 uv3"]
-        await user.press("g")
+        await user.press("j")
+        assert user.app.review_screen.proposal == holding(review, "uv2")
+        await user.press("k", "g")
         await user.burst(*"tests", "enter")
         await rescan(user, scanned)
         assert [each.replace(" uv5", "") for each in groups(review)] == ["t1 t2 t3 uv1", "uv2 uv3"]

@@ -33,7 +33,7 @@ class QueueCursor:
         known = [entry.proposal.id for entry in self.entries]
         walked: list[Entry] = []
         if self.open:
-            self.arrivals |= fresh.keys() - set(known)
+            self.arrivals = fresh.keys() - (set(known) - self.arrivals)
             opened = self.open.proposal.id
             walked = [fresh[key] for key in known[: known.index(opened)] if key in fresh and key != wanted]
             if wanted in fresh:
