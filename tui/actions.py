@@ -69,7 +69,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("filter", "/", "filter", "Filter the queue"),
         Action("conversation", "v", "view", "View the conversation around a quote"),
         Action("figures", "i", "figures", "Show the figures behind the proposal: confidence, rank and signals"),
-        Action("review_check", "C", "check", "See the suggested check and its past hits, or write one"),
+        Action("review_check", "K", "check", "See the suggested check and its past hits, or write one"),
         Action("review_exception", "X", "false hit", "Make an exception for a false hit of the suggested check"),
         Action("quotes", "t", "quotes", "Select quotes: drop, split off, or find more", run="flows.curation:quotes"),
         Action("join", "g", "join", "Join it with another proposal", run="flows.curation:join"),

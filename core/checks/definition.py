@@ -13,6 +13,9 @@ from ..proposals.history import history_of
 from ..proposals.queue import state_of
 from ..store import Store
 
+REPLAY = "replay"
+"""The `distiller` of the proposals that code makes from tool calls."""
+
 
 @dataclass(frozen=True, slots=True)
 class ScopedCheck:
@@ -54,6 +57,12 @@ def suggested(store: Store) -> list[ScopedCheck]:
     offers = [(proposal, proposal.check) for proposal in store.proposals.all() if proposal.check]
     latest = history_of(store).latest() if offers else {}
     return [ScopedCheck.of(each, check) for each, check in offers if state_of(each, latest.get(each.id)) == "pending"]
+
+
+def are_followed(store: Store) -> bool:
+    """Whether scans read all tool calls. A lesson's own suggestion is no reason to, as nobody has asked for a check."""
+    offers = store.proposals.many(each.owner for each in suggested(store))
+    return bool(of_rules(store)) or any(each.distiller != REPLAY for each in offers)
 
 
 def in_force(store: Store) -> list[dict[str, Any]]:

@@ -17,11 +17,11 @@ from ..proposals.history import history_of
 from ..proposals.queue import save, withdraw
 from ..proposals.relapses import line_of
 from ..store import Store
+from .definition import REPLAY
 from .results import RETRIES, Hit, Retry, Tally, tallies
 
 ENOUGH_SESSIONS = 3
 """Sessions in which a rule must be broken, of the last ten where it applied, or in which a command must fail."""
-DISTILLER = "replay"
 
 
 def propose_enforcing(store: Store) -> list[str]:
@@ -47,7 +47,7 @@ def _enforcing(rule: Rule, tally: Tally) -> Proposal:
         evidence=tuple(_evidence(hit.identity, hit.call, hit) for hit in since.values()),
         action="enforce",
         origin="replay",
-        distiller=DISTILLER,
+        distiller=REPLAY,
         suggested="b" if can_block(tally.check) and not tally.check.needs else "a",
         why=f"It is written, yet {tally.label}. This takes effect in the agents that `saidonce connect` has set up.",
         kind=rule.kind,
@@ -84,7 +84,7 @@ def _lesson(config: Config, retries: Sequence[Retry], memory: Sequence[MemoryLin
     why = f"It failed in {count(len(retries), 'session')}, and this change mended it each time."
     if cause:
         place = f" ({config.places.shorten(cause.file)}:{cause.line})" if cause.file else ""
-        why += f' A written rule seems to cause the failure: "{cause.text}"{place}. Reword or retire it too.'
+        why += f' A written rule seems to cause the failure: "{cause.text}"{place}.'
     proposal = Proposal(
         id=digest("retry", old, new, length=8),
         wordings=Wordings(
@@ -93,10 +93,10 @@ def _lesson(config: Config, retries: Sequence[Retry], memory: Sequence[MemoryLin
             f"{broad[:-1]}: {'the shell expands them' if is_quoting else 'that fails here'}.",
         ),
         evidence=tuple(
-            replace(_evidence(each.id, each.mended, each), before=_failure(each), agent=each.agent) for each in retries
+            replace(_evidence(each.id, _told(each), each), before=each.error, agent=each.agent) for each in retries
         ),
         origin="replay",
-        distiller=DISTILLER,
+        distiller=REPLAY,
         why=why,
         scope="project" if len(projects) == 1 and last.project else "user",
         project=last.project,
@@ -105,6 +105,7 @@ def _lesson(config: Config, retries: Sequence[Retry], memory: Sequence[MemoryLin
         belief=0.7,
         check=None if is_quoting else _check_for(old, new),
     )
+    proposal = _mending(proposal, cause, old, new) if cause else proposal
     written = (_names(line.text, new) and _names(line.text.replace(new, ""), old) and line != cause for line in lines)
     return proposal, any(written) or any(line.text == broad for line in memory)
 
@@ -137,8 +138,17 @@ def _check_for(old: str, new: str) -> Check | None:
     return None
 
 
-def _failure(retry: Retry) -> str:
-    return f"`{retry.failed}` failed" + (retry.error and f": {retry.error}")
+def _told(retry: Retry) -> str:
+    return f"`{retry.failed}` failed, and `{retry.mended}` worked"
+
+
+def _mending(proposal: Proposal, line: MemoryLine, old: str, new: str) -> Proposal:
+    """A line that gives the failing command as code is mended in place. Any other is left for the reviewer."""
+    mended = re.sub(rf"`{re.escape(old)}(?=[` ])", lambda _: f"`{new}", line.text)
+    if mended == line.text or line.form != "list":
+        return replace(proposal, why=f"{proposal.why} Reword or retire it too.")
+    wordings, project = Wordings(mended, mended, proposal.wordings.b), line.project or proposal.project
+    return replace(proposal, action="replace", wordings=wordings, scope=line.scope, project=project)
 
 
 def _evidence(identity: str, quote: str, call: Hit | Retry) -> Critique:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .. import clock
 from ..calls import ToolCall
-from ..checks.definition import ScopedCheck, of_rules, suggested
+from ..checks.definition import ScopedCheck, are_followed, of_rules, suggested
 from ..checks.judging import Judge, in_order
 from ..checks.paths import locate
 from ..checks.proposing import propose_enforcing, propose_lessons
@@ -31,6 +31,8 @@ from .tables import BOOKMARKS, CALLS_EXPIRED, CHECKS_JUDGED, TOMBSTONES, Bookmar
 GLANCE = 4 << 20
 """Bytes of the newest logs in which a scan with no checks looks for failed commands, whatever the size of the rest."""
 _LOOK_BACK = 64 << 10
+_LEAST_COST = 16 << 10
+"""What opening a log counts for, in bytes."""
 _KEPT_OPEN = 4
 
 _open_logs: dict[Path, CallLog] = {}
@@ -92,9 +94,14 @@ def follow_logs(
     """
     run = _Run(config, store, request)
     marks = store.table(BOOKMARKS)
-    if not run.checks:
-        run.glance([(Path(mark.id), grown[mark.id], mark.cursor.size) for mark in _newest_first(marks.many(grown))])
-        return run.store({})
+    if not are_followed(store):
+        newest = _newest_first(marks.many(grown))
+        small = run.glance([(Path(mark.id), grown[mark.id], mark.cursor.size) for mark in newest])
+        if new := run.store({}):  # a lesson may suggest a check, which is shown with its hits in these logs
+            run = _Run(config, store, request)
+            run.read_sessions(small if run.checks else [], quietly)
+            run.store({})
+        return new
     checks = digest(*(f"{each.key} {each.check.exceptions}" for each in run.checks), *config.exclude, repr(request))
     states = {each.id: digest(checks, repr(each.cursor)) for each in marks.many(map(str, _logs_in(files)))}
     done = {each.id: each.state for each in store.table(REPLAYED).many(states)}
@@ -157,7 +164,7 @@ class _Run:
         for number, group in enumerate(groups.values(), 1):
             with _opened(group, keep=len(groups) <= _KEPT_OPEN) as logs:
                 # An editor may keep one session in two formats, with different ids for the same calls.
-                by_format = defaultdict(list)
+                by_format: defaultdict[type, list[ToolCall]] = defaultdict(list)
                 for log in logs:
                     found = log.calls()
                     by_format[type(log.reader)] += found
@@ -167,17 +174,22 @@ class _Run:
                 self._judge(next((log.agent for log in logs if log.agent), ""), calls, judge)
             progress("replaying", number, len(groups))
 
-    def glance(self, logs: Iterable[tuple[Path, int, int]]) -> None:
-        """Look for failed commands in the new parts of these logs, each given with its old and its new size."""
-        left = GLANCE
+    def glance(self, logs: Iterable[tuple[Path, int, int]]) -> list[Path]:
+        """Look for failed commands in the new parts of these logs, each given with its old and its new size.
+
+        Returns those that it got to, without any that is too large to read whole.
+        """
+        left, small = GLANCE, []
         for path, old, size in logs:
             start = max(0, old - _LOOK_BACK, size - left)
             log = CallLog(path)
             calls = log.calls(start)
             if any(call.outcome == "failed" for call in calls):
                 self._judge(log.agent, calls, None)
-            if (left := left - max(size - start, _LOOK_BACK)) <= 0:
-                return
+            small += [path] if size <= GLANCE else []
+            if (left := left - max(size - start, _LEAST_COST)) <= 0:
+                break
+        return small
 
     def _judge(self, agent: str, found: Iterable[ToolCall], judge: Judge | None) -> None:
         sessions = defaultdict(list)
@@ -228,7 +240,7 @@ class _Run:
                 replayed.put(*(logs if self.checks else ()))
         new = propose_lessons(self._config, store) if self._retries else []
         # With a rule's check changed or gone, a proposal to enforce it may be due or outdated, though no log has grown.
-        state = digest(*map(repr, self.checks)) if self.checks else ""
+        state = digest(*map(repr, checks)) if (checks := of_rules(store)) else ""
         if self._changed or get_flag(store, CHECKS_JUDGED) != state:
             new += propose_enforcing(store)
             set_flag(store, CHECKS_JUDGED, state)
@@ -239,7 +251,7 @@ class _Run:
 def _opened(paths: Iterable[Path], *, keep: bool) -> Iterator[list[CallLog]]:
     """With `keep`, the last few logs stay in memory, so that a watcher reads only what each has gained."""
     with _open_logs_guard:
-        logs = [_open_logs.pop(path, None) or CallLog(path) for path in paths]
+        logs = [_open_logs.pop(path, CallLog(path)) for path in paths]
     yield logs
     with _open_logs_guard:
         _open_logs.update({log.path: log for log in logs if keep})

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from .. import clock
 from ..audit import agent_writes
-from ..checks.definition import of_rules, suggested
+from ..checks.definition import are_followed
 from ..config import Config
 from ..ids import digest
 from ..memory.known import known_memory
@@ -101,7 +101,7 @@ class Scan:
 
     def _follow_calls(self, files: Sequence[Path], grown: dict[str, int]) -> tuple[str, ...]:
         """Run the checks over these logs, and look for failed commands. Returns the ids of new proposals."""
-        if not (grown or of_rules(self._store) or suggested(self._store) or get_flag(self._store, CHECKS_JUDGED)):
+        if not (grown or are_followed(self._store) or get_flag(self._store, CHECKS_JUDGED)):
             return ()
         from .replay import follow_logs  # an idle scan does without it
 

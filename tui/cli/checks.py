@@ -128,7 +128,8 @@ def _changed(old: Check | None, lists: dict[str, list[str] | None], texts: dict[
     if not any(lists.values()) and not texts:
         return old
     base = Check() if lists["run"] or lists["edit"] or old is None else old
-    return replace(base, **texts | {name: (*getattr(base, name), *(more or ())) for name, more in lists.items()})
+    longer: dict[str, Any] = {name: (*getattr(base, name), *(more or ())) for name, more in lists.items()}
+    return replace(base, **texts, **longer)
 
 
 def _suggested(review: "Review", owner: MemoryLine | Proposal, yes: bool) -> Check | None:

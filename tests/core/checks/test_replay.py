@@ -255,7 +255,7 @@ def test_the_same_change_mending_the_same_failure_thrice_is_a_lesson(review, log
     scan(review)
     (proposal,) = from_calls(review)
     assert (proposal.wordings.b, proposal.project, proposal.sessions) == (rule, str(project), 3)
-    assert "failed: not here" in proposal.evidence[0].before
+    assert proposal.evidence[0].before == "not here" and "` failed, and `" in proposal.evidence[0].quote
 
 
 @pytest.mark.parametrize(
@@ -294,6 +294,15 @@ def test_a_written_rule_that_causes_the_failure_is_named(review, log, project, l
     scan(review)
     (proposal,) = from_calls(review)
     assert (line in proposal.why, [each.text for each in proposal.subjects]) == (blamed, [line] * blamed)
+
+
+def test_a_line_that_gives_the_failing_command_is_mended_in_place(review, log, project):
+    (project / "CLAUDE.md").write_text("- Test with `pytest -q`.\n")
+    fail_thrice(log, "pytest -q", "uv run pytest -q")
+    scan(review)
+    review.accept(*from_calls(review))
+    review.apply(review.plan())
+    assert (project / "CLAUDE.md").read_text() == "- Test with `uv run pytest -q`.\n"
 
 
 def test_a_lesson_that_memory_has_is_not_proposed_again(review, log, project):

@@ -138,7 +138,9 @@ def _relation(entry: "Entry", places: Places, *, quote_lines: bool) -> Iterator[
     proposal = entry.proposal
     heading = {
         "ignored": "Memory says this already, yet it was said again.",
-        "conflicts": "This contradicts a line of memory.",
+        "conflicts": "A line of memory seems to cause a failure."
+        if proposal.origin == "replay"
+        else "This contradicts a line of memory.",
     }.get(proposal.relation, ACTIONS[proposal.action].effect)
     if proposal.subjects:
         mark, role, _ = mark_of(entry)
