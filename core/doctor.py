@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .config import Config
-from .connect.setup import Status, statuses
+from .connect.connecting import Status, statuses
 from .errors import StoreError
 from .ids import count
 from .ingest import ScanRequest
@@ -68,7 +68,8 @@ def examine(config: Config, progress: Progress) -> Checkup:
         for pattern in config.exclude
         if not any(map(replace(config, exclude=(pattern,)).excludes, projects))
     )
-    connections = tuple(statuses(config.places))
+    last_used = {found.agent: found.latest for found in sorted(places, key=lambda found: found.latest)}
+    connections = tuple(statuses(config.places, last_used))
     faults += (fault for each in connections for fault in each.faults)
     return Checkup(
         places=places,

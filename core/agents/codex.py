@@ -421,10 +421,8 @@ _CONNECTION = Connection(
         f"description: Queue a rule for review in saidonce. Use only when the user names this skill.\n---\n{REMEMBER}\n"
     ),
     command_prompt="$remember",
-    notes=(
-        'Start `codex` now. It will say "Hooks need review": trust them, or they will not run, in `codex exec` either.',
-        "Codex will not start without our MCP server, so disconnect before you uninstall saidonce.",
-    ),
+    trust='When `codex` next starts it says "Hooks need review". Until you trust ours, it does not run.',
+    notes=("Codex will not start without our MCP server, so disconnect before you uninstall saidonce.",),
 )
 
 AGENT = Agent(

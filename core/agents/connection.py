@@ -51,5 +51,7 @@ class Connection:
     command_text: str
     command_prompt: str
     """How the prompt starts, as the hook gets it, when the user has typed the command."""
+    trust: str
+    """What the agent will ask before it runs our hook or server."""
     notes: tuple[str, ...] = ()
-    """What the user must know after connecting, such as a trust step."""
+    """What else the user must know after connecting."""

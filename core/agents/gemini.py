@@ -283,7 +283,7 @@ _CONNECTION = Connection(
         '# $mark\ndescription = "Queue a rule for review in saidonce"\n' + f'prompt = "{REMEMBER}\\n\\n{{{{args}}}}"\n'
     ),
     command_prompt=REMEMBER,  # its hooks get the command after it is expanded
-    notes=("Gemini CLI asks whether you trust each folder, and starts no MCP server in one that you do not.",),
+    trust="Gemini CLI asks whether you trust each folder, and starts no MCP server in one that you do not.",
 )
 
 AGENT = Agent(

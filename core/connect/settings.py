@@ -54,7 +54,12 @@ class _Member:
 def read_json(text: str) -> dict[str, Any]:
     """The result is shared, so do not change it."""
     bare = _without_comments(text)
-    data = json.loads(bare) if bare.strip() else {}
+    try:
+        data = json.loads(bare) if bare.strip() else {}
+    except json.JSONDecodeError as error:
+        if bare[: error.pos].rstrip().endswith(",") and bare[error.pos : error.pos + 1] in ("}", "]"):
+            raise ValueError(f"JSON allows no comma before the closing bracket in line {error.lineno}") from error
+        raise
     if not isinstance(data, dict):
         raise ValueError("it must hold an object, in braces")
     return data
@@ -167,8 +172,10 @@ def put_toml(text: str, keys: Sequence[str], table: Mapping[str, Any]) -> str:
     """Set these values in a table. A new table goes at the end, where it parts no comment from its subject."""
     if value_at(read_toml(text), keys) is None:
         values = {name: _inline(value) for name, value in table.items()}
-        gap = "\n" * min(len(text.removeprefix("\ufeff")), 1 if text.endswith("\n") else 2)
-        appended = text + f"{gap}[{'.'.join(keys)}]\n{tomlkit.dumps(values)}".replace("\n", _newline(text))
+        table_text = f"[{'.'.join(keys)}]\n{tomlkit.dumps(values)}"
+        if text.removeprefix("\ufeff"):  # it ends as the file did, so that removing it gives the same bytes again
+            table_text = f"\n{table_text}" if text.endswith("\n") else f"\n\n{table_text[:-1]}"
+        appended = text + table_text.replace("\n", _newline(text))
         with suppress(ValueError):  # an inline table cannot be added to from outside
             return appended if read_toml(appended) else text
     document = tomlkit.parse(text.removeprefix("\ufeff"))
@@ -192,6 +199,8 @@ def remove_toml(text: str, keys: Sequence[str]) -> str:
         if not inside or not line.strip() or line.lstrip().startswith("#"):
             kept.append(line)
     careful = "\ufeff" * text.startswith("\ufeff") + "".join(kept)
+    if inside and not text.endswith("\n"):
+        careful = careful.removesuffix(_newline(text))
     with suppress(ValueError):
         return careful if read_toml(careful) == read_toml(plain) else plain
     return plain

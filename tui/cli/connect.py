@@ -38,11 +38,11 @@ def hook(
 
 def _change_settings(name: str, yes: bool, *, connecting: bool) -> None:
     from saidonce.core.config import Places
-    from saidonce.core.connect import setup
+    from saidonce.core.connect.connecting import apply, plan
     from saidonce.core.text.redact import redact
 
     places = Places.from_environment()
-    planned = setup.plan(places, name, connecting=connecting)
+    planned = plan(places, name, connecting=connecting)
     title, how = planned.agent.title, planned.agent.connection
     print_edits(planned.edits, places, redact)  # lines near ours may hold other servers' keys
     for note in planned.notes:
@@ -50,11 +50,12 @@ def _change_settings(name: str, yes: bool, *, connecting: bool) -> None:
     if planned.edits and not confirm("Write these changes?", yes):
         warn("Nothing was changed.")
         return
-    setup.apply(places, planned)
+    apply(places, planned)
     if not connecting:
         say(f"{title} is disconnected." if planned.edits else f"{title} was not connected.")
     elif how:
         say(f"{title} is connected, from its next session on." if planned.edits else f"{title} is connected already.")
         say(f"In it, `{how.command} TEXT` queues a proposal. `saidonce doctor` shows when the hook last ran.")
+        say(how.trust, bold=True)
         for note in how.notes:
-            say(note, bold=True)
+            say(note)

@@ -40,7 +40,7 @@ _CONNECTION = Connection(
         f"disable-model-invocation: true\n---\n{REMEMBER}\n\n$ARGUMENTS\n"
     ),
     command_prompt="/remember",
-    notes=("Claude Code runs hooks only in folders that you have trusted, and asks before it first uses our tools.",),
+    trust="Claude Code runs hooks only in folders that you have trusted, and asks before it first uses our tools.",
 )
 
 AGENT = Agent(

@@ -45,6 +45,7 @@ def test_of_two_keys_with_one_name_the_last_is_changed():
     [
         "",
         '# mine\nmodel = "x"\n',
+        'model = "x"',
         '\ufeffmodel = "x"\r\n[tui]\r\nquiet = true\r\n',
         '[mcp_servers.other]\ncommand = "o"\n\n# about the terminal\n[tui]\nquiet = true\n# the end\n',
         'mcp_servers.other.command = "o"\n',

@@ -8,7 +8,8 @@ import tomllib
 
 import pytest
 
-from saidonce.core.connect import settings, setup
+from saidonce.core import clock
+from saidonce.core.connect import connecting, settings
 from saidonce.core.errors import StaleError, WriteError
 from support.cli import attempt, run, run_json
 from support.programs import SAIDONCE, run_saidonce
@@ -104,6 +105,16 @@ def test_doctor_tells_when_the_hook_ran_and_when_it_is_switched_off_or_lost(home
     assert "lost our hook" in status("claude-code")["faults"][0]
 
 
+def test_a_hook_that_has_not_run_since_the_agent_was_last_used_is_a_fault(config):
+    run("connect", "codex", "--yes")
+
+    def faults(used):
+        return [fault for each in connecting.statuses(config.places, {"codex": used}) for fault in each.faults]
+
+    assert faults(clock.days_ago(1)) == faults(clock.now()) == []
+    assert "Hooks need review" in faults(clock.days_ago(-1))[0]
+
+
 def test_a_remember_command_of_the_users_own_is_left_alone(home):
     (own := home / ".claude/commands/remember.md").parent.mkdir(parents=True)
     own.write_text("Mine")
@@ -133,7 +144,7 @@ def test_a_linked_file_stays_linked_and_keeps_its_mode(kept, home, link):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b'{\n// why\n"a": 1,\n}', "line"),
+        (b'{\n// why\n"a": 1,\n}', "comma before the closing bracket in line 4"),
         (b"[]", "an object"),
         (b'{"hooks": []}', "an object"),
         (b'{"hooks": {"BeforeTool": {}}}', "a list"),
@@ -167,19 +178,19 @@ def test_what_the_agent_writes_during_the_preview_or_our_write_is_kept(kept, hom
             agent_writes("second")
         fsync(descriptor)
 
-    shown = setup.plan(config.places, "claude-code", connecting=True)
+    shown = connecting.plan(config.places, "claude-code", connecting=True)
     agent_writes("first")
     monkeypatch.setattr(os, "fsync", racing)
-    setup.apply(config.places, shown)
+    connecting.apply(config.places, shown)
     data = settings.read_json(file.read_text())
     assert (data["first"], data["second"], list(data["mcpServers"])) == (1, 1, ["saidonce"])
 
 
 def test_a_change_that_was_not_shown_is_not_made(kept, home, config):
-    shown = setup.plan(config.places, "claude-code", connecting=True)
+    shown = connecting.plan(config.places, "claude-code", connecting=True)
     (home / ".claude.json").write_text('{"mcpServers": {"saidonce": {"command": "mine"}}}')
     with pytest.raises(StaleError):
-        setup.apply(config.places, shown)
+        connecting.apply(config.places, shown)
 
 
 @pytest.mark.parametrize("step", range(8))
@@ -194,7 +205,7 @@ def test_a_full_disk_at_any_step_leaves_whole_files_that_disconnect_restores(kep
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", filling)
         try:
-            setup.apply(config.places, setup.plan(config.places, "claude-code", connecting=True))
+            connecting.apply(config.places, connecting.plan(config.places, "claude-code", connecting=True))
         except WriteError as error:
             assert "No space left" in str(error)
     run("disconnect", "claude-code", "--yes")

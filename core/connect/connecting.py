@@ -8,10 +8,10 @@ import shutil
 import sys
 import sysconfig
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,8 @@ _PASSED_ON = ("SAIDONCE_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFI
 """These move our folders, and agents start an MCP server without them."""
 _MARK = "Added by `saidonce connect`, and removed by `saidonce disconnect`."
 _ATTEMPTS = 5
+_PROMPT_DELAY = timedelta(minutes=15)
+"""How long after its hook ran a turn may still be written to the log."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -111,8 +113,10 @@ def apply(places: Places, shown: Setup) -> None:
     raise StaleError(f"{shown.agent.title} keeps changing its settings. Close it, and run the command again.")
 
 
-def statuses(places: Places) -> list[Status]:
-    return [_status(places, agent) for agent in AGENTS.values() if agent.connection]
+def statuses(places: Places, last_used: Mapping[str, str] | None = None) -> list[Status]:
+    """`last_used` gives the time of each agent's latest turn, by which a dead hook is noticed."""
+    used = last_used or {}
+    return [_status(places, agent, used.get(agent.name, "")) for agent in AGENTS.values() if agent.connection]
 
 
 class _Draft:
@@ -250,7 +254,7 @@ class _Draft:
         return self._texts[file]
 
 
-def _status(places: Places, agent: Agent) -> Status:
+def _status(places: Places, agent: Agent, last_used: str) -> Status:
     ran, failed = (places.state / FOLDER / f"{agent.name}.{kind}" for kind in ("ran", "failed"))
     status = Status(
         agent=agent.name,
@@ -276,6 +280,10 @@ def _status(places: Places, agent: Agent) -> Status:
             faults.append(f"{agent.title}'s hook enforces the checks of another store, in {state}. {again}")
     if not (status.hook and status.server) and _modified(_record(places, agent)):
         faults.append(f"{agent.title}'s settings have lost our {'MCP server' if status.hook else 'hook'}. {again}")
+    alive = max(status.last_ran, _modified(_record(places, agent)))
+    if status.hook and not faults and alive and last_used > clock.stamp(clock.parse(alive) + _PROMPT_DELAY):
+        cure = agent.connection.trust if agent.connection else ""
+        faults.append(f"{agent.title} has been used without calling our hook. Start a new session of it. {cure}")
     return replace(status, faults=tuple(faults))
 
 
