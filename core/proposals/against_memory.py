@@ -20,11 +20,9 @@ from ..text.similarity import best_matches, likely_relation, restatements
 from .actions import ACTIONS
 from .corrections import Corrections
 from .history import history_of
-from .queue import save, unjudged
+from .queue import SAID_SINCE, save, unjudged
 
 _NARROWEST_LAST: tuple[Choice, ...] = ("b", "a")
-SAID_SINCE = " Memory has come to say this, and the suggested wording keeps its line."
-"""Ends the `why` of a proposal that `follow_memory` has aimed at a line. It is stored, so it must not change."""
 
 
 def waiting(store: Store) -> list[Proposal]:

@@ -13,7 +13,7 @@ from ..model import Correction, Critique, Curation, Proposal, ProposalChange
 from ..store import Store
 from .evidence import plain
 from .history import History, history_of
-from .queue import delete, save
+from .queue import OFFLINE, REVIEWER, SAID_SINCE, delete, save
 
 
 class Corrections:
@@ -94,6 +94,15 @@ def with_evidence(proposal: Proposal, critiques: Iterable[Critique]) -> Proposal
     return scoped_by_evidence(changed)
 
 
+def with_fresh_why(proposal: Proposal) -> Proposal:
+    """An offline `why` starts with the counts, so it must follow the quotes. A model's gives the cause."""
+    if proposal.distiller not in (OFFLINE, REVIEWER) or not proposal.evidence:
+        return proposal
+    from ..distill.offline import word_quotes  # loads numpy
+
+    return replace(proposal, why=word_quotes(proposal.evidence).why + SAID_SINCE * proposal.why.endswith(SAID_SINCE))
+
+
 def scoped_by_evidence(proposal: Proposal) -> Proposal:
     """For the one project in which it was said, or else for the user."""
     projects = _projects(proposal.evidence)
@@ -134,9 +143,9 @@ def carry_out(store: Store, curation: Curation, *, backwards: bool = False) -> N
                 if any(each.after for each in changes):
                     left_over += gained
                 elif gained:
-                    results.append(with_evidence(stored, gained))
+                    results.append(with_fresh_why(with_evidence(stored, gained)))
         if left_over:
-            results[0] = with_evidence(results[0], (*results[0].evidence, *left_over))
+            results[0] = with_fresh_why(with_evidence(results[0], (*results[0].evidence, *left_over)))
         save(store, *results)
         if backwards:
             store.relapses.put(*curation.relapses)
@@ -153,7 +162,8 @@ def _rebased(before: Proposal | None, after: Proposal, stored: Proposal | None) 
     kept = without(stored.evidence, without(before.evidence, after.evidence))
     evidence = one_a_turn((*kept, *without(after.evidence, before.evidence)))
     rebased = replace(stored, **{name: getattr(after, name) for name in unchanged})
-    return with_evidence(replace(rebased, evidence=after.evidence), evidence or after.evidence)
+    rebased = with_evidence(replace(rebased, evidence=after.evidence), evidence or after.evidence)
+    return rebased if rebased.evidence == after.evidence else with_fresh_why(rebased)
 
 
 def without(critiques: Iterable[Critique], others: Iterable[Critique]) -> tuple[Critique, ...]:

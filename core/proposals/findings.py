@@ -9,7 +9,7 @@ from .. import clock
 from ..distill.protocol import Findings
 from ..model import Critique, Decision, MemoryLine, Proposal, Rule, Verdict
 from ..store import Store
-from .corrections import Corrections, with_evidence, without
+from .corrections import Corrections, with_evidence, with_fresh_why, without
 from .evidence import EvidenceIndex, pool
 from .history import History, history_of
 from .queue import MODEL, OFFLINE, save, withdraw
@@ -112,7 +112,8 @@ class Merger:
             allowed = self._corrections.allowed(names, kept.evidence, stored.evidence if stored else ())
             if not allowed:
                 return
-            kept = with_evidence(kept, allowed) if allowed != kept.evidence else kept
+            if allowed != kept.evidence:  # new offline words may have been cut from a quote that is not allowed
+                kept = with_fresh_why(with_evidence(stored if stored and kept.distiller == OFFLINE else kept, allowed))
         if stored is None:
             self.new[kept.id] = None
         elif kept.occurrences > stored.occurrences and kept.id not in self.new:
@@ -127,7 +128,7 @@ class Merger:
         if agrees and found.distiller == MODEL != stored.distiller and found.subjects == stored.subjects:
             belief = max(found.belief, kept.belief)
             return replace(found, id=stored.id, created=stored.created, evidence=kept.evidence, belief=belief)
-        return kept
+        return stored if kept.evidence == stored.evidence else with_fresh_why(kept)
 
     def _absorb_doubles(self, proposal: Proposal) -> Proposal:
         """Take over the offline distiller's other proposals for the same lesson, which would now be doubles."""

@@ -16,6 +16,9 @@ MODEL = "model"
 REVIEWER = "reviewer"
 """The reviewer picked the turns, so no distiller withdraws it."""
 
+SAID_SINCE = " Memory has come to say this, and the suggested wording keeps its line."
+"""Ends the `why` of a proposal that `follow_memory` has aimed at a line. It is stored, so it must not change."""
+
 
 def save(store: Store, *proposals: Proposal) -> None:
     """Add these proposals, or replace those with the same ids."""

@@ -13,11 +13,10 @@ from ..errors import InputError, NotFoundError, StaleError
 from ..ids import count, digest
 from ..model import Correction, Critique, Curation, Decision, MemoryLine, Proposal, ProposalChange, Turn, Verb, Wordings
 from ..proposals.actions import ACTIONS
-from ..proposals.against_memory import SAID_SINCE
-from ..proposals.corrections import carry_out, scoped_by_evidence, touched, with_evidence, without
+from ..proposals.corrections import carry_out, scoped_by_evidence, touched, with_evidence, with_fresh_why, without
 from ..proposals.evidence import plain
 from ..proposals.history import history_of, new_decision, record
-from ..proposals.queue import OFFLINE, REVIEWER, state_of
+from ..proposals.queue import OFFLINE, REVIEWER, SAID_SINCE, state_of
 from ..proposals.relapses import REOPEN_AFTER
 from ..store import Store
 from ..text.words import terms
@@ -143,7 +142,7 @@ def join(store: Store, proposal_ids: Sequence[str]) -> Decision:
             )
         lead = next((each for each in proposals if each.subjects), first)
         evidence = [quote for each in proposals for quote in each.evidence]
-        joined = _with_fresh_why(with_evidence(replace(lead, id=first.id), evidence))
+        joined = with_fresh_why(with_evidence(replace(lead, id=first.id), evidence))
         joined = replace(joined, belief=max(joined.belief, *(each.belief for each in proposals)))
         curation = Curation(
             changes=tuple(ProposalChange(before=each, after=joined if each is first else None) for each in proposals),
@@ -183,7 +182,7 @@ def add_quotes(store: Store, proposal_id: str, turns: Sequence[Turn]) -> Decisio
         found = without(_quotes_from(turns, about), proposal.evidence)
         if not (quotes := tuple(replace(each, signal=proposal.signal) for each in found)):
             raise InputError(f"Proposal {proposal.id} quotes {'those turns' if turns[1:] else 'that turn'} already.")
-        after = _with_fresh_why(with_evidence(proposal, (*proposal.evidence, *quotes)))
+        after = with_fresh_why(with_evidence(proposal, (*proposal.evidence, *quotes)))
         curation = Curation(
             changes=(ProposalChange(before=proposal, after=after),),
             corrections=(Correction(what="added", subject=after.id, text=_text(after), quotes=quotes),),
@@ -227,7 +226,7 @@ def as_new(proposal: Proposal) -> Proposal:
     else:
         texts = (text if text in own or not own else own[0] for text in astuple(proposal.wordings))
         worded = replace(proposal, wordings=Wordings(*texts), why=proposal.why.removesuffix(SAID_SINCE), section="")
-    return _with_fresh_why(scoped_by_evidence(replace(worded, action="add", relation="new", subjects=())))
+    return with_fresh_why(scoped_by_evidence(replace(worded, action="add", relation="new", subjects=())))
 
 
 def outcome(decision: Decision) -> list[Proposal]:
@@ -278,7 +277,7 @@ def _off_line(
         if len(kept) < proposal.occurrences and (reopens or (rule and proposal.id in rule.proposals)):
             stays = len(kept) >= keep_from or proposal.id in judged
             after = with_evidence(proposal, kept) if stays else None
-            after = _with_fresh_why(after) if after and proposal.id not in judged else after
+            after = with_fresh_why(after) if after and proposal.id not in judged else after
             changes.append(ProposalChange(before=proposal, after=after))
     return Curation(
         changes=tuple(changes),
@@ -311,20 +310,13 @@ def _reduced(proposal: Proposal, quotes: Sequence[Critique]) -> Proposal:
         lost -= {term for each in reduced.evidence for term in terms(each.quote)}
         if not lost.isdisjoint(terms(" ".join(astuple(proposal.wordings)))):
             reduced = _with_words_of(reduced, _worded(reduced.evidence))
-    return _with_fresh_why(reduced)
+    return with_fresh_why(reduced)
 
 
 def _with_words_of(proposal: Proposal, worded: Proposal) -> Proposal:
     section = proposal.section if proposal.subjects and proposal.relation != "ignored" else worded.section
     reworded = replace(proposal, wordings=worded.wordings, suggested=worded.suggested, needs_edit=worded.needs_edit)
     return replace(reworded, how=worded.how, section=section)
-
-
-def _with_fresh_why(proposal: Proposal) -> Proposal:
-    """An offline `why` gives the counts, so it must follow the quotes. A model's gives the cause."""
-    if proposal.distiller not in (OFFLINE, REVIEWER) or not proposal.evidence:
-        return proposal
-    return replace(proposal, why=_worded(proposal.evidence).why + SAID_SINCE * proposal.why.endswith(SAID_SINCE))
 
 
 def _worded(quotes: Sequence[Critique]) -> Proposal:

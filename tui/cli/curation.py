@@ -85,15 +85,16 @@ def propose(
 
 @commands.command()
 def drop(
-    name: Annotated[str, typer.Argument(metavar="ID", help="The id of a proposal or a rule, or its start.")],
+    name: Annotated[str, typer.Argument(metavar="ID", help="The id of a proposal or a rule, its start, or FILE:LINE.")],
     records: Annotated[list[str] | None, typer.Argument(metavar="RECORD...", help=_NAMES)] = None,
     as_json: Json = False,
 ) -> None:
     """Take quotes out of a proposal, or false relapses off a rule. Later scans leave them out."""
+    from saidonce.core.provenance.trace import line_named
     from saidonce.core.review.curation import short_name
 
     with opened() as review:
-        subject = review.proposal_or_line(name)
+        subject = line_named(review, name) if ":" in name else review.proposal_or_line(name)
         if not records:
             quotes = subject.evidence if isinstance(subject, Proposal) else review.relapses_of(subject)
             for quote in quotes:

@@ -43,6 +43,7 @@ def test_a_dropped_quote_stays_out_until_that_is_undone(review, rescan):
     assert (after["id"], after["occurrences"]) == (uv.id, 3) and after["confidence"] < uv.confidence
     rescan()
     assert groups(review) == ["t1 t2 t3", "uv1 uv3 uv4 uv5"] and holding(review, "uv1").id == uv.id
+    assert "5 times" not in holding(review, "uv1").why
     assert "drop 1 quote" in run("undo", "--yes")
     assert groups(review) == ["t1 t2 t3", "uv1 uv2 uv3 uv4 uv5"]
     run("redo", "--yes")
@@ -65,6 +66,7 @@ def test_a_join_stays_joined_until_that_is_undone(review, rescan):
     run("join", tests.id, uv.id)
     rescan()
     assert groups(review) == ["t1 t2 t3 uv1 uv2 uv3 uv4 uv5"]
+    assert "8 times" in holding(review, "uv1").why
     assert (holding(review, "uv1").id, holding(review, "uv1").wordings) == (tests.id, tests.wordings)
     run("undo", "--yes")
     assert [each.replace(" uv5", "") for each in groups(review)] == AT_FIRST and holding(review, "uv1").id == uv.id
@@ -122,7 +124,7 @@ def test_a_rule_wrongly_taken_for_ignored_is_accepted_in_the_words_of_its_quotes
 def test_a_false_relapse_comes_off_a_rule_and_its_effect_until_that_is_undone(review, project, monkeypatch):
     rule = rule_with_relapses(review, project, "r1", "r2")
     assert groups(review) == ["r1 r2", "t1 t2 t3"] and "It keeps being ignored" in run("why", rule.id)
-    assert len(re.findall("^[0-9a-f]{8} ", attempt("drop", rule.id).err, re.MULTILINE)) == 2
+    assert len(re.findall("^[0-9a-f]{8} ", attempt("drop", f"{rule.file}:{rule.line}").err, re.MULTILINE)) == 2
     run("drop", rule.id, record(review, "r1"))
     scan(with_model(review.config, monkeypatch)[0])
     assert groups(review) == ["t1 t2 t3"] and "After: 1 correction" in run("why", rule.id)
