@@ -57,6 +57,21 @@ def project_of(folder: str | Path) -> str:
         return name
 
 
+def likely_project(project: str) -> str:
+    """Like `project_of`, but a missing `shop-fix` is taken for a worktree of the `shop` beside it.
+
+    It may as well have been a project of its own, so this is only for suggesting where a rule goes.
+    """
+    project = project_of(project)
+    if not Path(project).is_absolute() or os.path.lexists(project.replace("\0", "")):
+        return project
+    with suppress(OSError, ValueError):
+        above = next(each for each in Path(project).parents if each.exists())
+        siblings = (str(each) for each in _repositories_in(above, 1) if may_be_worktree_of(project, str(each)))
+        return project_of(max(siblings, key=len, default=project))
+    return project
+
+
 def checkout_of(folder: str | Path) -> str:
     """Like `project_of`, but a worktree that exists stands for itself."""
     with suppress(OSError, ValueError):
@@ -99,7 +114,7 @@ def same_project(one: str, other: str) -> bool:
 
 
 def may_be_worktree_of(folder: str, project: str) -> bool:
-    """Whether a folder that is gone is named like a worktree of the project. Enough to exclude it, and no more."""
+    """Whether a folder that is gone is named like a worktree of the project. Enough to exclude it, not to merge it."""
     if not (name := PurePath(project).name) or os.path.lexists(folder.replace("\0", "")):
         return False
     apart = _WORKTREES_APART.match(folder)
@@ -181,8 +196,7 @@ def _origin_of_deleted(path: Path) -> Path | None:
             return named[0]
     if beside := _WORKTREES_BESIDE.match(str(path)):
         return _checkout(Path(f"{beside[1]}.git")) if Path(f"{beside[1]}.git").is_dir() else Path(beside[1])
-    siblings = (each for each in _repositories_in(gone.parent, 1) if may_be_worktree_of(str(gone), str(each)))
-    return max(siblings, key=lambda each: len(each.name), default=None)
+    return None
 
 
 def _repositories_in(folder: Path, depth: int) -> list[Path]:

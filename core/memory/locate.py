@@ -133,10 +133,15 @@ def doubt_about(rule: Rule, placement: Placement, outline: Outline, others: Coll
     return Doubt(rule.id, placement, line)
 
 
-def doubts_of(rule: Rule, rules: Iterable[Rule]) -> list[Doubt]:
-    """The doubts about all of one rule's lines."""
-    others = keys_by_file(rules)
-    found = (doubt_about(rule, each, _outline(each), others.get(each.file, ())) for each in rule.placements)
+def doubts_of(rules: Sequence[Rule], everyone: Iterable[Rule]) -> list[Doubt]:
+    """The doubts about all lines of these rules."""
+    others = keys_by_file(everyone)
+    outlines = {file: parse(read_text(Path(file))) for file in keys_by_file(rules)}
+    found = (
+        doubt_about(rule, each, outlines[each.file], others.get(each.file, ()))
+        for rule in rules
+        for each in rule.placements
+    )
     return list(filter(None, found))
 
 

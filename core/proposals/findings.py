@@ -8,6 +8,7 @@ from functools import cache
 from .. import clock
 from ..distill.protocol import Findings
 from ..model import Critique, Decision, MemoryLine, Proposal, Rule, Verdict
+from ..projects import same_project
 from ..store import Store
 from .corrections import Corrections, with_evidence, with_fresh_why, without
 from .evidence import EvidenceIndex, pool
@@ -164,7 +165,9 @@ class Merger:
         self.grown[accepted.id] = None
         rules = [rule for rule in self._store.rules.all() if accepted.id in rule.proposals and rule.status != "retired"]
         if rules and rules[0].kind != "skill":  # asking for a routine again is no complaint
-            self._complaints[rules[0].id] += new
+            for critique in new:  # a lesson of several projects has a rule in each
+                own = (rule for rule in rules if same_project(rule.project, critique.project))
+                self._complaints[next(own, rules[0]).id].append(critique)
         else:
             save(self._store, replace(accepted, evidence=pool(accepted.evidence, new)))
 

@@ -1,11 +1,12 @@
 """What the evidence says for certain about where a proposal's rule belongs, whatever its distiller chose."""
 
+import os
 from collections import Counter
 from dataclasses import replace
 from pathlib import PurePath
 
 from ..model import Proposal
-from ..projects import project_of, repository_of, says_everywhere, says_only_here
+from ..projects import likely_project, repository_of, says_everywhere, says_only_here
 
 
 def within_its_evidence(proposal: Proposal) -> Proposal:
@@ -16,6 +17,8 @@ def within_its_evidence(proposal: Proposal) -> Proposal:
         return replace(proposal, action="add", section="")
     if proposal.action == "add" and proposal.scope == "user" and (project := _only_for(proposal)):
         return replace(proposal, scope="project", project=project)
+    if proposal.action == "add" and proposal.project and not os.path.lexists(proposal.project.replace("\0", "")):
+        return replace(proposal, project=likely_project(proposal.project))
     return proposal
 
 
@@ -33,5 +36,5 @@ def _only_for(proposal: Proposal) -> str:
     if not projects or any(says_everywhere(each.quote) for each in proposal.evidence):
         return ""
     is_local = any(each.local or says_only_here(each.quote) for each in proposal.evidence)
-    is_one = len(projects) > 1 and len({repository_of(project_of(each)) for each in projects}) == 1
-    return project_of(projects.most_common(1)[0][0]) if is_local or is_one else ""
+    is_one = len(projects) > 1 and len({repository_of(likely_project(each)) for each in projects}) == 1
+    return likely_project(projects.most_common(1)[0][0]) if is_local or is_one else ""

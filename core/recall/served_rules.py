@@ -62,7 +62,7 @@ def _as_written(rule: Rule, lines: Sequence[MemoryLine], rules: Sequence[Rule]) 
         why_unreadable(Path(each.file)) for each in places
     ):
         return rule
-    for doubt in doubts_of(replace(rule, placements=places), rules):
+    for doubt in doubts_of([replace(rule, placements=places)], rules):
         if line := doubt.line:
             text = rule_text_at(rule, doubt.placement, line.text)
             place = replace(doubt.placement, text=line.text)

@@ -10,9 +10,12 @@ from ..checks.definition import with_check
 from ..config import Config
 from ..errors import InputError, NotFoundError
 from ..ids import digest, slugify
+from ..markdown.escaping import comparable
+from ..markdown.sentences import sentence_spans
 from ..markdown_files import resolved
 from ..memory.agents import readers_of
 from ..memory.formats import FORMATS, WHOLE_FILE
+from ..memory.inventory import read_memory
 from ..memory.locate import placement_of, relocated
 from ..memory.plan import is_settled, plan_rules
 from ..memory.positions import seat_of
@@ -201,10 +204,13 @@ def accepted(config: Config, store: Store, proposal: Proposal, draft: Draft) -> 
     elif len({rule.id for rule in subjects}) > 1:
         rules = merged(config, subjects, draft)
     else:
+        copies = _in_other_projects(config, store, proposal, draft) if draft.scope == subjects[0].scope else []
+        if copies and not any(proposal.subjects[0].applies_to(each.project) for each in proposal.evidence):
+            return copies  # nobody who had the line objected to it
         rule, text = _own_part(store, proposal, subjects[0], draft.text)
         rule = _for_all_told(config, revised(config, rule, replace(draft, text=text)), proposal, draft)
         rules = [wanted_again(config, rule) if rule.status == "applied" else rule]
-        rules += _in_other_projects(config, store, proposal, draft) if draft.scope == subjects[0].scope else ()
+        rules += copies
     return [with_proposal(rule, proposal) for rule in rules]
 
 
@@ -251,8 +257,19 @@ def _in_other_projects(config: Config, store: Store, proposal: Proposal, draft: 
     """A rule of one project, for each other project in which it was said."""
     if draft.scope == "user" or draft.file or not draft.project:
         return []
-    rules = []
+    rules, lines = [], proposal.subjects if ACTIONS[proposal.action].changes_subjects else ()
+    if (
+        lines
+        and len(sentence_spans(lines[0].text)) > 1
+        and comparable(lines[0].text) in comparable(draft.text)
+        and not lines[0].rule
+    ):  # the rest of its paragraph stays at home
+        quotes = [each.quote for each in proposal.evidence]
+        draft = replace(draft, text=draft.text[slice(*replaced_span(draft.text, " ".join(quotes), quotes))])
     for project, evidence in other_projects(config, proposal, draft.project).items():
+        memory = read_memory(config, [project], store.rules.where(project=project)) if lines else ()
+        if any(comparable(each.text) == comparable(lines[0].text) for each in memory):
+            continue  # it has that line too, which answers for itself
         there = replace(draft, project=project, section="", folder=package_of(project, evidence))
         if draft.agents == draft.needed_by:
             told = agents_that_needed(config, evidence)

@@ -7,7 +7,7 @@ from ..config import Config
 from ..markdown_files import exists
 from ..memory.agents import INSTRUCTIONS, reads
 from ..model import Critique, Proposal, Rule
-from ..projects import project_of, repository_of
+from ..projects import likely_project, repository_of
 
 
 def agents_that_needed(config: Config, evidence: Iterable[Critique]) -> tuple[str, ...]:
@@ -38,7 +38,7 @@ def other_projects(config: Config, proposal: Proposal, project: str) -> dict[str
     names = {repository_of(project): project}
     found: dict[str, list[Critique]] = {}
     for each in proposal.evidence:
-        other = each.project and project_of(each.project)
+        other = each.project and likely_project(each.project)
         if other and not Path(other).is_relative_to(project) and exists(Path(other)) and not config.excludes(other):
             found.setdefault(names.setdefault(repository_of(other), other), []).append(each)
     return {name: evidence for name, evidence in found.items() if name != project}

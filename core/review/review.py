@@ -329,10 +329,12 @@ class Review:
             rule = replace(rule, placements=tuple(map(placement_of, left)))
         return self._amendment("retire", [amendments.retired(rule)])
 
-    def doubts(self, rule_id: str) -> list[Doubt]:
-        """Where this rule's line is not certainly there, nor certainly gone."""
-        rule = self.store.rules.get(rule_id)
-        return doubts_of(rule, self.rules()) if rule else []
+    def doubts(self, name: str) -> list[Doubt]:
+        """The doubts about a rule's lines or, for the id of a hand-written line, those that name it."""
+        rules = self.rules()
+        if own := [rule for rule in rules if rule.id == name]:
+            return doubts_of(own, rules)
+        return [doubt for doubt in doubts_of(rules, rules) if doubt.line and doubt.line.id == name]
 
     def locating(self, rule_id: str, line: MemoryLine | None) -> Amendment:
         """Settle a doubt: the rule's line is this one or, for None, none of those in `doubts`."""

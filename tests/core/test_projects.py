@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from saidonce.core.projects import checkout_of, project_of, same_project
+from saidonce.core.projects import checkout_of, likely_project, project_of, same_project
 
 
 def linked(folder, target):
@@ -56,7 +56,6 @@ def registered(git, tree, branch):
 DELETED = [
     "code/shop.worktrees/feat/a/src",
     "code/shop-worktrees/a",
-    "code/shop-fix-login",
     "code/worktrees/shop/a",
     ".codex/worktrees/1f2e/shop",
     ".cursor/worktrees/shop/a",
@@ -71,12 +70,18 @@ def test_a_deleted_worktree_counts_as_its_repository(project, home, folder):
 
 
 @pytest.mark.parametrize("pattern", ["~/code/shop", "shop"])
-@pytest.mark.parametrize("folder", DELETED)
+@pytest.mark.parametrize("folder", [*DELETED, "code/shop-fix-login"])
 def test_exclude_covers_deleted_worktrees_as_an_earlier_release_stored_them(config, project, home, folder, pattern):
     config = replace(config, exclude=(pattern,))
     assert config.excludes(str(home / folder))
     assert not config.excludes(repository(home / "code/shop-api"))
     assert not config.excludes(str(home / "code/shopping"))
+
+
+def test_a_deleted_sibling_is_only_likely_to_be_a_worktree(config, project, home):
+    gone = str(home / "code/shop-secret")
+    assert (project_of(gone), likely_project(gone)) == (gone, str(project))
+    assert not replace(config, exclude=(gone,)).excludes(str(project))
 
 
 def test_git_remembers_a_deleted_worktree_of_any_name(project, home):

@@ -25,6 +25,7 @@ def why(
 
     with opened() as review:
         found = provenance.why(review, name, [working_checkout()])
+        doubts = [] if as_json else review.doubts(found.id)
     if as_json:
         print_json(found)
         return
@@ -32,6 +33,9 @@ def why(
         say(f"\n{chapter.title}" if number else chapter.title, bold=True)
         for line in chapter.lines:
             say("  " + line.replace("\n", " "))
+    for doubt in doubts:
+        file = review.config.places.shorten(doubt.placement.file)
+        say(f"\n{file} {doubt.reason} {doubt.advice(review.config.places)}", colour="yellow")
 
 
 @commands.command()

@@ -38,6 +38,7 @@ def test_a_similar_line_is_neither_listed_nor_served_nor_retired_as_the_rule(rev
     file.write_text(theirs := f"{OWN}- {SIMILAR}\n")
     assert listed() == [("applied", RULE, 0)]
     assert f"saidonce locate {rule} ~/code/shop/CLAUDE.md:6" in run("rules")
+    assert f"saidonce locate {rule}" in run("why", "CLAUDE.md:6")
     assert rule not in run("recall", RULE)
     run("retire", rule)
     assert "Line 6 is similar" in attempt("apply", "--yes").err

@@ -90,6 +90,22 @@ def test_this_repo_is_a_rule_of_each_project_in_which_it_was_said(review, home, 
     assert (tree(home), review.rules()) == (before, [])
 
 
+def test_deleted_sibling_worktrees_suggest_their_repository(review, project):
+    proposal = proposed(review, told(f"{project}-a"), told(f"{project}-b"), scope="user")
+    assert (proposal.scope, proposal.project) == ("project", str(project))
+
+
+def test_another_project_gets_the_sentence_that_it_needed_and_no_more(review, home, project):
+    paragraph = f"It is a shop. {RULE} Ask first."
+    put(project, {"CLAUDE.md": f"{paragraph}\n"})
+    put(home, {"blog/CLAUDE.md": "- a\n"})
+    (line,) = review.memory([str(project)])
+    fields = {"action": "replace", "relation": "ignored", "subjects": (line,), "text": f"IMPORTANT: {paragraph}"}
+    holders(review, proposed(review, told(home / "blog"), **fields), home)
+    assert (project / "CLAUDE.md").read_text() == f"{paragraph}\n"
+    assert (home / "blog/CLAUDE.md").read_text() == f"- a\n- {RULE}\n"
+
+
 def test_a_reviewer_who_narrows_a_personal_rule_gets_one_project(review, home, project):
     put(home, {"blog/.git/HEAD": ""})
     proposal = proposed(review, told(project), told(home / "blog"), scope="user")
