@@ -13,6 +13,8 @@ from ..errors import InputError
 from ..ids import count, digest
 from ..memory.known import known_memory
 from ..model import Check, Critique, MemoryLine, Proposal, Rule, Wordings
+from ..proposals.corrections import Corrections
+from ..proposals.evidence import pool
 from ..proposals.history import history_of
 from ..proposals.queue import save, withdraw
 from ..proposals.relapses import line_of
@@ -40,11 +42,11 @@ def propose_enforcing(store: Store) -> list[str]:
 def _enforcing(rule: Rule, tally: Tally) -> Proposal:
     remind = f"Remind the agent of this rule whenever it breaks it: {rule.text}"
     block = f"Block the call, and tell the agent this rule: {rule.text}" if can_block(tally.check) else remind
-    since = {hit.session: hit for hit in tally.hits if hit.time >= tally.since}
+    since = {hit.session: hit for hit in reversed(tally.hits) if hit.time >= tally.since}
     return Proposal(
         id=digest("enforce", rule.id, length=8),
         wordings=Wordings(remind, block, block),
-        evidence=tuple(_evidence(hit.identity, hit.call, hit) for hit in since.values()),
+        evidence=tuple(_evidence(hit.identity, hit.call, hit) for hit in reversed(since.values())),
         action="enforce",
         origin="replay",
         distiller=REPLAY,
@@ -166,15 +168,20 @@ def _evidence(identity: str, quote: str, call: Hit | Retry) -> Critique:
 
 
 def _keep(store: Store, proposals: Iterable[Proposal]) -> list[str]:
-    """An accepted proposal stays as it was accepted, and a waiting one keeps the check as the reviewer left it."""
+    """Store them, without undoing what the reviewer or a distiller has done to one. Returns the ids of the new."""
     new = []
     with store.transaction():
-        latest = history_of(store).latest()
-        for proposal in proposals:
-            stored = store.proposals.get(proposal.id)
+        history = history_of(store)
+        latest, corrections = history.latest(), Corrections(history)
+        for found in (each for each in proposals if each.id not in corrections.joined):
+            stored = store.proposals.get(found.id)
             if stored is None:
-                new.append(proposal.id)
-                save(store, replace(proposal, created=clock.now()))
-            elif proposal.id not in latest or latest[proposal.id][0].verb != "accept":
-                save(store, replace(proposal, created=stored.created, check=stored.check))
+                new.append(found.id)
+                save(store, replace(found, created=clock.now()))
+            elif found.id not in latest or latest[found.id][0].verb != "accept":
+                said = (each for each in stored.evidence if each.origin != "replay")
+                evidence = corrections.allowed([found.id], pool(found.evidence, said), stored.evidence)
+                is_ours = stored.distiller == REPLAY and found.id not in corrections.touched
+                kept = replace(found, created=stored.created, check=stored.check) if is_ours else stored
+                save(store, replace(kept, evidence=evidence))
     return new

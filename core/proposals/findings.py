@@ -217,6 +217,7 @@ class Merger:
 
 def _updated(stored: Proposal, found: Proposal) -> Proposal:
     """The stored id with all the evidence. The offline distiller's words never replace a model's or a person's."""
+    found = replace(found, check=stored.check or found.check)  # the reviewer may have given it exceptions
     if found.distiller == OFFLINE != stored.distiller:
         kept = replace(stored, evidence=pool(stored.evidence, found.evidence))
         if found.relation == "ignored" != stored.relation:

@@ -55,6 +55,10 @@ def check(
     if (remove or suggest) and (any(lists.values()) or texts or remove == suggest):
         raise InputError("`--remove` and `--suggest` take no other flags about the check. Use them alone.")
     with opened() as review:
+        if suggest and review.config.distiller == "offline":
+            raise InputError(
+                "A suggestion needs a model. Choose one with `m` in the app, or `distiller` in the config."
+            )
         if not name and suggest:
             _suggest_for_all(review, yes, as_json)
             return

@@ -275,6 +275,15 @@ def test_a_failure_that_no_one_change_mended_teaches_nothing(review, log, steps)
     assert not from_calls(review)
 
 
+def test_a_call_that_was_dropped_from_a_lesson_stays_out(review, log):
+    fail_thrice(log, "python a{}.py", "python3 a{}.py")
+    scan(review)
+    (proposal,) = from_calls(review)
+    review.drop(proposal, [proposal.evidence[0].record])
+    replay(review, ScanRequest())
+    assert from_calls(review)[0].evidence == proposal.evidence[1:]
+
+
 def test_an_accepted_lesson_brings_its_check(review, log):
     fail_thrice(log, "python a.py", "python3 a.py")
     scan(review)

@@ -11,7 +11,7 @@ from saidonce.core.errors import ModelError
 from saidonce.core.llm import CapError, RequestError
 from saidonce.core.llm.prices import PRICES
 from saidonce.core.llm.route import StoppedError
-from saidonce.core.model import Critique, MemoryLine, Verdict
+from saidonce.core.model import Check, Critique, MemoryLine, Verdict
 from support.models import ScriptedRoute, answer, client_for, lesson, message, mock_sdk, routine
 from support.pretend_model import block
 from support.records import make_proposal, make_turn
@@ -79,6 +79,21 @@ def test_lessons_are_grouped_across_batches_and_each_turn_is_paid_for_once(keepe
     assert keeper.purposes == ["read", "read", "read", "group", "word"]
     keeper.run()
     assert keeper.purposes == []
+
+
+@pytest.mark.parametrize(
+    ("suggested", "expected"), [({"run": "pip", "action": "block"}, Check(run=("pip",))), ({"run": ["a | b"]}, None)]
+)
+def test_a_suggested_check_only_counts_and_a_bad_one_does_not_cost_the_rule(keeper, suggested, expected):
+    def with_check(prompt):
+        reply = answer(prompt)
+        reply = json.loads(reply) if isinstance(reply, str) else reply
+        return (
+            reply | {"rules": [rule | {"check": suggested} for rule in reply["rules"]]} if "rules" in reply else reply
+        )
+
+    keeper.say(lesson(UV), lesson(UV))
+    assert [proposal.check for proposal in keeper.run(route=ScriptedRoute(with_check))] == [expected]
 
 
 def test_the_whole_run_works_through_the_real_sdk(keeper, config):
