@@ -1,16 +1,17 @@
 """Finds the files that may be logs, in the agents' folders or in those that the user names."""
 
+import fnmatch
 import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 from ..agents.registry import AGENTS
 from ..config import Config
 from ..errors import InputError
-from ..markdown_files import find_files
 
 _SUFFIXES = (".jsonl", ".json", ".ndjson", ".zst", ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".db", ".vscdb")
 _SIDE_FILE_TESTS = tuple(agent.is_side_file for agent in AGENTS.values())
@@ -32,8 +33,30 @@ class Root:
     def logs(self, *, missing_ok: bool = True) -> list[Path]:
         if not (self.patterns and os.path.isdir(self.path)):  # noqa: PTH112  Path may raise
             return find_logs([self.path], missing_ok=missing_ok)
-        found = (file for pattern in self.patterns for file in find_files(self.path, pattern))
-        return [file for file in found if _is_log_name(str(file)) and os.path.isfile(file)]  # noqa: PTH113
+        matches = self.matches()
+        found = (file for pattern in self.patterns for file in matches[pattern])
+        return [Path(file) for file in found if _is_log_name(file) and os.path.isfile(file)]  # noqa: PTH113
+
+    def matches(self) -> dict[str, list[str]]:
+        """The paths that match each of the patterns, and each leading part of one."""
+        found = {"": [str(self.path)]}
+        for pattern in self.patterns:
+            for part in accumulate(pattern.split("/"), "{}/{}".format):
+                above, _, name = part.rpartition("/")
+                if part not in found:
+                    found[part] = [
+                        f"{folder}{os.sep}{each}" for folder in found[above] for each in _names(folder, name)
+                    ]
+        return found
+
+
+def _names(folder: str, pattern: str) -> list[str]:
+    if "*" not in pattern:
+        return [pattern] if os.access(f"{folder}{os.sep}{pattern}", os.F_OK) else []
+    try:
+        return sorted(fnmatch.filter(os.listdir(folder), pattern))  # noqa: PTH208
+    except OSError:
+        return []
 
 
 def default_roots(config: Config) -> list[Root]:

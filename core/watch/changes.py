@@ -2,6 +2,7 @@
 
 import heapq
 import os
+import stat
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -17,7 +18,6 @@ from watchdog.observers.api import ObservedWatch
 from ..config import Config
 from ..files import Signature, signature
 from ..ingest.tables import Bookmark
-from ..markdown_files import find_files
 from ..sources import Root, find_logs, is_database, is_log, split_log
 from .events import WatchState
 
@@ -111,26 +111,26 @@ class FileEvents(events.FileSystemEventHandler):
 
 def _identity(folder: Path) -> tuple[int, int] | None:
     try:
-        status = folder.stat()
+        status = os.stat(folder)  # noqa: PTH116  this runs twice a second
     except OSError:
         return None
-    return (status.st_dev, status.st_ino) if folder.is_dir() else None
+    return (status.st_dev, status.st_ino) if stat.S_ISDIR(status.st_mode) else None
 
 
 class Poller:
     """Polls a few paths, which is cheap enough to do even while the system's events arrive."""
 
     def __init__(self) -> None:
-        self._known: dict[Path, Signature] = {}
+        self._known: dict[str, Signature] = {}
 
     def track(self, paths: Iterable[Path]) -> None:
         """Poll just these from now on. A new one counts as changed once, as it may have changed a moment ago."""
-        self._known = {path: self._known.get(path) for path in paths}
+        self._known = {path: self._known.get(path) for path in map(str, paths)}
 
     def take(self) -> set[Path]:
         """Those that changed since the last call. A folder changes when a file is made in it."""
         now = {path: signature(path) for path in self._known}
-        changed = {path for path in now if now[path] != self._known[path]}
+        changed = {Path(path) for path in now if now[path] != self._known[path]}
         self._known = now
         return changed
 
@@ -212,7 +212,11 @@ class ChangeDetector:
         for root in self._polled_roots if changed else ():
             inside = [path for path in changed if path.is_relative_to(root.path)]
             files = [path for path in inside if path.is_file()]
-            logs |= dict.fromkeys(root.logs() if len(files) < len(inside) else files)
+            logs |= dict.fromkeys(
+                root.logs()
+                if len(files) < len(inside)
+                else (file for file in files if is_log(file) or file == root.path)
+            )
             if len(files) < len(inside) or root.path in files:
                 self._polled_roots[root] = _recently_changed(root)
                 self._track()
@@ -228,12 +232,11 @@ class ChangeDetector:
 
 def _recently_changed(root: Root) -> list[Path]:
     """The root, and the most recently changed of the files and folders on the way to its logs."""
-    found = [root.path]
-    parts = [pattern.split("/") for pattern in root.patterns]
-    for pattern in dict.fromkeys("/".join(each[: depth + 1]) for each in parts for depth in range(len(each))):
-        matches = find_files(root.path, pattern)
-        found += heapq.nlargest(_POLLED_FOLDERS, matches, key=lambda path: (signature(path) or (0, 0, 0))[2])
-    return found
+    return [
+        Path(path)
+        for matches in root.matches().values()
+        for path in heapq.nlargest(_POLLED_FOLDERS, matches, key=lambda each: (signature(each) or (0, 0, 0))[2])
+    ]
 
 
 def _is_fresh(path: Path) -> bool:

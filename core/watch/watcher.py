@@ -39,7 +39,7 @@ class Pace:
     sweep: float = 30
     """Between looks at every log."""
     polling_sweep: float = 3
-    rest_factor: float = 300
+    rest_factor: float = 400
     """However many logs there are, a sweep is followed by this many times its own length of rest."""
     batch_turns: int = 20
     """A model is asked once this many turns wait,"""
