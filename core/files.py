@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from .ids import fresh_id
-
 TEMPORARY = ".saidonce-tmp"
 
 Signature = tuple[int, int, int, int] | None
@@ -32,7 +30,7 @@ def replace_file(path: Path, content: bytes, mode: int = 0o666, last_check: Call
 
     A symlink at `path` would be replaced, so resolve it first. `last_check` may raise to call the write off.
     """
-    temporary = path.with_name(f".{path.name[:64]}.{fresh_id(8)}{TEMPORARY}")
+    temporary = path.with_name(f".{path.name[:64]}.{os.urandom(4).hex()}{TEMPORARY}")
     try:
         old = path.stat()
     except FileNotFoundError:

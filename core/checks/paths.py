@@ -6,9 +6,7 @@ The hook imports this, so it works on strings and does without `pathlib`.
 # ruff: noqa: PTH110, PTH111, PTH113, PTH118, PTH120, PTH123
 import os
 import re
-from functools import lru_cache
-
-from ..projects import project_of
+from functools import cached_property, lru_cache
 
 # Where agents keep the worktrees that they make. These are soon deleted, so only the name is left to go by.
 _WORKTREE = re.compile(r".*?/(?:\.claude/worktrees|\.worktrees)/[^/]+")
@@ -22,7 +20,6 @@ class Place:
     def __init__(self, folder: str) -> None:
         known = folder.startswith("/") and "\0" not in folder and len(folder) < 4096
         self.folder = os.path.realpath(folder) if known else folder
-        self.project = project_of(self.folder)
         self.tree = self.folder
         """The root of the repository or of its worktree; outside any, the folder itself."""
         self.is_repository = False
@@ -33,9 +30,15 @@ class Place:
                 self.tree, self.is_repository = parent, True
             parent = os.path.dirname(parent)
 
+    @cached_property
+    def project(self) -> str:
+        from ..projects import project_of  # it loads pathlib, which the hook can seldom afford
+
+        return project_of(self.folder)
+
     def is_in(self, project: str) -> bool:
         """Whether a rule of this project applies here. One of no project applies everywhere."""
-        if not project or self.project == project:
+        if not project or project == self.tree != os.path.expanduser("~") or self.project == project:
             return True
         return not self.is_repository and self.folder.startswith(f"{project}/")
 

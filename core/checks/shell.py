@@ -6,8 +6,8 @@ A mention in a heredoc, a quote or a comment is no command. What `sudo`, `bash -
 import os
 import re
 from functools import lru_cache
+from importlib.machinery import PathFinder
 
-import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from .programs import SHELLS, Arguments, wrapped
@@ -20,10 +20,22 @@ LONGEST = 200_000
 _DEEPEST = 8
 _MOST_WORDS = 2_000
 _MOST_COMMANDS = 500
-_BASH = Language(tree_sitter_bash.language())
 _EXPANSIONS = frozenset({"simple_expansion", "expansion", "arithmetic_expansion", "process_substitution"})
 _OWN_FOLDER = frozenset({"subshell", "command_substitution", "process_substitution"})
 _NOT_WORDS = frozenset({"variable_assignment", "subshell", "comment", "ERROR"})
+
+
+def _grammar() -> Language:
+    """The compiled module alone. Its package's `__init__` imports more than the hook has time for."""
+    package = PathFinder.find_spec("tree_sitter_bash")
+    binding = package and PathFinder.find_spec("tree_sitter_bash._binding", package.submodule_search_locations)
+    if not (binding and binding.loader and (module := binding.loader.create_module(binding))):
+        raise ModuleNotFoundError("tree-sitter-bash is not installed")
+    binding.loader.exec_module(module)
+    return Language(module.language())
+
+
+_BASH = _grammar()
 
 
 class Command:

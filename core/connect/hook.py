@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 FOLDER = "hook"
 """In the state folder. It holds the cache, each agent's last run and failure, and `sessions/`."""
-SECONDS = 2
-SLOW_PATH_SECONDS = 6
+SECONDS = 5
+"""Ample even on a busy machine, and half of what the agent allows."""
 LARGEST_EVENT = 8 << 20
 _LARGEST_TAIL = 2 << 20
 
@@ -33,8 +33,8 @@ class _Late(BaseException):
     """Not an `Exception`, so that nothing on the way up takes it for its own."""
 
 
-def run(arguments: list[str]) -> int:
-    """The command `hook AGENT [--state FOLDER] [--config FILE]`. It exits 0 whatever happens: 2 would block."""
+def run(arguments: list[str]) -> None:
+    """The command `hook AGENT [--state FOLDER] [--config FILE]`. It never raises: some exit codes block the call."""
     hook, answer = None, "{}"
     try:
         try:
@@ -46,11 +46,10 @@ def run(arguments: list[str]) -> int:
             _set_deadline(0)
     except (Exception, _Late) as error:  # noqa: BLE001
         failure = _explained(error) if hook else "Name the agent, as in `saidonce hook claude-code`."
-        print(f"saidonce: the hook did nothing. {failure}", file=sys.stderr)
+        print(f"saidonce: the hook did nothing. {failure}", file=sys.stderr, flush=True)
         if hook:
             hook.leave_note("failed", failure)
-    print(answer)
-    return 0
+    print(answer, flush=True)
 
 
 class Hook:
@@ -164,7 +163,6 @@ class Hook:
         return self._slow_path().rebuild_cache(count_ready=count_ready)  # type: ignore[no-any-return]
 
     def _slow_path(self) -> Any:
-        _set_deadline(SLOW_PATH_SECONDS)
         from .slow_path import SlowPath
 
         return SlowPath(self.state, self.config, self._warnings.append)

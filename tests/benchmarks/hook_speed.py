@@ -5,7 +5,6 @@ python tests/benchmarks/hook_speed.py [ROUNDS] [TURNS]
 
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -41,7 +40,7 @@ def add_checks():
     checks += [["--run", "git push --force"], ["--edit", "gen/**"], ["--run", "git tag", "--needs", "make test"]]
     checks += [["--run", "git commit", "--matches", "(?i)co-authored-by"]]
     for number, check in enumerate(checks):
-        rule = run_json("add", f"Keep to convention {number}.", "--scope", "user")["id"]
+        rule = run_json("add", f"Keep to convention {number}.", "--scope", "project")["id"]
         run("check", rule, *check, "--action", "block")
     run("apply", "--yes")
 
@@ -58,9 +57,9 @@ def ratios(rounds):
     for name, (text, blocks) in cases.items():
         assert ('"deny"' in timed(HOOK, text)[1]) == blocks, name
         pairs = [(timed(HOOK, text)[0], timed([sys.executable, "-c", "pass"])[0]) for _ in range(rounds)]
-        ratio = statistics.median(hook / bare for hook, bare in pairs)
-        print(f"{name}: {ratio:.1f}x, {statistics.median(hook for hook, _ in pairs) * 1000:.0f} ms")
-        yield ratio
+        hook, bare = map(min, zip(*pairs, strict=True))  # the least disturbed run of each
+        print(f"{name}: {hook / bare:.1f}x, {hook * 1000:.0f} ms")
+        yield hook / bare
 
 
 def during_a_scan():
@@ -77,6 +76,7 @@ def during_a_scan():
     blocked = sum('"deny"' in answer for _, answer in results)
     slowest = max(seconds for seconds, _ in results)
     print(f"{AT_ONCE} at once during a scan: {blocked} of {len(results)} blocked, the slowest in {slowest:.2f} s")
+    print(*(note.read_text() for note in Path(os.environ["SAIDONCE_HOME"]).glob("hook/*.failed")), end="")
     return scan.returncode == 0 and blocked == len(results)
 
 
@@ -85,7 +85,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.environ.clear()
         os.environ.update(environment(Path(folder)))
-        os.chdir(folder)
+        Path(folder, "shop", ".git").mkdir(parents=True)
+        os.chdir(Path(folder, "shop"))
         add_checks()
         worst = max(ratios(rounds))
         write_history(Path(folder), turns)

@@ -18,7 +18,9 @@ def start() -> int:
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
         from saidonce.core.connect.hook import run
 
-        return run(sys.argv[2:])
+        gc.disable()
+        run(sys.argv[2:])
+        os._exit(0)  # tidying up would take a tenth of the hook's time
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the products are small, and idle BLAS threads spin
     gc.set_threshold(20_000)  # imports and the store make many objects and little garbage
     code = main()

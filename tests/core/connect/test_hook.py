@@ -206,7 +206,7 @@ def test_a_damaged_store_is_mended_aloud_or_else_passed_over(checked, config, mo
     with (config.places.state / "ledger.jsonl").open("ab") as ledger:
         ledger.write(b"noise\n")
     with monkeypatch.context() as patch, FileLock(config.places.state / "store.lock"):
-        patch.setattr(hook, "SLOW_PATH_SECONDS", 0.1)
+        patch.setattr(hook, "SECONDS", 0.1)
         assert answer(bash("npm ci")) == {}
     assert "damaged" in answer(bash("npm ci"))["systemMessage"]
     assert denial("npm ci")
@@ -235,7 +235,7 @@ def test_the_usual_call_imports_nothing_slow(checked):
     done = subprocess.run(command, input=bash("npm ci"), capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert RULE in done.stdout
-    assert not imported & {"typer", "dataclasses", "msgspec", "regex", "saidonce.core.model"}
+    assert not imported & {"typer", "dataclasses", "msgspec", "regex", "saidonce.core.model", "saidonce.core.projects"}
 
 
 def test_a_session_starts_with_one_line_only_when_proposals_are_ready(store):
