@@ -182,7 +182,11 @@ class SearchScreen(MainScreen):
     def hints(self) -> Sequence[str | Hint]:
         if self.field:
             return (Hint("submit", "go to the results", "enter"), Hint("down", "move", "↑/↓"), Hint("cancel", "back"))
-        uses = (Hint("add_turns", "add"), "propose_turns") if self._into else ("propose_turns", "add_turns")
+        uses = (
+            (Hint("add_turns", "add to the proposal"), "propose_turns")
+            if self._into
+            else ("propose_turns", "add_turns")
+        )
         finding = ("view_turn", "narrow_turns", "like_turn", Hint("cancel", "back"), "type_query")
         return ("mark_turn", uses[0], *finding, uses[1], Hint("down up"), "undo", "help")
 
