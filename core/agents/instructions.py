@@ -1,6 +1,5 @@
 """Which memory files an agent loads, and where a rule for it goes. Each agent's module has a subclass."""
 
-import json
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -150,10 +149,12 @@ class Instructions:
 
 
 def read_settings(*files: Path) -> dict[str, Any]:
-    """JSON settings, the later file winning. A broken file counts as empty."""
+    """JSON settings, which may have comments, the later file winning. A broken file counts as empty."""
     merged: dict[str, Any] = {}
-    for file in files:
+    for text in filter(None, map(read_text, files)):
+        import chompjs  # most folders have no settings
+
         with suppress(ValueError, RecursionError):
-            if isinstance(found := json.loads(read_text(file) or "{}"), dict):
+            if isinstance(found := chompjs.parse_js_object(text), dict):
                 merged |= found
     return merged

@@ -15,7 +15,7 @@ from ..errors import InputError, NotFoundError
 from ..files import replace_file
 from ..ids import digest
 from ..model import Critique, Curation, Proposal, ProposalChange, RuleChange, Turn, Wordings
-from ..projects import project_of
+from ..projects import project_of, same_project
 from ..proposals.queue import MODEL, OFFLINE, delete, save
 from ..review import Review
 from ..sources import log_of
@@ -255,7 +255,8 @@ def forget(review: Review, project: str = "", session: str = "", progress: Progr
     # A distiller that is under way would put its quotes back.
     with one_at_a_time(store, OFFLINE, progress), one_at_a_time(store, MODEL, progress):
         _finish_marked(store)
-        replace_file(store.folder / FORGETTING, json.dumps([project, session, clock.now()]).encode(), 0o600)
+        marker = [project, session, clock.now(), *_checkouts(store, project)]
+        replace_file(store.folder / FORGETTING, json.dumps(marker).encode(), 0o600)
         return _finish_marked(store)
 
 
@@ -277,10 +278,10 @@ def _finish_marked(store: Store) -> Forgotten:
     """Forget what the marker file names, and remove that last. Every step can be taken twice."""
     if not store.is_forgetting():
         return Forgotten()
-    project, session, time = json.loads((store.folder / FORGETTING).read_bytes())
-    name = tombstone_id("project", project) if project else tombstone_id("session", session)
-    store.table(TOMBSTONES).put(Tombstone(id=name, time=time))
-    done = erase(store, [project] if project else [], session)
+    project, session, time, *projects = json.loads((store.folder / FORGETTING).read_bytes())
+    names = [tombstone_id("project", each) for each in projects] or [tombstone_id("session", session)]
+    store.table(TOMBSTONES).put(*(Tombstone(id=name, time=time) for name in names))
+    done = erase(store, projects, session)
     (store.folder / FORGETTING).unlink()
     return replace(done, project=project, session=session)
 
@@ -316,6 +317,12 @@ def _projects(store: Store) -> set[str]:
     named = {intake.project for intake in store.table(INTAKES).all()} | {each.project for each in sessions(store)}
     named |= results.known_places(store)[0]
     return named.union(proposal.project for proposal in store.proposals.all()) - {""}
+
+
+def _checkouts(store: Store, project: str) -> list[str]:
+    """The project, with its other clones and worktrees that the store knows."""
+    others = (each for each in _projects(store) if project and same_project(project_of(each), project))
+    return sorted({project, *others} - {""})
 
 
 def _the_one(found: set[str], what: str, given: str) -> str:

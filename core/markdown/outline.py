@@ -219,8 +219,10 @@ def parse(text: str) -> Outline:
 
 
 def _as_parsed(line: str) -> str:
-    """To Markdown, a name with an underscore makes no tag. To those who write prompts, it does."""
-    return bare(line).replace("_", "-") if "<" in line and _TAG.fullmatch(line.rstrip()) else bare(line)
+    """As its author meant it: a tag's name may hold an underscore, and a pasted bullet a no-break space."""
+    if "<" in line and _TAG.fullmatch(line.rstrip()):
+        return bare(line).replace("_", "-")
+    return re.sub(r"^( *(?:[-+*]|\d+[.)]))\xa0", r"\1 ", bare(line)) if "\xa0" in line else bare(line)
 
 
 def _is_title(token: "Token") -> bool:

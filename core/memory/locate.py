@@ -44,10 +44,10 @@ class Doubt:
     @property
     def reason(self) -> str:
         """Words that follow the file's name."""
-        words = f"“{shorten(self.placement.text, 60)}”"
+        words = f"“{shorten(self.placement.text, 60).rstrip('.')}”."
         if self.line is None:
-            return f"had {words}, but its project's folder is gone, or was renamed."
-        return f"no longer has {words}. Line {self.line.line} is similar: “{shorten(self.line.text, 80)}”"
+            return f"said {words} Its project's folder is gone, or was renamed."
+        return f"no longer says {words} Line {self.line.line} is similar: “{shorten(self.line.text, 80)}”"
 
     def advice(self, places: Places) -> str:
         """The commands that settle it."""
@@ -181,7 +181,7 @@ def _likeness(key: str, others: Sequence[str]) -> dict[str, float]:
     """Those of the other keys that are spelt much like this one or hold it, with their similarity, nearest first."""
     if len(key) > _LONGEST:
         return {}
-    near = process.extract(key, others, scorer=fuzz.ratio, score_cutoff=_NEAR, limit=None)
+    near = process.extract(key, others, scorer=fuzz.ratio, score_cutoff=_NEAR, limit=50)
     holding = [other for other in others if key in other and f" {key}" in f" {other}"] if " " in key else []
     return {other: score for other, score, _ in near} | {other: fuzz.ratio(key, other) for other in holding}
 

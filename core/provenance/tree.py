@@ -17,7 +17,6 @@ from ..markdown_files import read_text
 from ..memory.loading import budget_of, loaded_at_start
 from ..memory.moves import find_parts
 from ..model import Move
-from ..projects import same_project
 from ..proposals.history import history_of
 from ..review import Review
 from .listing import Row, memory_rows, search
@@ -82,9 +81,7 @@ class MemoryTree:
         """The user's own memory with one project's, or with that of all known projects and those `nearby`."""
         rows = memory_rows(review, nearby)
         if project:
-            owners = {row.line.project for row in rows if row.line.scope != "user"}
-            others = {owner for owner in owners if owner and not same_project(owner, project)}
-            rows = [row for row in rows if row.line.scope == "user" or row.line.project not in others]
+            rows = [row for row in rows if row.line.applies_to(project)]
         return cls(rows, history_of(review.store).waiting_moves(), labels(review.store))
 
     def nodes(self, query: str = "") -> list[Node]:

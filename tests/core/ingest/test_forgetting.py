@@ -8,6 +8,7 @@ from saidonce.core.errors import InputError, NotFoundError
 from saidonce.core.ingest import ScanRequest, forget, rehearse, scan
 from saidonce.core.ingest.run_distiller import Keeper
 from saidonce.core.model import Critique, Proposal, Wordings
+from saidonce.core.projects import repository_of
 from saidonce.core.review import Review
 from saidonce.core.store.sessions import sessions
 from support.cli import run
@@ -99,3 +100,16 @@ def test_a_faulty_row_of_an_excluded_project_leaves_no_word_in_the_store(config,
     critiques.write_text(f"critique,score,project\n{PRIVATE},Zanzibar,{project}\n")
     assert scan(Review(replace(config, exclude=("shop",))), ScanRequest((critiques,))).problems
     assert "Zanzibar" not in on_disk(config)
+
+
+def test_a_project_is_forgotten_in_all_its_clones(review, home, project):
+    clone = home / "again"
+    for root in (project, clone):
+        (root / ".git").mkdir(parents=True, exist_ok=True)
+        (root / ".git/config").write_text('[remote "origin"]\n\turl = https://example.org/shop\n')
+    repository_of.cache_clear()
+    tell(review.config, "c0", clone, "Zanzibar in the clone", 30)
+    scan(review)
+    assert "Zanzibar in the clone" in stored_texts(review.store)
+    forget(review, project="shop")
+    assert not any("Zanzibar" in text for text in stored_texts(review.store))

@@ -60,6 +60,7 @@ SAID = "Use pnpm, not npm."
         (f"<rule>{SAID}</rule>\n", SAID),
         ("<never>\n- Commit secrets.\n</never>\n", "Never commit secrets."),
         (f"> {SAID}\n", SAID),
+        (f"-\xa0{SAID}\n", SAID),
         (f"> [!IMPORTANT]\n> {SAID}\n", SAID),
         (f"## {SAID}\n", SAID),
         (f"| Topic | Rule |\n|---|---|\n| Packages | {SAID} |\n", SAID),

@@ -49,7 +49,7 @@ def put(root, files):
         ({"CLAUDE.md": "@README.md\n", "README.md": "a"}, ["claude-code"], ["CLAUDE.md"]),
         ({"CLAUDE.md": "@AGENTS.md", "AGENTS.md": "@CLAUDE.md"}, ["claude-code"], ["CLAUDE.md"]),
         ({"AGENTS.md": "- a", "CLAUDE.md": "@AGENTS.md\n\n- b\n"}, ["claude-code", "codex"], ["AGENTS.md"]),
-        ({".gemini/settings.json": '{"context": {"fileName": ["AGENTS.md"]}}'}, ["gemini"], ["AGENTS.md"]),
+        ({".gemini/settings.json": '// Ours\n{"context": {"fileName": ["AGENTS.md"]}}'}, ["gemini"], ["AGENTS.md"]),
         ({}, ALL, ["AGENTS.md", "GEMINI.md", ".cursor/rules/project.mdc", ".github/copilot-instructions.md"]),
     ],
 )
