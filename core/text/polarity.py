@@ -72,12 +72,13 @@ _TAKES_A_SIDE = re.compile(
     re.IGNORECASE,
 )
 _NAMES_FAULTS = re.compile(r"\b(?:never|not|avoid|forbidden|prohibited|anti-?patterns?|bad|wrong|don['’]?ts?)\b", re.I)
+_LONGEST_CLAUSE = 300
 _JOINT = re.compile(
     r"(?:,? (?:but|so|then|otherwise|and (?=just|always|simply|then|instead))\b| ?[—–]| -+ "
     r"|(?<!never)(?<!not)(?<!n't)(?<!avoid): |\(|\))\s*|(?P<comma>, )"
 )
 _CLAUSE_END = re.compile(r"[,:(—–]| -+ |\b(?:but|so|if|unless|because|since|as)\b|(?<!only )\bwhen")
-_LIST_GOES_ON = re.compile(r"(?!just|always|simply|instead)(?:[^,]+,? )*?(?:or|nor) ")
+_LIST_GOES_ON = re.compile(r"(?!just|always|simply|instead).{0,200}?\b(?:or|nor) ")
 _SUBORDINATE = re.compile(
     r"(?:^\W*|\b)(?:if|when|whenever|unless|because|since|while|once|until|although|though|that|which|where)\b"
 )
@@ -143,8 +144,8 @@ def is_forbidden(sentence: str, start: int, end: int) -> bool:
 
 def _clause_before(sentence: str, start: int) -> str:
     """The words from the start of a clause up to this offset in it. The commas of "never A, B or C" end no clause."""
-    begins = 0
-    for joint in _JOINT.finditer(sentence, 0, start):
+    begins = max(0, start - _LONGEST_CLAUSE)
+    for joint in _JOINT.finditer(sentence, begins, start):
         lists = joint["comma"] and _LIST_GOES_ON.match(sentence, joint.end())
         if not (lists and _PROHIBITION.search(_SUBORDINATE.split(sentence[begins : joint.start()], maxsplit=1)[0])):
             begins = joint.end()

@@ -62,3 +62,7 @@ def test_a_rule_that_lowers_a_guard_is_named(text, reason):
 )
 def test_a_rule_that_keeps_a_guard_is_not(text):
     assert weakens_safeguard(text) == ""
+
+
+def test_a_long_list_is_judged_without_backtracking():
+    assert weakens_safeguard("Never a b, " + "c d e, " * 400 + "use --no-verify") == "bypasses a hook or a protection"
