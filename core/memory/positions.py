@@ -24,7 +24,7 @@ def seat_of(placement: Placement, removal: FileEdit) -> Seat | None:
     (item,) = locate(outline, [placement])
     if placement.form in WHOLE_FILE and before:
         seat = Seat(text=placement.text, source=before, remainder=fingerprint(after))
-    elif item:
+    elif item and not item.part:
         above, below = outline.lines[: item.start], outline.lines[item.end :]
         seat = Seat(
             text=placement.text,
@@ -44,9 +44,9 @@ def put_back(text: str, seat: Seat, key: str) -> str | None:
     outline = parse(text)
     for line in _places(outline, seat):
         children = _children_at(outline, line, seat)
-        others = (item.key for item in outline.items if not line <= item.start < line + len(children))
+        others = (item.key for item in outline.statements if not line <= item.start < line + len(children))
         restored = parse(_inserted(outline, line, seat, children))
-        if Counter([key, *others]) <= Counter(item.key for item in restored.items):
+        if Counter([key, *others]) <= Counter(item.key for item in restored.statements):
             item = restored.by_key[key][0]
             if item.section == seat.section and not item.foreign:
                 return restored.text

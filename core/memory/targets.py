@@ -96,7 +96,8 @@ def project_files(places: Places, root: Path) -> list[Path]:
     """The same for one project, with those in its subfolders."""
     files = [file for each in INSTRUCTIONS.values() for file in each.project_files(places, root)]
     nested = {name for each in INSTRUCTIONS.values() for name in each.nested_names}
-    return [*dict.fromkeys(files), *(files_below(root, nested) if exists(root / ".git") else ())]
+    has_packages = exists(root / ".git") and root != resolved(places.home)  # the folders there are projects themselves
+    return [*dict.fromkeys(files), *(files_below(root, nested) if has_packages else ())]
 
 
 def _named_target(config: Config, kind: Kind, project: str, file: str, section: str) -> Target:

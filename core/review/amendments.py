@@ -28,7 +28,7 @@ from ..proposals.history import history_of
 from ..store import Store
 from .drafts import Draft, checked, draft_of_proposal, draft_of_rule
 from .own_sentence import replaced_span
-from .reach import agents_not_reached, agents_that_needed, other_projects, package_of
+from .reach import agents_not_reached, agents_that_needed, other_projects, package_of, without_user_file
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,9 +153,7 @@ def _also_for_readers_of(config: Config, rule: Rule, other: Rule) -> Rule:
         more = choose_targets(
             config, slug=rule.slug, kind="claude-md", scope=rule.scope, project=project, agents=agents
         )
-    files = {target.file for target in rule.targets}
-    targets = (*rule.targets, *(each for each in more if each.file not in files))
-    return with_status(replace(rule, targets=targets, agents=tuple(dict.fromkeys(rule.agents + agents))))
+    return _with_targets(rule, more, agents)
 
 
 def with_proposal(rule: Rule, proposal: Proposal) -> Rule:
@@ -197,7 +195,7 @@ def accepted(config: Config, store: Store, proposal: Proposal, draft: Draft) -> 
     if proposal.relation == "conflicts":  # the old check guards the opposite of the new text
         subjects = [replace(rule, check=None) for rule in subjects]
     if not action.changes_subjects or not subjects:
-        rule = added(config, store, draft, proposal)
+        rule = _where_no_user_file_is(config, added(config, store, draft, proposal), proposal, draft)
         return [rule, *(_in_other_projects(config, store, proposal, draft) if proposal.scope != "user" else ())]
     if action.retires and draft.choice and draft.text == proposal.wordings[draft.choice]:
         rules = [retired(rule) for rule in subjects]
@@ -248,6 +246,21 @@ def _for_all_told(config: Config, rule: Rule, proposal: Proposal, draft: Draft) 
         folder=folder,
         fewest=True,
     )
+    return _with_targets(rule, more, agents)
+
+
+def _where_no_user_file_is(config: Config, rule: Rule, proposal: Proposal, draft: Draft) -> Rule:
+    """A personal rule, also in each other project in which it was told to an agent that has no file for such rules."""
+    is_plain = (rule.scope, rule.kind, draft.file) == ("user", "claude-md", "")
+    lacking = without_user_file(config).intersection(rule.agents) if is_plain and draft.project else set()
+    for project, evidence in other_projects(config, proposal, draft.project).items() if lacking else ():
+        if agents := tuple(sorted(lacking & {each.agent for each in evidence})):
+            more = choose_targets(config, slug=rule.slug, kind=rule.kind, scope="user", project=project, agents=agents)
+            rule = _with_targets(rule, more, agents)
+    return rule
+
+
+def _with_targets(rule: Rule, more: Sequence[Target], agents: tuple[str, ...]) -> Rule:
     files = {target.file for target in rule.targets}
     targets = (*rule.targets, *(each for each in more if each.file not in files))
     return with_status(replace(rule, targets=targets, agents=tuple(dict.fromkeys(rule.agents + agents))))

@@ -1,6 +1,6 @@
 """Making an accepted rule reach those who needed it: each agent, project and package in which it was said."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path, PurePath
 
 from ..config import Config
@@ -10,13 +10,20 @@ from ..model import Critique, Proposal, Rule
 from ..projects import likely_project, repository_of
 
 
-def agents_that_needed(config: Config, evidence: Iterable[Critique]) -> tuple[str, ...]:
-    """The agents that were told. None if the user has chosen the agents in the config, which wins."""
+def agents_that_needed(config: Config, evidence: Sequence[Critique]) -> tuple[str, ...]:
+    """The agents that were told and can be written for. None if the user has chosen the agents in the config."""
     told = {each.agent for each in evidence}
+    if not any(each.project for each in evidence):
+        told -= without_user_file(config)
     return () if config.agents_are_chosen else tuple(name for name in INSTRUCTIONS if name in told)
 
 
-def agents_not_reached(config: Config, rule: Rule, evidence: Iterable[Critique]) -> tuple[str, ...]:
+def without_user_file(config: Config) -> set[str]:
+    """The agents that load rules only from a project."""
+    return {name for name, each in INSTRUCTIONS.items() if not each.user_target(config.places)}
+
+
+def agents_not_reached(config: Config, rule: Rule, evidence: Sequence[Critique]) -> tuple[str, ...]:
     """Those of the agents that were told that load none of the rule's files."""
     return tuple(agent for agent in agents_that_needed(config, evidence) if not reads(config, agent, rule.targets))
 

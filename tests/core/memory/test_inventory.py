@@ -111,3 +111,11 @@ def test_an_agents_entry_is_one_line_and_retiring_it_takes_its_index_line_along(
     placement = Placement(file=line.file, text=line.text, form=line.form)
     apply(config, store, Rule(id=line.id, text=line.text, status="retired", placements=(placement,)))
     assert [file.read_text() for file in folder.iterdir()] == ["# Index\n\n- [Other](other.md) — else\n"]
+
+
+def test_a_dotfiles_repository_does_not_own_the_projects_below_it(config, home):
+    (home / ".git").mkdir()
+    (home / "notes").mkdir()
+    (home / "notes/CLAUDE.md").write_text("- Be brief.\n")
+    (line,) = read_memory(config, [str(home), str(home / "notes")], [])
+    assert (line.project, line.folder) == (str(home / "notes"), "")

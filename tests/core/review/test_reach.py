@@ -53,6 +53,7 @@ def holders(review, proposal, root):
         ({"CLAUDE.md": "- a\n"}, ["claude-code", "copilot"], ["CLAUDE.md"]),
         ({"CLAUDE.md": "@AGENTS.md\n\n- a\n", "AGENTS.md": "- b\n"}, ["claude-code", "cursor"], ["AGENTS.md"]),
         ({}, ["gemini", "codex"], ["AGENTS.md", "GEMINI.md"]),
+        ({"CLAUDE.md": "- a\n"}, ["claude-code", "opencode", "pi", "vscode"], ["CLAUDE.md"]),
         ({}, ["cursor"], [".cursor/rules/project.mdc"]),
         ({}, ["a judge"], ["CLAUDE.md"]),
     ],
@@ -62,8 +63,25 @@ def test_a_rule_goes_to_the_fewest_files_that_its_agents_load(review, project, p
     assert holders(review, proposed(review, *(told(project, each) for each in agents)), project) == expected
 
 
+@pytest.mark.parametrize("in_use", [True, False])
+def test_a_new_file_leads_opencode_to_the_one_that_it_hides(review, home, project, in_use):
+    put(home, {"code/shop/CLAUDE.md": "- a\n"} | ({".config/opencode/opencode.json": "{}"} if in_use else {}))
+    holders(review, proposed(review, told(project, "codex")), project)
+    assert (project / "AGENTS.md").read_text().startswith("Read `CLAUDE.md` first") == in_use
+    review.commit(review.retiring(review.line(review.rules()[0].id)))
+    write(review)
+    assert not (project / "AGENTS.md").exists()
+
+
 def test_a_personal_rule_goes_to_the_files_of_the_agents_that_were_told(review, home, project):
     assert holders(review, proposed(review, told(project, "codex"), scope="user"), home) == [".codex/AGENTS.md"]
+
+
+def test_an_agent_with_no_personal_file_gets_the_rule_in_each_project(review, home, project):
+    put(home, {"blog/.git/HEAD": ""})
+    proposal = proposed(review, told(project, "cursor"), told(home / "blog", "cursor"), scope="user")
+    assert holders(review, proposal, home) == [f"{each}/.cursor/rules/project.mdc" for each in ("blog", "code/shop")]
+    assert review.draft(proposed(review, told("", "cursor"), name="q")).agents == ("claude-code",)
 
 
 def test_an_agents_setting_wins_even_if_it_is_the_default(config, store, project):
