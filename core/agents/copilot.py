@@ -102,9 +102,11 @@ class CopilotReader(Reader):
 
     def __init__(self, path: Path, detail: Detail = "turns") -> None:
         super().__init__(path, detail)
-        self._scripted: bool | None = None
-        """None until the system prompt, which may come just after the first message, says how the agent was run."""
+        self._scripted = False
+        self._starting = True
+        """The system prompt, which says how the agent was run, may follow the first message of a start or a resume."""
         self._first: Turn | None = None
+        self._passed_over: Record | None = None
         self._hook_reasons: set[str] = set()
         self._answered_calls: set[str] = set()
 
@@ -127,18 +129,20 @@ class CopilotReader(Reader):
         elif _is_subagents(record):
             return
         elif kind == "session.resume":
-            self._scripted = None
-        elif kind == "system.message" and self._scripted is None:
+            self._starting = True
+        elif kind == "system.message" and text_at(data, "content").startswith("You are"):
             self._scripted = _SCRIPTED in text_at(data, "content")[:1000]
             if self._scripted and self._first:
                 self.withdraw(self._first)
-            self._first = None
+            elif self._passed_over:
+                self._message(self._passed_over, time_at(self._passed_over, "timestamp"))
+            self._starting, self._first, self._passed_over = False, None, None
         elif kind == "hook.end":  # a hook that refuses to stop has its reason sent as the user's next message
             self._hook_reasons.add(text_at(data, "output", "reason").strip())
         elif kind == "user.message":
             self._message(record, time)
         elif kind == "assistant.message":
-            self._first = None
+            self._starting, self._first, self._passed_over = False, None, None
             self.said(text_at(data, "content"), time)
             for call in records_at(data, "toolRequests"):
                 self.called(text_at(call, "name"), call.get("arguments"), time, text_at(call, "toolCallId"))
@@ -148,13 +152,14 @@ class CopilotReader(Reader):
     def _message(self, record: Record, time: str) -> None:
         data = record.get("data")
         words = strip_elements(text_at(data, "content"), _INJECTED)
+        self._passed_over = record if self._scripted and self._starting else None
         if self._scripted or at(data, "source") not in (None, "", "user") or at(data, "isAutopilotContinuation"):
             return
         if words in self._hook_reasons or leading_tag(words) in _INJECTED:
             return
         channel = "mid-turn" if at(data, "delivery") in ("steering", "queued") else "prompt"
         turn = self.prompt(words, time=time, record=text_at(record, "id"), channel=channel)
-        self._first = turn if self._scripted is None else None
+        self._first = turn if self._starting else None
 
     def _response(self, record: Record, time: str) -> None:
         """A reason for refusing, or a typed answer. The tool's result repeats it, and may be all there is."""

@@ -35,6 +35,8 @@ class Cursor:
     """A digest of bytes before the offset, by which a replaced file is told from one that has grown."""
     lines: int = 0
     turns: int = 0
+    given: str = ""
+    """For a log that can only be read whole: a digest of its turns' ids, so that they are not given twice."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

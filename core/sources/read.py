@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from ..ids import count
+from ..ids import count, digest
 from ..logs import jsonl
 from ..logs.feed import LineCounts, feed, feed_quickly, line_after, replay_before
 from ..logs.jsonl import decode_line, text_at
@@ -109,7 +109,7 @@ def _read_session(log: Path, old: Cursor | None, detail: Detail) -> tuple[ReadRe
     if database.damaged_rows:
         rows = count(database.damaged_rows, "damaged row")
         counts.failures.append(("damaged", f"{rows} in the session {text_at(session)}. The rest was read."))
-    result = _result(reader, counts, Cursor(), now, restarted=old is not None)
+    result = _result(reader, counts, old, Cursor(), now)
     return replace(result, file=text_at(str(log))), reader.positions
 
 
@@ -131,13 +131,12 @@ def _read(
     file: BinaryIO, path: Path, old: Cursor | None, now: Cursor, detail: Detail, window: range | None, quick: bool
 ) -> tuple[ReadResult, dict[str, int]]:
     start = old if old and _has_grown(file, old, now) else Cursor()
-    restarted = old is not None and start is not old
     counts = LineCounts(start.offset, start.lines)
     kind, document = (
         (FORMATS[start.format], None) if start.format else identify(file, path, counts, finished=_is_finished(now))
     )
     if kind is None:
-        return replace(_read_other(file, path, now), restarted=restarted), {}
+        return replace(_read_other(file, path, now), restarted=old is not None), {}
     reader = kind(path, detail)
     if document is None:
         _feed_lines(reader, file, counts, now, None if start.offset else window, quick)
@@ -146,10 +145,11 @@ def _read(
     if not start.offset and window is None and reader.misses_the_human():
         counts.failures.append(("unknown-format", _NEWER))
     now = Cursor(size=now.size, modified=now.modified, fingerprint=_fingerprint(file, counts.offset))
-    return _result(reader, counts, start, now, restarted=restarted), reader.positions
+    return _result(reader, counts, old, start, now), reader.positions
 
 
-def _result(reader: Reader, counts: LineCounts, start: Cursor, now: Cursor, *, restarted: bool) -> ReadResult:
+def _result(reader: Reader, counts: LineCounts, old: Cursor | None, start: Cursor, now: Cursor) -> ReadResult:
+    """`start` is `old` if reading went on from there, and else empty."""
     turns = tuple(reader.turns.values())
     for number, turn in enumerate(turns, start.turns + 1):
         object.__setattr__(turn, "number", number)  # nobody else has seen it yet, and `replace` is slow
@@ -161,7 +161,11 @@ def _result(reader: Reader, counts: LineCounts, start: Cursor, now: Cursor, *, r
         fingerprint=now.fingerprint,
         lines=counts.lines,
         turns=start.turns + len(turns),
+        given="" if counts.offset else digest(*reader.turns),
     )
+    restarted = old is not None and start is not old
+    if old and old.given and not reader.with_events and old.given == digest(*(turn.id for turn in turns[: old.turns])):
+        turns, restarted = turns[old.turns :], False
     return ReadResult(
         file=reader.file,
         cursor=cursor,

@@ -45,8 +45,10 @@ def test_what_a_program_wrote_is_no_turn(records):
     assert turns_in(COPILOT_HEADER, *records) == ()
 
 
-def test_a_scripted_session_may_be_resumed_by_hand():
-    assert texts(turns_in(COPILOT_HEADER, SCRIPTED, copilot(3, "session.resume"), said(4, "mine"))) == ["mine"]
+def test_a_scripted_session_stays_so_until_it_is_resumed_by_hand():
+    by_script = [copilot(3, "session.resume"), said(4, "go on"), copilot(5, "assistant.message", content="Done.")]
+    by_hand = [copilot(6, "session.resume"), said(7, "mine"), copilot(8, "system.message", content="You are a CLI.")]
+    assert texts(turns_in(COPILOT_HEADER, SCRIPTED, *by_script, *by_hand)) == ["mine"]
 
 
 def test_a_prompt_that_was_just_written_waits_for_the_record_that_tells_whose_it_is(home, monkeypatch):

@@ -96,7 +96,7 @@ def test_a_new_message_file_is_noticed_although_the_sessions_file_is_the_same(ho
     log = as_files(home, MESSAGES[:1])
     os.utime(log, (1e9, 1e9))
     cursor = read_log(log).cursor
-    assert texts(read_log(as_files(home, MESSAGES[-1:]), cursor).turns) == ["install it", "stop"]
+    assert texts(read_log(as_files(home, MESSAGES[-1:]), cursor).turns) == ["stop"]
 
 
 def test_subagents_and_scripted_runs_give_no_turns(home):

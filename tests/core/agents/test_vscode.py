@@ -36,7 +36,7 @@ def test_a_growing_log_is_read_whole_and_an_edit_that_does_not_fit_is_reported(w
     cursor = read_log(log).cursor
     edits = {"kind": 1, "k": ["requests", 7, "x"], "v": 1}, {"kind": 2, "k": ["requests"], "v": [request(2, "second")]}
     result = read_log(append(log, jsonl(*edits)), cursor)
-    assert (texts(result.turns), [problem.kind for problem in result.problems]) == (["first", "second"], ["damaged"])
+    assert (texts(result.turns), [problem.kind for problem in result.problems]) == (["second"], ["damaged"])
 
 
 def test_buttons_and_picked_options_are_not_typed(workspace):

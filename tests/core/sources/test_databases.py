@@ -68,6 +68,14 @@ def test_a_locked_a_damaged_and_an_unknown_database_are_named_and_the_rest_is_re
     assert scan(review, ALL).turns == 2
 
 
+def test_a_session_that_goes_on_gives_only_its_new_turns(review, writer):
+    scan(review, ALL)
+    put_session(writer, "a", opencode(4, "user", "more"))
+    report = scan(review, ALL)
+    assert (report.turns, report.repeats) == (1, 0)
+    assert [turn.number for turn in review.store.turns.all() if turn.text == "more"] == [2]
+
+
 def test_old_sessions_wait_until_they_are_asked_for(review, writer):
     report = scan(review, ScanRequest(since="2026-06-01"))
     assert (report.turns, report.older, scan(review, ALL).turns, scan(review, ALL).repeats) == (0, True, 2, 0)

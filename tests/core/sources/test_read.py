@@ -78,13 +78,13 @@ def test_far_into_a_long_log_the_header_still_counts(log, monkeypatch):
     assert turn == read_log(log).turns[-1]
 
 
-def test_a_document_that_is_rewritten_is_read_whole_again(log):
+def test_a_document_that_is_rewritten_gives_only_its_new_turns(log):
     cursor = None
     for messages in ([gemini(1, "user", "one")], [gemini(1, "user", "one"), gemini(2, "user", "two")]):
         log.write_text(json.dumps(GEMINI_HEADER | {"messages": messages}, indent=2))
         reading = read_log(log, cursor)
         cursor = reading.cursor
-    assert (texts(reading.turns), reading.restarted) == (["one", "two"], True)
+    assert (texts(reading.turns), reading.restarted) == (["two"], False)
 
 
 @pytest.mark.parametrize(
