@@ -69,6 +69,11 @@ def examine(config: Config, progress: Progress) -> Checkup:
         if not any(map(replace(config, exclude=(pattern,)).excludes, projects))
     )
     last_used = {found.agent: found.latest for found in sorted(places, key=lambda found: found.latest)}
+    faults += (
+        f"`offline_projects` names {pattern}, which fits no project in the logs, and so keeps nothing from a model."
+        for pattern in config.offline_projects
+        if not any(map(replace(config, offline_projects=(pattern,)).keeps_offline, projects))
+    )
     connections = tuple(statuses(config.places, last_used))
     faults += (fault for each in connections for fault in each.faults)
     return Checkup(

@@ -126,6 +126,9 @@ class SaidonceApp(Shell):
                 await asyncio.wait_for(self._nudge.wait(), POLL)
             self._nudge.clear()
             await self.after_last_key()
+            if self.status.progress and self.messages.current and self.idle:  # a request can take minutes
+                self.messages.fade()
+                self.draw_bars()
             try:
                 if await self.work(self._is_behind, self._main) and self.idle:
                     await self.changed()
@@ -232,7 +235,7 @@ class SaidonceApp(Shell):
             self.run_worker(self.work(self._record_visit))
         if status.scanning or status.report is None:
             status.report = report
-            if report.distilled and report.distiller != "offline" and not report.failure:
+            if report.distilled and "offline" not in (report.distiller, self.config.distiller) and not report.failure:
                 self.tell(f"The model has read {count(report.distilled, 'turn')}.")
         elif report.proposals and self._main is not self.review_screen:
             self.tell(f"{count(len(report.proposals), 'new proposal')}. {self.keymap.press(show_review='review')}")
@@ -347,9 +350,9 @@ class SaidonceApp(Shell):
         if answer.turns is not None:
             await self.work(consent.save_answer, before, config)
         self.config = self.review.config = config
-        self.status.model_fault = ""
+        self.status.model_fault, self.status.progress = "", None
         if self._background and (answer.turns is not None or config != before):
-            self._background.use(config, request, answer.turns)
+            await self.work(self._background.use, config, request, answer.turns)
         if answer.turns is None:
             await self.work(consent.save_answer, before, config)
             self.tell(f"Nothing is sent to a model. {self.keymap.press(use_model='change that')}")

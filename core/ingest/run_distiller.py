@@ -93,7 +93,7 @@ def receipt_name(distiller: str) -> str:
 
 def unread_by(store: Store, name: str, wanted: Wanted) -> list[Turn]:
     """Oldest first. The offline distiller has no guess to add to what a model has read."""
-    read = turns_read_by(store, name) | turns_read_by(store, MODEL)
+    read = turns_read_by(store, name) | (_settled_by_model(store) if name == OFFLINE else set())
     return oldest_first(filter(wanted, store.turns.many(turn for turn in store.turns.ids() if turn not in read)))
 
 
@@ -148,7 +148,7 @@ def _run(
             return ScanReport()
         parts = rounds(unread) if client else [unread]
         keepers: list[Keeper] = []
-        failure = ""
+        failure, ended = "", False
         for part in parts:
             label = f"the {'other' if keepers else 'newest'} {count(len(part), 'turn')}: " if len(parts) > 1 else ""
             job = _job(config, store, turn_filter, name, part, partial(_labelled, progress, label))
@@ -159,10 +159,10 @@ def _run(
                     for findings in steps:
                         keeper.keep(findings)
             except ModelError as error:
-                failure = str(error)
-                if not keeper.read or _ends_the_run(error):
-                    break
+                failure, ended = str(error), not keeper.read or _ends_the_run(error)
             _overrule_previews(store, trim=part is parts[-1] and not failure)
+            if ended:
+                break
     new = dict.fromkeys(proposal for each in keepers for proposal in each.merged.new)
     grown = dict.fromkeys(proposal for each in keepers for proposal in each.merged.grown if proposal not in new)
     read = set().union(*(each.read for each in keepers))
@@ -198,9 +198,19 @@ def _ends_the_run(error: ModelError) -> bool:
 
 
 def _overrule_previews(store: Store, *, trim: bool) -> None:
-    if read := turns_read_by(store, MODEL):
+    if settled := _settled_by_model(store):
         noted = {note.critique.turn for note in store.table(NOTED).all() if note.distiller == MODEL}
-        overrule_previews(store, read, noted, trim=trim)
+        overrule_previews(store, settled, noted, trim=trim)
+
+
+def _settled_by_model(store: Store) -> set[str]:
+    """The turns that a model has read, but for those whose lessons it was stopped from grouping or wording."""
+    if read := turns_read_by(store, MODEL):
+        from ..distill.model.state import DRAFT, FRESH
+
+        notes = (note for note in store.table(NOTED).all() if note.distiller == MODEL)
+        read -= {note.critique.turn for note in notes if note.group == FRESH or note.group.startswith(DRAFT)}
+    return read
 
 
 def _steps(distiller: Distiller, job: Job) -> Generator[Findings, None, None]:

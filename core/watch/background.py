@@ -48,6 +48,8 @@ class Background:
 
     def use(self, config: Config, request: ScanRequest, agreed: Agreed = None) -> None:
         """Scan afresh with these settings. The `agreed` turns are read first, free of the daily caps."""
+        if agreed is not None and self.config.distiller == "offline":
+            self.stop()  # a long history's preview can take a minute, and the model must not wait for it
         self.config, self.request = config, request
         try:
             if self._child is None or self._child.poll() is not None:

@@ -8,6 +8,7 @@ import typer
 
 from saidonce.core.errors import InputError
 from saidonce.core.ids import count
+from saidonce.core.labels import SIGNALS, reach, said_often
 from saidonce.core.model import Choice, Critique
 
 from ..text import visible
@@ -32,6 +33,8 @@ def list_proposals(
     as_json: Json = False,
 ) -> None:
     """List the pending proposals, best first."""
+    from saidonce.core.proposals.previews import is_preview
+
     with opened() as review:
         queue = [entry for entry in review.queue() if entry.matches(matching)]
     if as_json:
@@ -41,6 +44,7 @@ def list_proposals(
         proposal = entry.proposal
         mark = "!" if entry.flag else "*" if entry.ready else "?" if proposal.needs_edit else " "
         place = "user" if proposal.scope == "user" else PurePath(proposal.project).name
+        place += ", preview" if is_preview(proposal) else ""
         wording = visible(proposal.wordings[proposal.suggested], one_line=True)
         sort = proposal.action if proposal.relation == "new" else proposal.relation
         if proposal.name and proposal.kind == "skill":  # its steps are for `show`
@@ -57,6 +61,7 @@ def list_proposals(
 def show(proposal_id: ProposalId, choice: ChoiceFlag = None, as_json: Json = False) -> None:
     """Show a proposal's evidence, wordings and diff."""
     from saidonce.core.audit.agent_writes import edit_of
+    from saidonce.core.proposals.previews import is_preview
     from saidonce.core.review import checking
 
     with opened() as review:
@@ -65,10 +70,11 @@ def show(proposal_id: ProposalId, choice: ChoiceFlag = None, as_json: Json = Fal
             print_json(document_of(entry))
             return
         proposal = entry.proposal
-        labels = [proposal.id, entry.state, proposal.action, proposal.signal, proposal.relation, proposal.scope]
-        labels += [f"confidence {proposal.confidence:.1f}", "ready" if entry.ready else ""]
-        say(" | ".join(filter(None, labels)), bold=True)
-        say(f"Rank: {'; '.join(entry.reasons)}.\n")
+        said = [said_often(proposal.occurrences, proposal.sessions), SIGNALS[proposal.signal]] * bool(proposal.evidence)
+        labels = [proposal.id, entry.state, *said, reach(proposal.scope, proposal.project)]
+        say(" | ".join(filter(None, [*labels, "ready" * entry.ready, "preview" * is_preview(proposal)])), bold=True)
+        figures = f"{proposal.action}, {proposal.signal}, {proposal.relation}, confidence {proposal.confidence:.1f}"
+        say(f"Figures: {figures}. Rank: {'; '.join(entry.reasons)}.\n")
         for critique in proposal.evidence:
             _print_critique(critique)
         draft = review.draft(proposal, choice)

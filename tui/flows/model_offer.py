@@ -99,6 +99,7 @@ class ModelOffer(Dialog[Answer]):
     async def opened(self) -> None:
         self.pane.show(self._rows())
         if self.shell.status.logs_read:
+            self.draw_bars()
             await self._count()
         else:
             self.run_worker(self.shell.attempt(self._count_later))
@@ -118,7 +119,6 @@ class ModelOffer(Dialog[Answer]):
         known = {*self._sizes, *await self.shell.work(self.shell.review.projects)}
         self._unticked = set(filter(self._config.keeps_offline, known))
         self._projects.show(sorted(known, key=lambda project: (-self._sizes[project], project)), 0)
-        self._projects.display = bool(known)
         await self._price()
 
     async def _price(self) -> None:
@@ -133,6 +133,7 @@ class ModelOffer(Dialog[Answer]):
         ticked = sum(project not in self._unticked for project in self._projects.items)
         self._projects.border_title = f"Projects to send: {ticked:,} of {len(self._projects.items):,}"
         self._projects.border_subtitle = "an unticked one stays on this machine"
+        self._projects.display = bool(self._projects.items)
         self._projects.redraw()
         self.fit_pane()
         self.pane.update(self._rows())

@@ -5,6 +5,7 @@ import pytest
 from saidonce.core.config import load_config
 from saidonce.core.distill import protocol
 from saidonce.core.distill.model import estimate, what_is_sent
+from saidonce.core.doctor import examine
 from saidonce.core.errors import ModelError
 from saidonce.core.ingest import ScanRequest, consent, scan
 from saidonce.core.ingest.scanning import Scan
@@ -69,6 +70,20 @@ def test_guesses_leave_once_a_model_has_read_their_turns_unless_i_have_judged_th
     assert scan(offline).distilled == 1 and offline.queue() == []
 
 
+def test_a_preview_stays_while_the_model_has_read_its_turns_but_not_worded_the_lesson(config, project, monkeypatch):
+    tell_often(config, project, lesson(UV), 3)
+    offline = Review(config)
+    scan(offline)
+    (preview,) = offline.queue()
+    review, _ = with_model(config, monkeypatch, answer, ModelError("Down."), answer)
+    assert scan(review).failure
+    tell(config, "later", project, "Rename the button.")
+    scan(offline)
+    assert offline.queue() == [preview]
+    scan(review)
+    assert [(each.proposal.id, each.proposal.distiller) for each in review.queue()] == [(preview.proposal.id, "model")]
+
+
 def test_only_the_turns_that_were_counted_are_sent(config, project, monkeypatch):
     tell(config, "s1", project, "This was counted.")
     review, route = with_model(config, monkeypatch)
@@ -121,3 +136,9 @@ def test_any_named_distiller_is_an_answer(config, monkeypatch):
         assert not consent.is_open(config)
     consent.save_answer(config, consent.without_model(config))
     assert not consent.is_open(load_config())
+
+
+def test_doctor_names_a_kept_project_that_fits_nothing(config, project):
+    tell(config, "s1", project, UV)
+    (fault,) = examine(replace(config, offline_projects=("shop", "shpo")), lambda *_: None).faults
+    assert "`offline_projects` names shpo" in fault

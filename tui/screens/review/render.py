@@ -164,11 +164,12 @@ def gate_caption(draft: "Draft", proposal: Proposal, plan: "Plan | None") -> str
     if not ACTIONS[proposal.action].writes_rule:
         return ""
     files = [(each.form, PurePath(each.file)) for rule in (plan.rules if plan else ()) for each in rule.targets]
+    reaches = dict.fromkeys(reach(rule.scope, rule.project) for rule in (plan.rules if plan else ()) if rule.targets)
     names: dict[str, dict[str, None]] = {}
     for form, path in files:
         names.setdefault(form, {})[path.parent.name if form == "skill" else path.name] = None
     becomes = [FILES.get(form, "the rule file {}").format(", ".join(each)) for form, each in names.items()]
-    return joined(["; ".join(becomes), reach(draft.scope, draft.project)]).plain
+    return joined(["; ".join(becomes), ", ".join(reaches) or reach(draft.scope, draft.project)]).plain
 
 
 def gate_margin(key: str, label: str, *, chosen: bool) -> Content:

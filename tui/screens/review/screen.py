@@ -268,8 +268,25 @@ class ReviewScreen(MainScreen):
             "not_that_rule": proposal.subjects and ACTIONS[proposal.action].is_lesson,
             "review_check": proposal.check,
         }
-        first = ("accept", "rewrite", "scope", "reject", "quotes", *(name for name, fits in fitting.items() if fits))
-        then = ("undo", "write", Hint("down up"), *project, "join", "show_search", "conversation", "figures", "filter")
+        first: tuple[str, ...] = (
+            "accept",
+            "rewrite",
+            "scope",
+            "reject",
+            "quotes",
+            *(name for name, fits in fitting.items() if fits),
+        )
+        then: tuple[str | Hint, ...] = (
+            "undo",
+            "write",
+            Hint("down up"),
+            *project,
+            "join",
+            "show_search",
+            "conversation",
+            "figures",
+            "filter",
+        )
         return (*first, *then, "reword", "renew", "use_model", "page_down", "open_editor", "palette", "help", "quit")
 
     def why_not(self, action: str) -> str:
