@@ -10,6 +10,7 @@ from .. import clock
 from ..config import Config
 from ..model import Turn
 from ..sources import STDIN, Cursor, ReadResult, Root, default_roots, is_database, read_logs, split_log
+from ..sources.formats import REVISION
 from ..store import Store
 from ..store.sessions import sessions
 from .request import Place, Progress, ScanRequest, TurnFilter
@@ -70,7 +71,11 @@ def read_new(
     if databases := {name for name in names if is_database(name)}:
         names += [name for name in table.ids() if split_log(name)[0] in databases]
     marks = {mark.id: mark for mark in table.many(names)}
-    cursors = {name: mark.cursor for name, mark in marks.items() if not any(map(turn_filter.admits, mark.samples))}
+    cursors = {
+        name: mark.cursor
+        for name, mark in marks.items()
+        if not any(map(turn_filter.admits, mark.samples)) and not (mark.unknown and mark.revision < REVISION)
+    }
     since = clock.parse(turn_filter.since).timestamp() - _CLOCK_SKEW if turn_filter.since else -math.inf
     inbox = config.places.inbox.resolve()
 
@@ -158,4 +163,6 @@ def _advanced(old: Bookmark | None, reading: ReadResult, turns: Sequence[Turn], 
         elif turn.origin == "human" and turn.channel != "history":
             session = turn.session
     unknown = next((str(problem) for problem in reading.problems if problem.kind == "unknown-format"), "")
-    return replace(old, cursor=reading.cursor, passed=tuple(passed.values()), session=session, unknown=unknown)
+    return replace(
+        old, cursor=reading.cursor, passed=tuple(passed.values()), session=session, unknown=unknown, revision=REVISION
+    )

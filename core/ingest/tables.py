@@ -33,6 +33,8 @@ class Bookmark:
     """The conversation that the log holds, once a turn of it has been admitted."""
     unknown: str = ""
     """The sentence that says its format is not understood, which every scan repeats."""
+    revision: int = 1
+    """That of the readers which last read it."""
 
     @property
     def samples(self) -> list[Turn]:

@@ -16,6 +16,8 @@ from .learn_runs import RunReader
 
 _READERS: tuple[type[Reader], ...] = (*(reader for agent in AGENTS.values() for reader in agent.readers), RunReader)
 FORMATS = {reader.format: reader for reader in _READERS}
+REVISION = 2
+"""Raise it when the readers have learnt something: logs that were not understood are then tried again."""
 
 _LINES_TO_RECOGNISE = 1000
 _DOCUMENT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\[|\{\s*$)")

@@ -6,9 +6,10 @@ import pytest
 
 from saidonce.core import clock
 from saidonce.core.errors import ConfigError, InputError
-from saidonce.core.ingest import ScanRequest, rehearse
-from saidonce.core.ingest.tables import BOOKMARKS
+from saidonce.core.ingest import ScanRequest, rehearse, scan
+from saidonce.core.ingest.tables import BOOKMARKS, Bookmark
 from saidonce.core.review import Review
+from saidonce.core.sources import Cursor
 from saidonce.core.store.sessions import count_funnel, sessions
 from support.logs import agent, append, codex_header, codex_prompt, history, jsonl, user
 from support.scanning import log_of, on_disk, stored_texts, tell
@@ -138,3 +139,11 @@ def test_an_excluded_project_is_not_stored_until_it_is_let_in(config, store, pro
     assert read(replace(config, exclude=("shop",))).turns == 0
     assert "password" not in on_disk(config)
     assert read(config).turns == 1
+
+
+def test_a_log_that_an_earlier_version_did_not_understand_is_tried_again(review, store, home):
+    log = append(home / ".claude/projects/shop/s1.jsonl", jsonl(user(1, "use pnpm")))
+    cursor = Cursor(size=log.stat().st_size, modified=log.stat().st_mtime_ns)
+    store.table(BOOKMARKS).put(Bookmark(id=str(log), cursor=cursor, unknown="The format may have changed."))
+    report = scan(review, ScanRequest(since="all"))
+    assert (report.turns, report.problems) == (1, ())
