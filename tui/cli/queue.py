@@ -46,7 +46,7 @@ def list_proposals(
         place = "user" if proposal.scope == "user" else PurePath(proposal.project).name
         place += ", preview" if is_preview(proposal) else ""
         wording = visible(proposal.wordings[proposal.suggested], one_line=True)
-        sort = proposal.action if proposal.relation == "new" else proposal.relation
+        sort: str = proposal.action if proposal.relation == "new" else proposal.relation
         if proposal.name and proposal.kind == "skill":  # its steps are for `show`
             sort, wording = "skill", visible(f"{proposal.name}: {proposal.wordings.b.splitlines()[0]}", one_line=True)
         say(f"{proposal.id} {mark} x{proposal.occurrences:<3} {sort:<9} {wording}  ({place})")

@@ -137,7 +137,7 @@ class TimePlot(PlotWidget, can_focus=False):
             self.bar(list(values), list(values.values()), 0.6, colour, HiResMode.QUADRANT)
             unit = 2 if series is SERIES[1] else 0.02  # so that the middle tick is a whole count, or a whole cent
             top = math.ceil(max(values.values()) / unit) * unit
-        self.set_ylimits(0, top)
+        self.set_ylimits(0, top * 1.001)  # a value on the limit itself is not drawn
         parts = (0, 0.5, 1) if self.app.size.height >= TALL else (0, 1)
         self.set_y_formatter(_Ticks({top * part: series.tick.format(top * part) for part in parts}))
         self._date_axis(stats)
