@@ -131,12 +131,14 @@ def find_dead_paths(files: Sequence[MemoryFile], found: Sequence[Statement], pla
 
 def _is_dead(reference: Reference, file: MemoryFile, checkout: _Checkout | None, places: Places) -> bool:
     name, beside = reference.target, file.path.parent
-    if not name or not name.isprintable() or _PLACEHOLDER.search(name) or _AN_EXAMPLE.search(_words_round(reference)):
+    if not name or not name.isprintable() or _PLACEHOLDER.search(name):
         return False
     if reference.kind == "import" and not _IMPORTED.search(name):
         return False  # a package or a person
     if reference.kind == "link" and not (_EXTENSION.search(name) or ("/" in name and not name.startswith("/"))):
         return False  # a page of the project's site
+    if _AN_EXAMPLE.search(_words_round(reference)):
+        return False
     if checkout is None:  # the user's own file, which loads in every project
         return reference.kind == "import" and not exists(beside / places.expand(name))
     if name.startswith(("~", "/") if reference.kind == "import" else "~"):

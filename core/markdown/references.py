@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
+_LONGEST = 1000
+"""Characters: of a path, and of the words that are kept with it."""
 _IMPORT = re.compile(r"(?<!\S)@((?:\\ |[\w.~/-])+)(?=[,;:)]*(?:\s|$))")
 _PATH = re.compile(r"(?<![^\s(\"'])(?:@(?=\S+\.\w+$))?((?:[\w.-]+/)+[\w.-]*)(?=[)\"'#]|[:,;]?(?:\s|$)|:\d|::)")
 
@@ -64,8 +66,9 @@ def references(text: str) -> Iterator[Reference]:
             source = " ".join(source.split())
             sentences = [source] if in_row else [source[start:end] for start, end in sentence_spans(source)]
             for kind, target, command in _targets(token):
-                sentence = next((each for each in sentences if target in each), source)
-                yield Reference(kind, target, token.map[0], sentence, lead, command)
+                if len(target) <= _LONGEST:
+                    sentence = next((each for each in sentences if target in each), source)
+                    yield Reference(kind, target, token.map[0], sentence[:_LONGEST], lead[-_LONGEST:], command)
 
 
 def _targets(inline: "Token") -> Iterator[tuple[Literal["import", "link", "code", "argument", "prose"], str, str]]:
