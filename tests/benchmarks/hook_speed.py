@@ -1,10 +1,12 @@
-"""The hook's time as a multiple of a bare Python's start, with 50 checks in force: at most 4. Then many at once.
+"""The hook's processor time against a bare Python's start, with 50 checks in force: at most 4x. Then many at once.
 
 python tests/benchmarks/hook_speed.py [ROUNDS] [TURNS]
 """
 
 import json
 import os
+import resource
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -35,6 +37,14 @@ def timed(command, text=""):
     return time.perf_counter() - started, done.stdout
 
 
+def processor_time(command, text=""):
+    """Which other work on the machine hardly changes."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    timed(command, text)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
 def add_checks():
     checks = [["--run", f"tool{number} deploy"] for number in range(46)]
     checks += [["--run", "git push --force"], ["--edit", "gen/**"], ["--run", "git tag", "--needs", "make test"]]
@@ -56,8 +66,8 @@ def ratios(rounds):
     }
     for name, (text, blocks) in cases.items():
         assert ('"deny"' in timed(HOOK, text)[1]) == blocks, name
-        pairs = [(timed(HOOK, text)[0], timed([sys.executable, "-c", "pass"])[0]) for _ in range(rounds)]
-        hook, bare = map(min, zip(*pairs, strict=True))  # the least disturbed run of each
+        pairs = [(processor_time(HOOK, text), processor_time([sys.executable, "-c", "pass"])) for _ in range(rounds)]
+        hook, bare = map(statistics.median, zip(*pairs, strict=True))
         print(f"{name}: {hook / bare:.1f}x, {hook * 1000:.0f} ms")
         yield hook / bare
 
@@ -92,5 +102,5 @@ if __name__ == "__main__":
         write_history(Path(folder), turns)
         held = during_a_scan()
         Path(os.environ["SAIDONCE_HOME"], "hook", "cache.json").unlink()
-        print(f"the first call after a rule has changed: {timed(HOOK, bash('ls'))[0] * 1000:.0f} ms")
+        print(f"the first call after a rule has changed: {processor_time(HOOK, bash('ls')) * 1000:.0f} ms")
     sys.exit(worst > 4 or not held)
