@@ -282,6 +282,7 @@ def _finish_marked(store: Store) -> Forgotten:
     names = [tombstone_id("project", each) for each in projects] or [tombstone_id("session", session)]
     store.table(TOMBSTONES).put(*(Tombstone(id=name, time=time) for name in names))
     done = erase(store, projects, session)
+    (store.folder / "hook" / "cache.json").unlink(missing_ok=True)  # it may still hold the text of an undone rule
     (store.folder / FORGETTING).unlink()
     return replace(done, project=project, session=session)
 

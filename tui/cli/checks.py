@@ -46,6 +46,7 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Give a rule a check, and show its past hits. Without `--run` or `--edit`, add to the check that it has."""
+    from saidonce.core.connect.connecting import statuses
     from saidonce.core.ingest import ScanRequest
     from saidonce.core.ingest.replay import replay
     from saidonce.core.review import checking
@@ -78,6 +79,8 @@ def check(
         if tally.waiting or isinstance(owner, Proposal):
             then = "Accepting the proposal approves it." if isinstance(owner, Proposal) else _PUT_IN_FORCE
             say(f"\n{then}")
+            if tally.check.action != "count" and not any(each.hook for each in statuses(review.config.places)):
+                say("No agent is connected, so it can only count. `saidonce connect AGENT` lets it act.", bold=True)
     else:
         say(_TAKEN_OFF if changed else "It has no check. Give it one with `--run` or `--edit`, or use `--suggest`.")
 

@@ -274,5 +274,24 @@ def test_remember_redacts_and_refuses(review, config, project):
     assert not any(secret in file.read_text() for file in config.places.state.rglob("*.json*"))
 
 
+def test_choosing_to_block_says_when_no_agent_is_connected(checked):
+    rule = checked(RULE, "--run", "npm")
+    assert "No agent is connected" in run("check", rule, "--action", "block")
+    run("connect", "codex", "--yes")
+    assert "No agent is connected" not in run("check", rule, "--action", "remind")
+
+
+def test_forgetting_takes_an_undone_rule_out_of_the_cache(config, project, review):
+    answer(event("UserPromptSubmit", prompt="/remember Spare the walrus", cwd=str(project)))
+    run("accept", review.queue()[0].proposal.id)
+    run("check", review.rules()[0].id, *BLOCK_NPM)
+    run("apply", "--yes")
+    assert "walrus" in denial("npm ci", cwd=str(project))
+    for _ in range(3):
+        run("undo", "--yes")
+    run("forget", "--project", project, "--yes")
+    assert not any(b"walrus" in file.read_bytes() for file in (config.places.state / "hook").rglob("*.json"))
+
+
 def test_the_hook_is_listed_in_the_help():
     assert "JSON on stdin" in attempt("hook", "--help").out
