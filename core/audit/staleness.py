@@ -18,6 +18,7 @@ from ..memory.locate import key_at
 from ..proposals.history import history_of
 from ..provenance.effect import Effects
 from ..store import Store
+from ..text.polarity import BAN_WORDS
 from ..text.words import terms
 from .findings import Finding, Statement, finding
 
@@ -28,7 +29,7 @@ _MOST_RETIRED = 3
 """Lines in one proposal, which must be few enough to judge."""
 _DEADLINE = re.compile(r"\b(?:until|till|expires?(?: on)?|valid through)\s+(20\d\d-[01]\d-[0-3]\d)\b", re.IGNORECASE)
 _PAST_TENSE = re.compile(r"\b(?:was|were|had|did)\b", re.IGNORECASE)
-_GUARD = re.compile(r"\b(?:never|must|important|critical|do not|don't|secrets?|security)\b", re.IGNORECASE)
+_GUARD = re.compile(rf"\b(?:{BAN_WORDS}|must|important|critical|secrets?|security)\b", re.IGNORECASE)
 
 
 def find_expired(found: Sequence[Statement]) -> Iterator[Finding]:

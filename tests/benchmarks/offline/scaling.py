@@ -9,7 +9,6 @@ import time
 from pathlib import Path
 
 from saidonce.core.distill.offline import OfflineDistiller
-from saidonce.core.distill.offline.catalogue import themes
 from saidonce.core.distill.protocol import Job
 from saidonce.core.model import Turn
 
@@ -18,7 +17,7 @@ def invented_texts(number, seed):
     """Distinct turns of one to three sentences, a fifth of which teach, each about some module or other."""
     chance = random.Random(seed)
     tasks = (Path(__file__).parent / "tasks.txt").read_text().splitlines()
-    teaching = [text for theme in themes() for text in theme.said]
+    teaching = (Path(__file__).parent / "teaching.txt").read_text().splitlines()
     nouns = sorted({word for text in tasks for word in text.split() if len(word) > 4 and word.isalpha()})
 
     def sentence():
