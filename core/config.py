@@ -122,7 +122,7 @@ class Config:
     exclude: tuple[str, ...] = ()
     """Projects whose words are neither stored nor sent: paths, folder names or globs."""
     offline_projects: tuple[str, ...] = ()
-    """Projects that are read offline only, and never sent to a model: paths, folder names or globs."""
+    """Projects that are read offline and never sent to a model: paths, folder names, globs, or `""` for no project."""
     retention_days: Positive = 90
     """How long a turn that backs no proposal or rule is kept."""
     polling: bool = False
@@ -139,7 +139,9 @@ class Config:
 
     def keeps_offline(self, project: str) -> bool:
         """Unlike `exclude`, a path stands for one project alone. The home folder is often a project, and holds all."""
-        return bool(project) and _is_among(project, self.places, self.offline_projects)
+        if not project:
+            return "" in self.offline_projects
+        return _is_among(project, self.places, tuple(filter(None, self.offline_projects)))
 
     @property
     def agents_are_chosen(self) -> bool:

@@ -33,7 +33,7 @@ class _Reply:
 
 def suggest(config: Config, client: Client, lines: Sequence[MemoryLine]) -> dict[str, Check]:
     """One request. The checks that the model finds plain, by the id of their line. They only count."""
-    if private := next((line for line in lines if not config.may_send(line.project)), None):
+    if private := next((line for line in lines if line.project and not config.may_send(line.project)), None):
         raise InputError(f"The words of {private.project} are not sent to a model. Write the check yourself.")
     system = (files(__package__) / "suggest.txt").read_text(encoding="utf-8").replace("{check}", instructions("check"))
     listed = ([number, redact(line.section), redact(line.text)[:_LONGEST_RULE]] for number, line in enumerate(lines))
@@ -49,7 +49,9 @@ def unchecked(config: Config, store: Store, memory: Sequence[MemoryLine]) -> lis
     """The lines that have no check and have been offered none, and that may be sent."""
     checked = {rule.id for rule in store.rules.all() if rule.check}
     lines = {line.id: line for line in memory if line.id not in checked and _offer_id(line) not in store.proposals}
-    return [line for line in lines.values() if line.form != "skill" and config.may_send(line.project)]
+    return [
+        line for line in lines.values() if line.form != "skill" and (not line.project or config.may_send(line.project))
+    ]
 
 
 def propose_checks(config: Config, store: Store, client: Client, lines: Sequence[MemoryLine]) -> int:

@@ -38,7 +38,9 @@ def config_for(config: Config, offer: "Offer", ticked: Collection[str], unticked
         if not any(map(replace(config, offline_projects=(entry,)).keeps_offline, let_in))
     ]
     left = replace(config, offline_projects=tuple(entries))
-    entries += [config.places.shorten(project) for project in sorted(unticked) if not left.keeps_offline(project)]
+    entries += [
+        project and config.places.shorten(project) for project in sorted(unticked) if not left.keeps_offline(project)
+    ]
     return replace(offer.applied_to(config), offline_projects=tuple(entries))
 
 

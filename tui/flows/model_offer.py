@@ -201,8 +201,8 @@ class ModelOffer(Dialog[Answer]):
     def why_not(self, action: str) -> str:
         if action in ("confirm", "show_sent", "tick_project") and self._estimate is None:
             return "The turns are still being counted."
-        if action == "tick_project" and not self._projects.current:
-            return "These turns name no project, so they cannot be told apart."
+        if action == "tick_project" and not self._projects.items:
+            return "No project is known yet."
         return "No turn would be sent now." if action == "show_sent" and not self._turns else ""
 
     # Keys
@@ -226,7 +226,7 @@ class ModelOffer(Dialog[Answer]):
 
     async def do_tick_all(self) -> None:
         if self._estimate:
-            self._unticked = set() if self._unticked else set(self._projects.items) - {""}
+            self._unticked = set() if self._unticked else set(self._projects.items)
             await self._price()
 
     async def _change_route(self, step: int) -> None:

@@ -55,7 +55,7 @@ class RunState:
         }
         self.decided = job.decided
         self._turns = set(self.unread)
-        self.memory = {line.id: line for line in job.memory if allowed(line.project)}
+        self.memory = {line.id: line for line in job.memory if not line.project or allowed(line.project)}
         self.rewrites = [verdict for verdict in job.rewrites if allowed(verdict.project)]
         self.rejections = [verdict for verdict in job.rejections if allowed(verdict.project)]
         self.corrections = job.corrections

@@ -142,3 +142,12 @@ def test_doctor_names_a_kept_project_that_fits_nothing(config, project):
     tell(config, "s1", project, UV)
     (fault,) = examine(replace(config, offline_projects=("shop", "shpo")), lambda *_: None).faults
     assert "`offline_projects` names shpo" in fault
+
+
+def test_turns_that_name_no_project_can_be_kept_offline_too(config, project, monkeypatch):
+    tell(config, "s1", "", "The Zanzibar deal closes on Friday.")
+    tell_often(config, project, lesson(UV), prefix="t")
+    kept = consent.config_for(config, Offer("command", ""), [str(project)], [""])
+    review, route = with_model(kept, monkeypatch)
+    assert scan(review).distilled == 2 and len(review.store.turns) == 3
+    assert "Zanzibar" not in str(route.requests)
