@@ -48,7 +48,8 @@ MOST_STEPS = 12
 LASTING = 5
 LASTING_HINTED = 7
 LASTING_ALONE = 9
-"""The judgement out of 10 that a lesson needs if it was plainly said twice, if it was hinted at, and if said once."""
+"""The judgement out of 10 that a lesson needs if it was plainly said twice or came up in three sessions, if it
+was only hinted at, and if it was said once."""
 KINDS: dict[str, Kind] = {"memory": "memory", "note": "note"}
 RELATIONS: dict[str, Relation] = {relation: relation for relation in get_args(Relation)}
 
@@ -266,7 +267,7 @@ def _is_worth_proposing(evidence: Sequence[Critique], worded: Judged, relation: 
     if any(each.stands_alone for each in evidence) or sum(critique.strength >= 1 for critique in evidence) > 1:
         return worded.lasting >= LASTING
     if len(evidence) > 1:
-        return worded.lasting >= LASTING_HINTED
+        return worded.lasting >= (LASTING if sessions_of(evidence) >= SKILL_SESSIONS else LASTING_HINTED)
     return worded.lasting >= LASTING_ALONE and relation != "ignored"
 
 
