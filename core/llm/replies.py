@@ -51,18 +51,19 @@ def parse_reply(text: str, shape: type[T], instructions: str = "") -> T:
     A copy of an example in the `instructions` is no reply.
     """
     examples = json_objects(instructions)
-    problem = "it holds no JSON object"
+    problems = []
     names = schema_of(shape)["properties"].keys()
     # Where every field has a default, any object in the prose would pass for the reply.
     last_first = json_objects(text)[::-1]
     for found in sorted(last_first, key=names.isdisjoint):
         if found in examples:
-            problem = "it repeats the example"
+            problems.append("it repeats the example")
             continue
         try:
             return msgspec.convert(found, shape, strict=False)
         except msgspec.ValidationError as error:
-            problem = str(error)
+            problems.append(str(error))
+    problem = next(iter(problems), "it holds no JSON object")  # of the likeliest object
     raise RequestError(f"The model's reply was malformed ({problem}); try again, or use a stronger model.")
 
 
