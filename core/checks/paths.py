@@ -40,7 +40,11 @@ class Place:
         """Whether a rule of this project applies here. One of no project applies everywhere."""
         if not project or project == self.tree != os.path.expanduser("~") or self.project == project:
             return True
-        return not self.is_repository and self.folder.startswith(f"{project}/")
+        if not self.is_repository:
+            return self.folder.startswith(f"{project}/")
+        from ..projects import same_project
+
+        return same_project(self.project, project)
 
 
 @lru_cache(maxsize=4096)
