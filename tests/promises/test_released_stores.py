@@ -1,7 +1,8 @@
 """Every store that a release wrote opens whole.
 
 `fixtures/format-N` holds the samples' store after a review, in store format N, with the memory files as they then
-stood. A fixture is never made again: a new format adds a folder.
+stood. `format-N-model` was left by a model's run that failed before its last wording.
+A fixture is never made again: a new format adds a folder.
 """
 
 import json
@@ -14,9 +15,13 @@ import msgspec
 import pytest
 
 from saidonce import core
+from saidonce.core import clock
+from saidonce.core.ingest import scan
 from saidonce.core.provenance.trace import why
 from saidonce.core.stats import gather
 from saidonce.core.store import TableSpec, lines, migrations
+from support.models import lesson
+from support.scanning import tell, with_model
 
 FIXTURES = Path(__file__).parent / "fixtures"
 SAMPLE_HOME = b"/home/robin"
@@ -82,3 +87,14 @@ def test_the_review_goes_on_where_it_stopped(fixture, review, home):
     assert review.plan().edits == ()
     review.reverse(review.plan_undo())
     assert {name: (home / name).read_text("utf-8") for name in expected["files"]} == expected["files after undo"]
+
+
+def test_a_models_run_goes_on_where_it_stopped_and_pays_for_no_turn_again(config, project, home, monkeypatch):
+    move_in(FIXTURES / "format-1-model", home)
+    review, _ = with_model(config, monkeypatch)
+    latest = max(turn.time for turn in review.store.turns.all())
+    monkeypatch.setattr(clock, "now", lambda: latest)
+    tell(config, "later", project, lesson("Name every index."))
+    assert scan(review).distilled == 1
+    found = {entry.proposal.wordings.b: entry.proposal.occurrences for entry in review.queue()}
+    assert found == {"Keep prices in cents.": 3, "Write dates in UTC.": 2, "Name every index.": 2}
