@@ -155,6 +155,7 @@ def read_settings(*files: Path) -> dict[str, Any]:
         import chompjs  # most folders have no settings
 
         with suppress(ValueError, RecursionError):
-            if isinstance(found := chompjs.parse_js_object(text), dict):
+            found: object = chompjs.parse_js_object(text)
+            if isinstance(found, dict):
                 merged |= found
     return merged

@@ -11,15 +11,17 @@ RULE = "Run the relevant tests before calling a change done."
 EARLY, LATE = "2026-03-01T00:00:00.000Z", "2099-01-01T00:00:00.000Z"
 
 
-def test_why_follows_a_line_that_was_moved_wrapped_and_edited_by_hand(review, project):
+def test_why_follows_a_line_that_was_moved_and_wrapped_and_asks_about_an_edit(review, project):
     rule = approve(review, project, RULE)
     write(review)
     (project / "CLAUDE.md").write_text(
         "# Mine\n\n- Be brief.\n- Run all the relevant tests\n  before calling a change done.\n"
     )
+    assert f"saidonce locate {rule.id}" in run("why", "CLAUDE.md:5")
+    run("locate", rule.id, "CLAUDE.md:5")
     told = run("why", "CLAUDE.md:5")
     assert told == run("why", rule.id[:5]) == run("why", rule.proposals[0])
-    wanted = ["CLAUDE.md:4, under Mine", "edited by hand to: Run all", f"you: {RULE} (1)", f"A In this case: {RULE}"]
+    wanted = ["CLAUDE.md:4, under Mine", "Run all the relevant", f"you: {RULE} (1)", f"A In this case: {RULE}"]
     assert all(part in told for part in [*wanted, "the offline distiller", "accepted by dev, wording B"])
 
 
