@@ -2,8 +2,3 @@
 
 Code reports only what is certain. What needs a reader is left to a model, if the user has agreed to one.
 """
-
-from .findings import Finding
-from .run import AuditReport, audit, check
-
-__all__ = ["AuditReport", "Finding", "audit", "check"]

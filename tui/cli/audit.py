@@ -14,7 +14,7 @@ from .output import Json, opened, print_json, say, warn
 from .scan import Command, DistillerChoice, MaxCost, MaxTokens, configure
 
 if TYPE_CHECKING:
-    from saidonce.core.audit import Finding
+    from saidonce.core.audit.findings import Finding
 
 commands = typer.Typer()
 
@@ -35,7 +35,7 @@ def audit(
     """Find faults in memory, and queue a remedy for each. It looks for duplicates, contradictions, dead paths,
     stale rules and long files.
     """
-    from saidonce.core import audit as auditing
+    from saidonce.core.audit import run as auditing
 
     if check and distiller not in (None, DistillerChoice.offline):
         raise InputError("--check never asks a model, so that every run gives the same answer. Drop one of the flags.")

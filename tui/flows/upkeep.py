@@ -58,7 +58,7 @@ async def import_rules(shell: Shell) -> None:
 
 async def audit(shell: Shell) -> None:
     def examine() -> tuple[str, Sequence[str]]:
-        from saidonce.core.audit import audit
+        from saidonce.core.audit.run import audit
 
         report = audit(shell.review, shell.nearby)
         return report.summary, [*filter(None, [report.shortfall]), *(each.message for each in report.findings)]

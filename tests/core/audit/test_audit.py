@@ -1,7 +1,7 @@
 import json
 
 from saidonce.core import clock
-from saidonce.core.audit import audit, check
+from saidonce.core.audit.run import audit, check
 from saidonce.core.model import Recalled
 from support.cli import attempt, run, run_json
 from support.governing import add_sessions, approve, write

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from saidonce.core.audit import audit
+from saidonce.core.audit.run import audit
 from saidonce.core.review import Review
 from support.cli import attempt, run_json
 from support.models import stand_in

@@ -1,6 +1,6 @@
 import pytest
 
-from saidonce.core.audit import check
+from saidonce.core.audit.run import check
 
 PNPM, NPM = "- Use pnpm, not npm.\n", "- Use npm, not pnpm.\n"
 ASK = "- Ask before deleting files.\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from saidonce.core.audit import check
+from saidonce.core.audit.run import check
 
 
 @pytest.fixture
