@@ -21,7 +21,7 @@ async def test_export_stages_a_folder_and_a_shared_file_comes_back_by_import(wor
 
 
 async def test_an_audit_shows_its_findings_and_queues_the_remedies(world):
-    world.file.write_text(AGENTS_MD + "- Format with ruff.\n")
+    world.file.write_text(AGENTS_MD + "- Tag from main only.\n")
     async with running(world, SMALL) as user:
         await user.press("A")
         assert "1 finding" in user.words
