@@ -257,18 +257,6 @@ class Keymap:
         return f"Press {', or '.join(f'{self.key(name)} to {outcome}' for name, outcome in outcomes.items())}."
 
 
-def key_table() -> str:
-    """The key list of the docs, as Markdown."""
-    keymap = Keymap({})
-    lines = ["| Where | Key | Does | Name in `[keys]` |", "|---|---|---|---|"]
-    for group, actions in GROUPS.items():
-        for action in actions:
-            keys = " ".join(f"`{key}`" for key in keymap.keys(action.name)) or "palette"
-            name = "fixed" if action.name in FIXED else f"`{action.name}`"
-            lines.append(f"| {group} | {keys} | {action.help.replace('$', '&#36;')} | {name} |")
-    return "\n".join(lines)
-
-
 def _split(keys: str) -> tuple[str, ...]:
     parts = (part.strip() for part in keys.split(","))
     return tuple(part if len(part) == 1 else part.lower() for part in parts if part)

@@ -1,4 +1,7 @@
-"""The makers' own programs, in a scratch home, against a mock model. Run these with `make test-agents`."""
+"""The makers' own programs, in a scratch home, against a mock model. Run these with `make test-agents`.
+
+That installs their npm packages in `.agents/`, and runs them in a network with only loopback.
+"""
 
 import json
 import os

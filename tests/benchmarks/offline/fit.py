@@ -1,6 +1,9 @@
 """Fit the offline distiller's weights to labelled histories (see histories.py) and the model-written sentences.
 
 Usage: python tests/benchmarks/offline/fit.py FOLDER --credit TEXT [--without PERSON] [--to FILE]
+
+The shipped weights rest on 21 people's public, model-labelled histories, which `weights.json` credits and which are not
+in this repository, and on the model-written teaching.txt and tasks.txt.
 """
 
 import argparse
