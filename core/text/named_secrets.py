@@ -29,18 +29,18 @@ _PASSWORD = (
     "passw(?:or)?d|pass ?phrase|passcode|passwort|kennwort|contrase[ñn]a|senha|mot de passe|пароль|パスワード|密码"
 )
 _LABEL = (
-    rf"(?P<password>{_PASSWORD}|identified by)|(?P<short>pass|pwd?)"
-    r"|(?P<secret>secret|token|cred(?:ential)?s?|psk)|(?P<key>key)|auth(?:orization)?|salt"
+    rf"(?P<password>{_PASSWORD}|identified by|requirepass)|(?P<short>pass|pwd?)"
+    r"|(?P<secret>securestring|secret|token|cred(?:ential)?s?|psk)|(?P<key>key)|auth(?:orization)?|salt"
 )
 _KEY_KINDS = (
     r"(?:api|app|access|secret|priv|private|account|signing|encryption|master|licen[cs]e|auth|client|service|session"
     r"|subscription|shared|admin|deploy|consumer)[_ .-]?$"
 )
 _ABOUT_A_SECRET = (
-    r"[_.-]?(?:s\b|file|path|dir|ur[il]|name|id|ref|len|length|count|size|type|field|env|var|ttl|expir|limit|label"
+    r"[_.-]?(?:file|path|dir|ur[il]|name|id|ref|len|length|count|size|type|field|env|var|ttl|expir|limit|label"
     r"|header|policy|min|max|usage|budget|endpoint|prefix|algorithm)"
 )
-_VARIANT = r"(?:[_.-]?(?:\d+|value|base|plain|prod|production|staging|dev|test|live|old|new|confirm|confirmation))*"
+_VARIANT = r"(?:[_.-]?(?:s|\d+|value|base|plain|stdin|prod(?:uction)?|staging|dev|test|live|old|new|confirm\w*))*"
 
 _CLOSE = r"(?:\\{0,3}[\"'`”’]|[\])*_]){0,4}"
 _TYPE = r"(?:\??: ?[&\w][\w.\[\]<>|?' ]{0,40}?| [Ss]tring|\[\d{0,4}\])(?=[ \t]{0,60}:?=(?!=))"
@@ -59,13 +59,16 @@ _LINK = (
 )
 _QUOTED = r"(?P<quote>\"\"\"|'''|\\{0,3}[\"'`])(?P<value>(?:(?!(?P=quote))(?:\\.|[^\r\n])){0,4096}+)(?P=quote)"
 _CURLY = r"[“‘«](?P<value>[^\r\n”’»]{1,512}+)[”’»]"
+_NEAR = 40
+"""Characters on either side of a name in which to look when no link follows it."""
 _JUDGED = 128
 """How much of a value without quotes is read to judge it."""
 _NEXT_FIELD = r"\\[nr]|</|\]\]>|[\"'],|[,;&][A-Za-z_][A-Za-z_ ]{2,30}=|&&|\x1b"
 _BARE = rf"[\"']?(?P<value>(?:(?!{_NEXT_FIELD})[^\s`]){{1,{_JUDGED}}}+)"
 
 _STAND_IN = (
-    r"\$\{.*|\$\(.*|\$(?:[A-Za-z_]+|[A-Z_][A-Z\d_]*|\d|env:\w+)|%\w+%|%\(?\w*\)?[a-z]|#?\{\{?[\w. ]+\}?\}?|\{\{.*"
+    r"\$\{.*|\$\(.*|\$(?:[A-Za-z_]+|[A-Z_][A-Z\d_]*|\d|env:\w+)|%\w+%|%\(?\w*\)?[a-z]|#?\{\{?[A-Za-z_. ]+\d?\}?\}?"
+    r"|\{\{.*"
     r"|<[\w -]*>?|\[redacted.*|[*x.…•_-]+|\W{1,3}|(?:~|\.{1,2})?/[a-z.][\w.-]*(?:/[\w.-]*)*"
     r"|/(?:Users|home)/.*|[A-Z]:\\.*"
     r"|(?:https?|op|arn):.*|//.*|(?i:true|false|none|null|nil|undefined|required|optional|include|same-origin"
@@ -92,6 +95,8 @@ def named_secrets(text: str, lower: str) -> Iterator[Span]:
         if link and (span := _value_after(text, link, name, start, label[0])):
             yield span
             position = span[1]
+        elif name >= Name.SECRET and not (link and is_stand_in(text[link.end() : link.end() + 12].lstrip("\"'"))):
+            yield from _scrambled_near(text, start, position)
 
 
 def is_stand_in(value: str) -> bool:
@@ -122,7 +127,7 @@ def _name_at(text: str, label: re.Match[str]) -> tuple[Name, int, int]:
     joined = head[-1:].isalpha() and not (word[0].isupper() and head[-1].islower())  # bypass, monkey
     if (tail[:1].islower() and not compiled(_VARIANT).fullmatch(tail)) or compiled(_LABEL).search(tail.lower()):
         return Name.PLAIN, start, label.end()
-    if compiled(_ABOUT_A_SECRET).match(tail.lower()):
+    if compiled(_ABOUT_A_SECRET).match(tail.lower()) or (label[0], tail.lower()) == ("token", "s"):
         return Name.PLAIN, start, end
     if label["password"] or (label["short"] and head.strip("-") and (not joined or head.lower() in ("db", "pg"))):
         name = Name.PASSWORD
@@ -223,6 +228,20 @@ def _is_mentioned_secret(name: Name, value: str, link: re.Match[str], quoted: bo
         return False
     shortest = (8 if loose else 6) if name is Name.PASSWORD else 20 if loose and not quoted else 10
     return len(value) >= shortest and is_random(value)
+
+
+def _scrambled_near(text: str, start: int, end: int) -> Iterator[Span]:
+    """For a syntax that `_LINK` does not know: the words beside a name that nobody would write but as a secret."""
+    first, last = max(0, start - _NEAR), end + _NEAR
+    for word in compiled(r"(?<![\w./\\@:#-])[A-Za-z\d][A-Za-z\d!#$%^*+@]{7,63}+(?![\w/(-]|[.:]\w)").finditer(
+        text, first, last + 66
+    ):
+        between = text[min(end, word.end()) : max(start, word.start())]
+        if word.start() > last or start <= word.start() < end or between.count("\n") > 1:
+            continue
+        runs = compiled(r"[A-Za-z]+|\d+|\W+").findall(word[0])
+        if len(runs) > 3 and is_random(word[0]) and not compiled(r"(?:0x)?[\da-f]+|[\dA-F]+").fullmatch(word[0]):
+            yield word.span()
 
 
 def _column_under(text: str, start: int, end: int) -> Iterator[Span]:

@@ -65,6 +65,7 @@ _AUTHORIZATION = r"authorization[\"']?[:=] ?[\"']?(?:bearer|basic|token|bot|apik
 _COOKIE = r"cookie: ?(?P<secret>[\w.-]{1,64}=[^\r\n\"']{12,}+)"
 _USER_FLAG = r" -(?:u|-user)[ =][\"']?[^\s:]{1,64}+:(?P<secret>(?!\d++\s)[^\s\"']{6,}+)"
 _PASSWORD_FLAG = r"[^\n|;&]{0,120}? -p ?[\"']?(?P<secret>[^\s\"']{6,}+)"
+_LOGIN_PAIR = r"auth ?=? ?\(+[\"'][^\"'\n]{1,64}[\"'], ?[\"'](?P<secret>[^\"'\n]{1,128})"
 _PROGRAMS = ("mysql", "mariadb", "sshpass", "docker login", "mongo", "sqlcmd")
 _LOOSE_KEY = r"s?(?![a-z])(?P<gap>[^\n]{0,40}?\s{0,8})(?<![\w+/-])(?P<secret>[a-z0-9_+/-]{24,512}+={0,2})"
 _KEY_WORDS = ("key", "token", "secret", "credential", "auth", "sig", "signature", "_pat", "_dsn")
@@ -85,7 +86,7 @@ def redact(text: str) -> str:
             if prefix in text:
                 text = _token_pattern(prefix).sub(MARK, text)
     lower = text.replace("İ", "I").lower()  # the one letter that would change length
-    spans = list(named_secrets(text, lower))
+    spans = list(named_secrets(text.replace("\xa0", " "), lower))
     for hint, pattern, judge in labelled:
         if hint in lower:
             spans += _secrets(text, lower, pattern, judge)
@@ -157,6 +158,7 @@ _LABELLED: tuple[tuple[str, str, _Judge], ...] = (
     ("bearer", "bearer" + _CREDENTIAL, _is_random),
     ("authorization", _AUTHORIZATION, _always),
     ("cookie:", _COOKIE, _always),
+    ("auth", _LOGIN_PAIR, _always),
     ("curl ", _USER_FLAG, _always),
     *((program, program + _PASSWORD_FLAG, _is_random) for program in _PROGRAMS),
 )
