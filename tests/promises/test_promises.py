@@ -100,10 +100,24 @@ def test_json_keys_only_grow(home, monkeypatch):
     documents["show"] = run_json("show", proposal)
     run("accept", proposal)
     documents["add"] = run_json("add", "Sign each tag.", "--scope", "user")
+    documents["check"] = run_json("check", documents["add"]["id"], "--run", "git", "--yes")
     run("apply", "--yes")
+    mended = [each for each in documents["list"] if each["action"] == "add" and each["id"] != proposal]
+    first = max(mended, key=lambda each: each["occurrences"])
+    records = [each["record"] for each in first["evidence"]]
+    documents["split"] = run_json("split", first["id"], records[0])
+    documents["join"] = run_json("join", *(each["id"] for each in documents["split"]))
+    documents["drop"] = run_json("drop", documents["join"][0]["id"], records[0])
+    documents["propose"] = run_json("propose", records[0])
+    monkeypatch.chdir(first["project"])
+    heading = next(each for each in run_json("tree")["parts"][::-1] if each["line"])
+    documents["move-section"] = run_json("move-section", f"{heading['file']}:{heading['line']}")
     for arguments in (
         ["turns", places.claude / "projects"],
         ["rules"],
+        ["search", "tests"],
+        ["replay"],
+        ["tree"],
         ["why", proposal],
         ["recall", "sign a tag"],
         ["stats"],
