@@ -17,7 +17,7 @@ from .request import Place, Progress, ScanRequest, TurnFilter
 from .store_turns import store_turns
 from .tables import BOOKMARKS, Bookmark, FilteredOut
 
-_TURNS_AT_ONCE = 5_000
+_TURNS_AT_ONCE = 2_500
 """Turns in one transaction: few enough that other writers do not wait long."""
 _CLOCK_SKEW = 86_400
 

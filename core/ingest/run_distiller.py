@@ -77,11 +77,13 @@ class Keeper:
         for critique in critiques:
             by_session[critique.session].append(critique)
         table = self._store.table(SESSIONS)
+        changed = []
         for session in table.many(by_session):
             found = {each.turn: each.signal for each in by_session[session.id] if each.turn not in session.critiques}
             if found:
-                table.put(replace(session, critiques=session.critiques | found))
+                changed.append(replace(session, critiques=session.critiques | found))
                 self.critiques.update(found)
+        table.put(*changed)
         # Those that the other distiller had found count too, if this run read them.
         self.critiques.update(self.read.union(findings.read).intersection(each.turn for each in critiques))
 

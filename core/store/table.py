@@ -202,8 +202,11 @@ class Collection(Generic[R]):
                     self._decoded.pop(key, None)
 
 
+_NESTED = frozenset({dict, list, tuple})
+
+
 def _plain(value: Any) -> Any:
     """Tuples as lists, so that a document equals itself after the trip through JSON."""
     if isinstance(value, dict):
-        return {key: _plain(item) if isinstance(item, dict | list | tuple) else item for key, item in value.items()}
-    return [_plain(item) if isinstance(item, dict | list | tuple) else item for item in value]
+        return {key: _plain(item) if type(item) in _NESTED else item for key, item in value.items()}
+    return [_plain(item) if type(item) in _NESTED else item for item in value]

@@ -28,10 +28,16 @@ class Name(IntEnum):
 _PASSWORD = (
     "passw(?:or)?d|pass ?phrase|passcode|passwort|kennwort|contrase[ñn]a|senha|mot de passe|пароль|パスワード|密码"
 )
-_LABEL = (
-    rf"(?P<password>{_PASSWORD}|identified by|requirepass)|(?P<short>pass|pwd?)"
-    r"|(?P<secret>securestring|secret|token|cred(?:ential)?s?|psk)|(?P<key>key)|auth(?:orization)?|salt"
-)
+_LABELS = {
+    "password": f"{_PASSWORD}|identified by|requirepass",
+    "short": "pass|pwd?",
+    "secret": "securestring|secret|token|cred(?:ential)?s?|psk",
+    "key": "key",
+    "other": "auth(?:orization)?|salt",
+}
+_LABEL = "|".join(f"(?P<{kind}>{words})" for kind, words in _LABELS.items())
+_ANY_LABEL = "|".join(_LABELS.values())
+"""The same with no groups, which `re` searches for several times as fast."""
 _KEY_KINDS = (
     r"(?:api|app|access|secret|priv|private|account|signing|encryption|master|licen[cs]e|auth|client|service|session"
     r"|subscription|shared|admin|deploy|consumer)[_ .-]?$"
@@ -85,7 +91,8 @@ _UUID = r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
 def named_secrets(text: str, lower: str) -> Iterator[Span]:
     """Where the secret values are. `lower` is the text in lower case, and of the same length."""
     position = 0
-    while label := compiled(_LABEL).search(lower, position):
+    while found := compiled(_ANY_LABEL).search(lower, position):
+        label = compiled(_LABEL).match(lower, found.start()) or found
         name, start, position = _name_at(text, label)
         if name is Name.PLAIN:
             continue
