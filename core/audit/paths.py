@@ -120,7 +120,7 @@ def find_dead_paths(files: Sequence[MemoryFile], found: Sequence[Statement], pla
         if file.form == "skill" or (file.project and not checkout):  # a skill's paths are those of where it is used
             continue
         text = read_text(file.path)
-        foreign = {item.start for item in parse(text).items if item.foreign}
+        foreign = {number for block in parse(text).foreign for number in block}
         dead = (
             each for each in references(text) if each.line not in foreign and _is_dead(each, file, checkout, places)
         )
@@ -186,7 +186,7 @@ def _is_claimed_to_exist(reference: Reference, bases: Sequence[Path], checkout: 
 def _finding(
     dead: Sequence[Reference], file: MemoryFile, line: MemoryLine | None, checkout: _Checkout | None
 ) -> Finding:
-    names = list(dict.fromkeys(each.target for each in dead))
+    names = list({each.target.rstrip("/"): each.target for each in dead}.values())
     verb = {"import": "imports", "link": "links to"}.get(dead[0].kind, "names")
     missing = "which the project does not have" if checkout else "which is not there"
     message = f'"{shorten(line.text if line else dead[0].sentence, 120)}" {verb} {", ".join(names)}, {missing}.'

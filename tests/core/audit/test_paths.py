@@ -76,3 +76,16 @@ def test_each_row_of_a_table_is_a_finding_with_its_own_line(dead):
 def test_a_link_to_a_moved_file_gets_its_new_path(dead):
     (finding,) = dead("- Read [the script](docs/deploy.sh).")
     assert finding.remedy.wordings.a == "Read [the script](tools/deploy.sh)."
+
+
+@pytest.mark.parametrize(
+    "text", ["- Read `docs/map.md`.", "| Area | File |\n|---|---|\n| Map | `docs/map.md` |", "## See `docs/map.md`"]
+)
+def test_nothing_in_another_tools_block_is_reported(dead, text):
+    assert len(dead(text)) == 1
+    assert dead(f"<!-- mapper:start -->\n\n{text}\n\n<!-- mapper:end -->") == ()
+
+
+def test_a_folder_that_is_spelled_two_ways_is_named_once(dead):
+    (finding,) = dead("- Views are in `src/views/`, so keep `src/views` small.")
+    assert finding.message.endswith(" names src/views, which the project does not have.")
