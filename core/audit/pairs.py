@@ -16,7 +16,7 @@ from ..memory.agents import readers_of
 from ..memory.formats import shorten
 from ..model import MemoryLine
 from ..text.polarity import stance
-from ..text.similarity import Relation, certain_relation, claim_of, is_sentence, similar_pairs
+from ..text.similarity import RELATED, Relation, certain_relation, claim_of, is_sentence, similar_pairs
 from ..text.words import term_set
 from .findings import Finding, Statement, finding
 
@@ -24,7 +24,6 @@ _LONGEST = 400
 """Characters. A longer paragraph makes several points, so a model is not asked about it."""
 _MOST_COPIES = 40
 """Of the lines that make one claim. Comparing more would take long and tell nothing new."""
-_RELATED = 0.4
 _SAYS_NOTHING = term_set(
     """rules guidelines conventions instructions general preferences principles practices standards best key core code
     coding project development important critical notes reminders summary tips more other misc additional style
@@ -56,12 +55,11 @@ def related_pairs(found: Sequence[Statement]) -> list[Pair]:
     scored = []
     for group in _loaded_together([each for each in found if len(each.line.text) <= _LONGEST]):
         near = {(at, match.index): match.score for at, match in similar_pairs([each.line.text for each in group])}
-        near = {two: score for two, score in near.items() if score >= _RELATED}
         # "Use tabs" and "Indent with 2 spaces" share no word, and choose between the same rivals.
         choosers = [at for at, each in enumerate(group) if stance(each.line.text).picks][: 5 * _MOST_COPIES]
         for two in combinations(choosers, 2):
             if stance(group[two[0]].line.text).picks_a_rival_of(stance(group[two[1]].line.text)):
-                near[two] = near.get(two, _RELATED) + 0.2
+                near[two] = near.get(two, RELATED) + 0.2
         pairs = ((score, Pair(group[one], group[other])) for (one, other), score in near.items())
         scored += [(score, pair) for score, pair in pairs if _can_meet(pair, group) and not _is_certain(pair)]
     return [pair for _, pair in sorted(scored, key=lambda each: -each[0])]

@@ -43,6 +43,11 @@ def test_a_contradiction_in_other_words_is_found_once_and_then_remembered(file, 
     assert str(file.parent) not in prompt
 
 
+def test_lines_that_share_only_their_subject_are_asked_about(file, tmp_path):
+    file.write_text("- Mock the database in all tests.\n- Tests must talk to a real Postgres, never a fake.\n")
+    assert run_json("audit", *flags(tmp_path))["asked"] == 1
+
+
 def test_a_reworded_line_is_asked_about_again(file, tmp_path):
     run_json("audit", *flags(tmp_path))
     file.write_text(LINES.replace("2 spaces", "2 spaces in YAML"))
