@@ -174,6 +174,8 @@ def _checked_as_proposed(rule: Rule, proposal: Proposal, draft: Draft) -> Rule:
         raise InputError("Its check or its rule is gone, so there is nothing to accept. Skip it.")
     if not ACTIONS[proposal.action].takes_check:
         check = replace(check, action="block" if draft.text != proposal.wordings.a and can_block(check) else "remind")
+    elif rule.check not in (None, check):
+        raise InputError("Its rule has been given another check since. Skip this, or take that check off first.")
     return with_check(rule, check)
 
 

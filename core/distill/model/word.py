@@ -56,7 +56,7 @@ RELATIONS: dict[str, Relation] = {relation: relation for relation in get_args(Re
 
 @dataclass(frozen=True)
 class SuggestedCheck:
-    """How a tool call would show that the rule was broken. Models often give one string where a list is asked for."""
+    """How a tool call would show that the rule was broken. Models often mix up a string and a list of one."""
 
     run: list[str] | str = ""
     edit: list[str] | str = ""
@@ -64,8 +64,8 @@ class SuggestedCheck:
     branch: list[str] | str = ""
     needs: list[str] | str = ""
     after: list[str] | str = ""
-    matches: str = ""
-    lacks: str = ""
+    matches: list[str] | str = ""
+    lacks: list[str] | str = ""
 
     def as_check(self) -> Check | None:
         """A check that only counts. None if it is not valid, which must not cost the rule that it came with."""
@@ -73,8 +73,10 @@ class SuggestedCheck:
         lists: dict[str, Any] = {
             name: (each,) if isinstance(each, str) else tuple(each) for name, each in given.items()
         }
+        if any(isinstance(each, list) and len(each) > 1 for each in (self.matches, self.lacks)):
+            return None  # it may mean all of them or any
         try:
-            return validated(Check(matches=self.matches, lacks=self.lacks, **lists))
+            return validated(Check(matches="".join(self.matches), lacks="".join(self.lacks), **lists))
         except InputError:
             return None
 
