@@ -19,14 +19,6 @@ KINDS = {
 SCOPES = {"user": "all projects", "project": "one project", "path": "some paths"}
 MAKERS = {"offline": "offline preview", "model": "a model", "reviewer": "you", "audit": "the audit"}
 """By `Proposal.distiller`."""
-CHANGES = {
-    "add": "a new rule",
-    "replace": "a rewording",
-    "merge": "a merge",
-    "retire": "a removal",
-    "revert": "agent's write",
-}
-"""By `Proposal.action`."""
 
 
 def said_often(times: int, sessions: int) -> str:

@@ -1,7 +1,7 @@
 """Rates, the funnel, relapses and spending. Every rate comes with its counts, from the decisions not undone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -141,13 +141,13 @@ class Stats:
         names = {path: path.replace("\\", "/").rpartition("/")[2] for path in self.by["project"]}
         uses = Counter(names.values())
         short = {path: name for path, name in names.items() if uses[name] == 1}
-        words = {
+        words: dict[str, tuple[str, Mapping[str, str]]] = {
             "signal": ("what was said", labels.SIGNALS),
             "kind": ("kind", labels.KINDS),
             "scope": ("reach", labels.SCOPES),
             "project": ("project", short),
             "distiller": ("who proposed it", labels.MAKERS),
-            "action": ("change", labels.CHANGES),
+            "action": ("change", {name: action.noun for name, action in ACTIONS.items()}),
         }
         by = {
             f"Accepted, by {title}": {plain.get(name, name): share for name, share in self.by[facet].items()}

@@ -15,6 +15,8 @@ from .history import History
 class ActionSpec:
     """How one action is shown, and what accepting it does."""
 
+    noun: str
+    """What the statistics call it."""
     label: str = ""
     """The word that sets it apart in the queue."""
     mark: str = "~"
@@ -38,10 +40,11 @@ class ActionSpec:
 
 
 ACTIONS: dict[Action, ActionSpec] = {
-    "add": ActionSpec(is_lesson=True, changes_subjects=False, takes_check=True),
-    "replace": ActionSpec(label="refines", is_lesson=True, takes_check=True),
-    "merge": ActionSpec(label="merge", effect="Several lines of memory would become one."),
+    "add": ActionSpec(noun="a new rule", is_lesson=True, changes_subjects=False, takes_check=True),
+    "replace": ActionSpec(noun="a rewording", label="refines", is_lesson=True, takes_check=True),
+    "merge": ActionSpec(noun="a merge", label="merge", effect="Several lines of memory would become one."),
     "retire": ActionSpec(
+        noun="a removal",
         label="retire",
         effect="A line of memory would be removed.",
         choices=("retire", "retire", "retire"),
@@ -49,6 +52,7 @@ ACTIONS: dict[Action, ActionSpec] = {
         retires=True,
     ),
     "check": ActionSpec(
+        noun="a check",
         label="check",
         effect="This rule would get a check, which only counts.",
         choices=("check", "check", "check"),
@@ -57,6 +61,7 @@ ACTIONS: dict[Action, ActionSpec] = {
         only_checks=True,
     ),
     "enforce": ActionSpec(
+        noun="a stricter check",
         label="enforce",
         effect="Agents keep breaking this rule.",
         choices=("remind", "block", "block"),
@@ -64,7 +69,12 @@ ACTIONS: dict[Action, ActionSpec] = {
         only_checks=True,
     ),
     "revert": ActionSpec(
-        label="agent wrote", mark="@", choices=("keep", "revert", "revert"), writes_rule=False, restores_file=True
+        noun="agent's write",
+        label="agent wrote",
+        mark="@",
+        choices=("keep", "revert", "revert"),
+        writes_rule=False,
+        restores_file=True,
     ),
 }
 
