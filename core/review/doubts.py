@@ -1,8 +1,10 @@
 """The reviewer's answers where a rule's line is in doubt: "it is this one" and "it is gone"."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+
+from rapidfuzz import fuzz
 
 from .. import clock
 from ..errors import InputError
@@ -14,6 +16,20 @@ from ..memory.targets import target_of
 from ..model import MemoryLine, Rule, Version
 from ..projects import project_of
 from .amendments import with_status
+
+
+def possible_lines(rule: Rule, memory: Iterable[MemoryLine]) -> list[MemoryLine]:
+    """The hand-written lines of the files from which the rule has gone: any may be it, in quite other words.
+
+    Those of its section come first, and then those that are spelt most like it.
+    """
+    lost = {identity(Path(each.file)): each for each in rule.placements if not is_present(each)}
+    ranks = {
+        line: (line.section != old.section, -fuzz.token_set_ratio(comparable(old.text), comparable(line.text)))
+        for line in (memory if lost else ())
+        if line.file and not line.rule and (old := lost.get(identity(Path(line.file))))
+    }
+    return sorted(ranks, key=ranks.__getitem__)
 
 
 def located(rule: Rule, line: MemoryLine) -> Rule:

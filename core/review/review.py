@@ -36,7 +36,7 @@ from ..store.sessions import Session, sessions
 from ..text.redact import redact
 from . import amendments, curation
 from .amendments import Amendment, adopt, changes_to, restored
-from .doubts import located, without_doubts
+from .doubts import located, possible_lines, without_doubts
 from .drafts import Draft, draft_of_rule
 from .ranking import Entry, Ranker
 from .undo import Reversal, decision_for, next_reversal
@@ -335,6 +335,11 @@ class Review:
         if own := [rule for rule in rules if rule.id == name]:
             return doubts_of(own, rules)
         return [doubt for doubt in doubts_of(rules, rules) if doubt.line and doubt.line.id == name]
+
+    def possible_lines(self, rule_id: str) -> list[MemoryLine]:
+        """The lines that a missing rule may have been rewritten as, likeliest first."""
+        rule = self.store.rules.get(rule_id)
+        return possible_lines(rule, self.memory()) if rule else []
 
     def locating(self, rule_id: str, line: MemoryLine | None) -> Amendment:
         """Settle a doubt: the rule's line is this one or, for None, none of those in `doubts`."""

@@ -9,6 +9,7 @@ from saidonce.core.review import Amendment, Draft
 from ...dialogs.base import Confirm
 from ...dialogs.prompt import Option, Picker, Prompt
 from ...dialogs.scope import ScopeDialog
+from ...flows.doubts import find_line
 from ...shell.app import Shell
 from ...widgets.diff import plan_rows, short_path
 from ...widgets.rows import Row, day, note
@@ -38,7 +39,12 @@ async def merge(shell: Shell, listed: Listed, others: Sequence[Listed]) -> Amend
 
 
 async def retire(shell: Shell, listed: Listed) -> Amendment | None:
-    return await _confirmed(shell, "Retire this rule?", "retire", shell.review.retiring(listed.line))
+    line = listed.line
+    if listed.status == "missing":  # or else a line that was reworded by hand would stay in force
+        if not await find_line(shell, line.rule):
+            return None
+        line = await shell.work(shell.review.line, line.rule)
+    return await _confirmed(shell, "Retire this rule?", "retire", shell.review.retiring(line))
 
 
 async def restore(shell: Shell, listed: Listed) -> Amendment | None:
