@@ -130,7 +130,10 @@ def split(store: Store, proposal_id: str, names: Sequence[str]) -> Decision:
 
 
 def join(store: Store, proposal_ids: Sequence[str]) -> Decision:
-    """Make one proposal of several. It keeps the first one's id, and its words unless another replaces a line."""
+    """Make one proposal of several. It keeps the first one's id.
+
+    Its words are those of the one that replaces a line, or else of the first that is worded as more than a quote.
+    """
     with store.transaction():
         first, *others = proposals = [pending(store, name) for name in dict.fromkeys(proposal_ids)]
         if not others:
@@ -140,7 +143,7 @@ def join(store: Store, proposal_ids: Sequence[str]) -> Decision:
                 "These proposals would replace different lines of memory, so they cannot be one. "
                 "Merge the lines first, or accept one of the proposals as a new rule."
             )
-        lead = next((each for each in proposals if each.subjects), first)
+        lead = min(proposals, key=lambda each: (not each.subjects, _is_only_a_quote(each)))
         evidence = [quote for each in proposals for quote in each.evidence]
         joined = with_fresh_why(with_evidence(replace(lead, id=first.id), evidence))
         joined = replace(joined, belief=max(joined.belief, *(each.belief for each in proposals)))
@@ -323,6 +326,11 @@ def _worded(quotes: Sequence[Critique]) -> Proposal:
     from ..distill.offline import word_quotes  # loads numpy
 
     return word_quotes(quotes)
+
+
+def _is_only_a_quote(proposal: Proposal) -> bool:
+    """Whether it was split off or picked from a search, and has had no wordings made for it since."""
+    return proposal.distiller == REVIEWER and len(set(astuple(proposal.wordings))) == 1
 
 
 def _new_proposal(store: Store, quotes: Sequence[Critique]) -> Proposal:

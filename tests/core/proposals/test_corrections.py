@@ -156,3 +156,12 @@ def test_any_corrections_outlast_a_rescan_and_undo_to_the_start(config, steps):
         while reversal := getattr(review, f"plan_{verb}")():
             review.reverse(reversal)
         assert stored(review) == expected
+
+
+def test_quotes_that_were_split_off_do_not_bring_their_words_back_in_a_join(review):
+    whole = keep(review, found("p", 1, 2, 3, text="Install packages with uv.", section="Tools"))
+    review.split(whole, names(3))
+    rest, piece = review.store.proposals.all()
+    review.join([piece, rest])
+    (joined,) = review.store.proposals.all()
+    assert (joined.wordings, joined.section, joined.occurrences) == (whole.wordings, "Tools", 3)
