@@ -69,7 +69,8 @@ class CheckForm(Dialog[Check]):
             reading = note(f"{describe(validated(check))}.", "good")
         except InputError as error:
             self._problem = str(error)
-            reading = note(self._problem, "quiet") if check == Check() else note(self._problem, "bad", "✗")
+            start = note("Start with a command that the agent runs, or files that it edits.", "quiet")
+            reading = start if check == Check() else note(self._problem, "bad", "✗")
         self.pane.show([BLANK, note(excerpt(self._text, 200), "strong"), reading])
         self._fields.redraw()
 

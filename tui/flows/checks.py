@@ -6,6 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from saidonce.core.checks.results import Tally
+from saidonce.core.connect.connecting import statuses
 from saidonce.core.ids import count
 from saidonce.core.ingest import ScanRequest
 from saidonce.core.ingest.replay import replay
@@ -58,12 +59,15 @@ async def change_check(shell: Shell, owner: MemoryLine | Proposal, *, hits_first
     await shell.changed(reopen=owner.id if isinstance(owner, Proposal) else "")
     if not changed:
         shell.tell("The check is as it was.", "quiet")
-    elif isinstance(owner, Proposal):
-        shell.tell(
-            "The proposal has no check now." if check is REMOVE else "Accepting the proposal approves this check."
-        )
+        return
+    if isinstance(owner, Proposal):
+        done = "The proposal has no check now." if check is REMOVE else "Accepting the proposal approves this check."
     else:
-        shell.tell(f"Approved. {shell.keymap.press(write='apply it', undo='undo')}")
+        done = f"Approved. {shell.keymap.press(write='apply it', undo='undo')}"
+    if check.action != "count" and not any(each.hook for each in await shell.work(statuses, shell.config.places)):
+        shell.tell(f"{done} No agent is connected, so it can only count: run `saidonce connect AGENT`.", "warning")
+    else:
+        shell.tell(done)
 
 
 async def _suggestion(shell: Shell, owner: MemoryLine | Proposal) -> Check | None:

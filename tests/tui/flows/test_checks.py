@@ -46,6 +46,7 @@ async def test_the_form_shows_the_hits_before_the_check_is_kept_and_write_puts_i
         assert "Blocks running `yarn add` or `npm`" in user.words and "yarn add left-pad" in user.words
         await user.press("enter")
         assert not in_force(world.review.store)
+        assert "No agent is connected" in user.words
         await user.press("w")
         assert "Change 1 check?" in user.words
         await user.press("enter")
