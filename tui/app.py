@@ -229,13 +229,15 @@ class SaidonceApp(Shell):
         status = self.status
         if report.failure or report.distilled:
             status.model_fault = report.failure
+        shows_news = status.report is None and status.news and self._main is self.review_screen
         if status.report is None:
             self.after_first_scan()
             self._revision = None  # sessions count as news too
             self.run_worker(self.work(self._record_visit))
         if status.scanning or status.report is None:
             status.report = report
-            if report.distilled and "offline" not in (report.distiller, self.config.distiller) and not report.failure:
+            by_model = "offline" not in (report.distiller, self.config.distiller)
+            if report.distilled and by_model and not report.failure and not shows_news:
                 self.tell(f"The model has read {count(report.distilled, 'turn')}.")
         elif report.proposals and self._main is not self.review_screen:
             self.tell(f"{count(len(report.proposals), 'new proposal')}. {self.keymap.press(show_review='review')}")

@@ -7,6 +7,7 @@ import pytest
 from saidonce.core.config import ModelSettings, load_config
 from saidonce.core.errors import ModelError
 from saidonce.core.ingest import ScanReport, ScanRequest
+from saidonce.core.visits import record_visit
 from saidonce.core.watch import LogsRead, Progress
 from saidonce.tui.app import WatcherEvent
 from support.app import SMALL, running
@@ -36,6 +37,14 @@ async def test_the_end_of_a_models_reading_is_told_even_if_it_found_nothing(worl
     async with running(world, SMALL, **COMMAND) as user:
         user.app.post_message(WatcherEvent(ScanReport(distiller="command", distilled=9)))
         await user.until("The model has read 9 turns.")
+
+
+async def test_on_coming_back_the_end_of_the_reading_does_not_hide_the_news(world):
+    record_visit(world.review, "")
+    async with running(world, SMALL, **COMMAND) as user:
+        user.app.on_watcher_event(WatcherEvent(ScanReport(distiller="command", distilled=9)))
+        await user.until("Since earlier today")
+        assert user.app.messages.current is None
 
 
 async def test_without_a_route_it_says_how_to_get_one(world):
