@@ -46,6 +46,8 @@ class Checkup:
     config_exists: bool
     distiller: str
     routes: tuple[Offer, ...]
+    route: Offer | None = None
+    """The one of them that the config names."""
     setback: str = ""
     """A sentence on a journal that is, or once was, older than the others."""
     connections: tuple[Status, ...] = ()
@@ -59,6 +61,7 @@ def examine(config: Config, progress: Progress) -> Checkup:
     projects: set[str] = set()
     places = tuple(_look(root, config, skipped, projects, progress) for root in roots_of(config, ScanRequest()))
     routes = tuple(available_routes(config))
+    command = config.model.command.strip() if config.distiller == "command" else ""
     stored, faults = _open_store(config.places.state)
     if config.distiller != "offline" and all(offer.distiller != config.distiller for offer in routes):
         cure = "Set ANTHROPIC_API_KEY" if config.distiller == "anthropic" else "Name a program in `model.command`"
@@ -86,6 +89,7 @@ def examine(config: Config, progress: Progress) -> Checkup:
         config_exists=os.access(config.places.config_file, os.F_OK),
         distiller=config.distiller,
         routes=routes,
+        route=next((each for each in routes if (each.distiller, each.command) == (config.distiller, command)), None),
         setback=describe_setback(Store(config.places.state)) if stored and config.places.state.is_dir() else "",
         connections=connections,
         faults=tuple(faults),

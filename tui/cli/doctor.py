@@ -68,6 +68,9 @@ def _state(checkup: "Checkup", places: "Places") -> list[str]:
 def _models(checkup: "Checkup") -> list[str]:
     from .scan_report import describe_routes
 
+    if checkup.route:
+        others = [each for each in checkup.routes if each != checkup.route]
+        return [f"Turns are sent to {checkup.route.label}.", *(describe_routes(others) if others else ())]
     offline = checkup.distiller == "offline"
     sent = "nothing is" if offline else "turns are"
     return [f"The distiller is `{checkup.distiller}`, so {sent} sent to a model.", *describe_routes(checkup.routes)]

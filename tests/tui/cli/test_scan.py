@@ -98,6 +98,13 @@ def test_doctor_says_what_is_where_and_what_is_skipped_and_stores_nothing(config
     assert not list(config.places.state.glob("*.jsonl"))
 
 
+def test_doctor_names_the_route_in_use_and_does_not_offer_it(config):
+    config.places.config_file.parent.mkdir(parents=True, exist_ok=True)
+    config.places.config_file.write_text('distiller = "command"\n[model]\ncommand = "/bin/cat"\n')
+    out = run("doctor")
+    assert "Turns are sent to your `/bin/cat` command." in out and "To send turns" not in out
+
+
 def test_doctor_names_an_exclusion_that_fits_no_project(config, project):
     tell(config, "s1", project, "first")
     append(config.places.config_file, b'exclude = ["shop", "shpo"]')
