@@ -51,7 +51,7 @@ class Effect:
 _MEANING = {
     "too-few": "Too few to tell.",
     "working": "It seems to work.",
-    "quiet": "No relapse, but too few earlier corrections to tell whether the rule is the reason.",
+    "quiet": "No relapse so far, but that could still be chance.",
     "ignored": "It keeps being ignored.",
 }
 

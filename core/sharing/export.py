@@ -136,7 +136,7 @@ def export(review: Review, request: ExportRequest) -> ExportReport:
     else:
         report = _deliver(config, store, form, to, document(items, config.places).encode(), len(items))
     summary = report.summary + (
-        f" Nothing of other projects than {Path(request.project).name} is in it." if request.project else ""
+        f" Projects other than {Path(request.project).name} are left out." if request.project else ""
     )
     return replace(report, summary=summary, notes=(*report.notes, *_mixing(items, to or request.root)))
 

@@ -172,7 +172,9 @@ def _summary(app: "SaidonceApp") -> str:
     recent = {decision.id for decision in app.review.decisions()[app.earlier_decisions :]}
     decisions = [decision for decision in app.review.history().standing if decision.id in recent]
     tally = {word: sum(len(each.verdicts) for each in decisions if each.verb == verb) for verb, word in PAST.items()}
-    written = sum(len(each.changes) + len(each.reverts) for each in decisions if each.verb == "apply")
+    writes = [each for each in decisions if each.verb == "apply"]
+    rules = {change.after.id for each in writes for change in each.changes if change.after}
+    written = len(rules) + sum(len(each.reverts) for each in writes)
     done = [f"{number:,} {word}" for word, number in (tally | {"written": written}).items() if number]
     waiting = len(app.review.queue())
     left = f"{count(waiting, 'proposal')} {'waits' if waiting == 1 else 'wait'}." if waiting else "No proposal waits."

@@ -61,7 +61,7 @@ class Status:
         facts.append((2, ink("demo" if demo else "offline" if config.distiller == "offline" else "model", "quiet")))
         if self.watcher:
             mark, role = WATCHER[self.watcher.mode]
-            facts.append((3, ink(f"{mark} ", role) + ink(self.watcher.label, "quiet")))
+            facts.append((3, ink(f"{mark} ", role) + ink(self.watcher.mode, "quiet")))
         return facts
 
     def news_row(self) -> Row | None:
