@@ -91,7 +91,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("merge", "g", "merge", "Merge two rules"),
         Action("retire", "x", "retire", "Retire the rule, the section, or all that is selected"),
         Action("restore", "r", "restore", "Restore an earlier version"),
-        Action("locate", "f", "find line", "Say whether a similar line is the rule's, edited by hand"),
+        Action("locate", "f", "find line", "Say which line is the rule's, after an edit by hand"),
         Action("why", "y,enter", "why", "Show why the rule is there"),
         Action("relapses", "t", "relapses", "Select its relapses, to take false ones off"),
         Action("check", "c", "check", "Give the rule a check, change it or take it off"),
