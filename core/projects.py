@@ -32,7 +32,6 @@ _ONLY_HERE = re.compile(
     r"\b(?:this|our) (?:particular |specific |one )?(?:(?:mono)?repo(?:sitory)?|project|code ?base|app|service)\b"
     r"|\b(?:diese[ms]|es[ts]e|neste|ce|questo) (?:repo|proje[ckt]|proyecto|progetto|dépôt)|это[мт] (?:проект|репо)"
     r"|この(?:プロジェクト|リポジトリ)|(?:这个|本)(?:项目|仓库)|이 (?:프로젝트|저장소)",
-    re.IGNORECASE,
 )
 _EVERYWHERE = re.compile(
     r"\b(?:all|every|any)(?: of)?(?: my| our)? (?:repo|project|code ?base)|\bnot (?:just|only) (?:in |for )?this\b",
@@ -123,7 +122,7 @@ def may_be_worktree_of(folder: str, project: str) -> bool:
 
 def says_only_here(text: str) -> bool:
     """Whether the text names "this repo". That only ever narrows a rule, so a wrong match does little harm."""
-    return _ONLY_HERE.search(text) is not None
+    return _ONLY_HERE.search(text.lower()) is not None
 
 
 def says_everywhere(text: str) -> bool:

@@ -5,7 +5,7 @@ Embeddings cannot tell "use pnpm, not npm" from its opposite, so this does.
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from .words import terms
 
@@ -44,7 +44,6 @@ _REMOVAL = re.compile(
     r" ?(?:(?:please|just|always|and) )*(?:remov(?:e|ed|ing)|drop|delet(?:e|ed|ing)|strip|get rid of) "
 )
 _PREFERS = re.compile(r"\b(?:prefer|favou?r|choose|pick|use)")
-_LIGHT = frozenset(terms("prefer favor favour make add put keep write run try project repo code file time"))
 _RIVALS = [
     frozenset(terms(choices))
     for choices in (
@@ -222,7 +221,7 @@ def stance(text: str) -> Stance:
             stretch = removal[0]  # and "drop the semicolons" does not
         sides[_side_before(stretch, cue, -1 if banned else side)].update(terms(stretch))
         side, start = _side_after(cue, side), cue.end()
-    return Stance(frozenset(sides[1] - sides[-1] - _LIGHT), frozenset(sides[-1] - sides[1] - _LIGHT))
+    return Stance(frozenset(sides[1] - sides[-1] - _light_terms()), frozenset(sides[-1] - sides[1] - _light_terms()))
 
 
 def _is_subject(stretch: str, cue: re.Match[str]) -> bool:
@@ -252,3 +251,8 @@ def _side_after(cue: re.Match[str], side: int) -> int:
         case "setting" | "remark":
             return 0
     return 1
+
+
+@cache
+def _light_terms() -> frozenset[str]:
+    return frozenset(terms("prefer favor favour make add put keep write run try project repo code file time"))

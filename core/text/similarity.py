@@ -8,6 +8,7 @@ than a miss. Searching many texts loads numpy.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 from .polarity import opposed, split_ban, split_choice, stance
@@ -24,7 +25,6 @@ _DUPLICATE = 0.72
 _RECALLS = 0.5
 _REPEATS = 0.6
 _VERBATIM = 0.82
-_LIGHT = frozenset(terms("prefer keep make add write put ensure"))
 _LITERAL = re.compile(r"`([^`]+)`|(\S*\d\S*|\S*\w[/_.]\w\S*)")
 _NUMBER = re.compile(r"(?<!\S)\d+(?=%?\.?(?:\s|$))")
 _LABEL = re.compile(r"\*\*[^*]{1,40}(?:\*\*:|:\*\*)|`[^`]+` ?[-:–—(]|\[")
@@ -155,7 +155,7 @@ def is_sentence(text: str) -> bool:
 
 
 def _share_their_terms(first: str, second: str) -> bool:
-    less, more = sorted((term_set(first) - _LIGHT, term_set(second) - _LIGHT), key=len)
+    less, more = sorted((term_set(first) - _light_terms(), term_set(second) - _light_terms()), key=len)
     if less == more:
         return True
     return less < more and 3 * len(less) >= 2 * len(more) and is_sentence(first) and is_sentence(second)
@@ -185,3 +185,8 @@ def _marks_differ(first: str, second: str) -> bool:
 def _settings_differ(first: str, second: str) -> bool:
     one, other = ({term for case in _SETTING.findall(text) for term in terms(case)} for text in (first, second))
     return bool(one - term_set(second) and other - term_set(first))
+
+
+@cache
+def _light_terms() -> frozenset[str]:
+    return frozenset(terms("prefer keep make add write put ensure"))
