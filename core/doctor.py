@@ -8,11 +8,11 @@ from pathlib import Path
 from .config import Config
 from .connect.connecting import Status, statuses
 from .errors import StoreError
-from .ids import count
 from .ingest import ScanRequest
 from .ingest.read_logs import roots_of, survey
 from .ingest.recovery import describe_setback
 from .ingest.request import Progress, TurnFilter
+from .labels import count
 from .llm import Offer, available_routes
 from .sources import Root, is_log, read_logs
 from .store import Store

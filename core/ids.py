@@ -1,4 +1,4 @@
-"""Ids, slugs and counted nouns."""
+"""Ids and slugs."""
 
 import hashlib
 import re
@@ -22,8 +22,3 @@ def slugify(text: str, limit: int = 48) -> str:
     if len(slug) > limit:
         slug = slug[: limit + 1].rsplit("-", 1)[0][:limit]
     return slug or f"rule-{digest(text, length=8)}"
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    """`1 rule`, `1,200 rules`."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

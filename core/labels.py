@@ -1,8 +1,6 @@
-"""Plain words for the values that records hold. Screens and sentences use these; JSON keeps the values."""
+"""Plain words for numbers, and for the values that records hold. Screens and sentences use these; JSON does not."""
 
 from pathlib import PurePath
-
-from .ids import count
 
 SIGNALS = {
     "correction": "a correction",
@@ -34,3 +32,8 @@ def reach(scope: str, project: str) -> str:
     if scope.startswith("path:"):
         return f"{scope.removeprefix('path:')} in {name}"
     return "all projects" if scope == "user" else name
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """`1 rule`, `1,200 rules`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

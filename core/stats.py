@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from . import clock, labels
 from .checks.results import Sessions, tallies
 from .config import Config
-from .ids import count
+from .labels import count
 from .memory.known import known_memory
 from .model import Choice, Decision, Spending, Verdict
 from .proposals.actions import ACTIONS

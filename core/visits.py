@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import clock
-from .ids import count, digest
+from .ids import digest
+from .labels import count
 from .model import Proposal
 from .projects import project_of, repository_of, same_project
 from .review import Review

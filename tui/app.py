@@ -14,7 +14,7 @@ from textual.message import Message
 from saidonce import themes
 from saidonce.core.config import Config
 from saidonce.core.errors import EXPECTED, ConfigError, SaidonceError, sentence_for
-from saidonce.core.ids import count
+from saidonce.core.labels import count
 
 from .actions import GROUPS, SCREENS, load
 from .flows import writing

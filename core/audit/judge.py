@@ -12,7 +12,8 @@ from typing import Literal
 from ..config import Config
 from ..distill.model.prompting import framed
 from ..errors import ModelError
-from ..ids import count, digest
+from ..ids import digest
+from ..labels import count
 from ..store import Store, TableSpec
 from ..text.redact import redact
 from ..text.similarity import Relation

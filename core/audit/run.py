@@ -6,7 +6,8 @@ from pathlib import Path
 
 from .. import clock
 from ..config import Config
-from ..ids import count, digest
+from ..ids import digest
+from ..labels import count
 from ..markdown_files import resolved, why_unreadable
 from ..memory.formats import INDEX
 from ..memory.inventory import MemoryFile, memory_files, read_memory

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from .. import clock
 from ..config import Config
-from ..ids import count, digest
+from ..ids import digest
+from ..labels import count
 from ..markdown.escaping import key_of
 from ..markdown_files import read_bytes, why_unreadable
 from ..memory.formats import shorten

@@ -10,7 +10,8 @@ from .. import clock
 from ..check_language import can_block, validated
 from ..config import Config
 from ..errors import InputError
-from ..ids import count, digest
+from ..ids import digest
+from ..labels import count
 from ..memory.known import known_memory
 from ..model import Check, Critique, MemoryLine, Proposal, Rule, Wordings
 from ..proposals.corrections import Corrections

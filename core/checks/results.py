@@ -8,7 +8,8 @@ from itertools import takewhile
 
 from ..calls import ToolCall
 from ..check_language import describe
-from ..ids import count, digest
+from ..ids import digest
+from ..labels import count
 from ..model import Check, Proposal, Rule
 from ..proposals.history import history_of
 from ..store import Store, TableSpec

@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..config import Config
-from ..ids import count, digest
+from ..ids import digest
+from ..labels import count
 from ..model import PULL_REQUESTS, Turn
 from ..projects import project_of, remotes_of
 from ..sources.critiques import named_in_exclude

@@ -13,7 +13,8 @@ from filelock import FileLock, Timeout
 from ..config import Config
 from ..distill.protocol import Distiller, Findings, Job, rounds
 from ..errors import ModelError, StoreError
-from ..ids import count, fresh_id
+from ..ids import fresh_id
+from ..labels import count
 from ..memory.inventory import read_memory
 from ..memory.known import known_projects
 from ..model import MemoryLine, Proposal, Turn

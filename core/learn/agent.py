@@ -8,8 +8,7 @@ from ..llm import Client, Conversation, Message, RequestError, Tool, ToolCall, T
 from ..recall import virtual_files
 from ..recall.virtual_files import ROOT, Notebook, memory_path
 from ..text.redact import redact
-from .costs import ANSWERING, NOTING
-from .prompting import prompt
+from .requests import ANSWERING, NOTING, prompt
 
 
 def _tool(name: str, description: str, *arguments: str, changes: bool = False) -> Tool:

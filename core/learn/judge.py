@@ -9,8 +9,7 @@ from ..errors import InputError
 from ..llm import Client, RequestError
 from ..sources.critiques import read_scale, read_score
 from ..sources.rows import Unusable, quoted
-from .costs import JUDGING
-from .prompting import prompt
+from .requests import JUDGING, prompt
 
 ATTEMPTS = 2
 QUOTED_WORDS = 10

@@ -14,10 +14,10 @@ from ..sources.learn_runs import RunReader
 from ..sources.rows import Unusable, decode
 from ..text.redact import redact
 from .agent import Agent
-from .costs import Cost, CostTracker
 from .judge import Scale, judge
 from .notes import FolderNotebook
 from .record import RunRecord
+from .requests import Cost, CostTracker
 
 LONGEST_TEXT = 100_000
 """Characters in a task or a rubric."""

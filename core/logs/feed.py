@@ -6,7 +6,7 @@ from typing import BinaryIO, Protocol
 
 import stringzilla
 
-from ..ids import count
+from ..labels import count
 from . import jsonl
 from .jsonl import Record, decode_line
 from .reader import Problem, ProblemKind, Reader

@@ -9,7 +9,7 @@ from ..agents.instructions import Cap, PlannedFile
 from ..agents.registry import AGENTS
 from ..config import Config
 from ..errors import WriteError
-from ..ids import count
+from ..labels import count
 from ..markdown import front_matter
 from ..markdown.text import decode, split_lines
 from ..markdown_files import exists, find_files, read_text, real_file, resolved

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .. import clock
-from ..ids import count, fresh_id
+from ..ids import fresh_id
+from ..labels import count
 from ..model import Curation, Decision, Move, Verb, Verdict
 from ..store import Store
 

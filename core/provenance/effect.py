@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from math import comb
 from typing import Literal
 
-from ..ids import count
+from ..labels import count
 from ..model import Critique, MemoryLine, Rule
 from ..proposals.history import history_of
 from ..store import Store

@@ -11,8 +11,7 @@ from ..check_language import describe
 from ..checks.results import Tally, tallies
 from ..config import Config, Places
 from ..errors import NotFoundError
-from ..ids import count
-from ..labels import reach
+from ..labels import count, reach
 from ..markdown.outline import parse
 from ..markdown_files import exists, identity, read_text, why_unreadable
 from ..memory.formats import INDEX, WHOLE_FILE, text_for

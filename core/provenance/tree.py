@@ -8,7 +8,7 @@ from pathlib import Path
 from ..agents.registry import AGENTS
 from ..checks.results import labels
 from ..config import Config
-from ..ids import count
+from ..labels import count
 from ..llm.prices import count_tokens
 from ..markdown.outline import parse
 from ..markdown.parts import Part, part_at, sections_in

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from .. import clock
 from ..config import Config
 from ..errors import InputError
-from ..ids import count, digest, fresh_id
+from ..ids import digest, fresh_id
+from ..labels import count
 from ..markdown.escaping import key_of
 from ..model import Critique, Proposal, Relation, Turn, Wordings
 from ..proposals.against_memory import sift

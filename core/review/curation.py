@@ -10,7 +10,8 @@ from typing import TypeVar
 from .. import clock
 from ..distill.protocol import one_a_turn
 from ..errors import InputError, NotFoundError, StaleError
-from ..ids import count, digest
+from ..ids import digest
+from ..labels import count
 from ..model import Correction, Critique, Curation, Decision, MemoryLine, Proposal, ProposalChange, Turn, Verb, Wordings
 from ..proposals.actions import ACTIONS
 from ..proposals.corrections import carry_out, scoped_by_evidence, touched, with_evidence, with_fresh_why, without

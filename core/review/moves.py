@@ -8,7 +8,8 @@ from typing import Literal
 
 from ..config import Config
 from ..errors import InputError, NotFoundError, StaleError, WriteError
-from ..ids import count, fresh_id, slugify
+from ..ids import fresh_id, slugify
+from ..labels import count
 from ..llm.prices import count_tokens
 from ..markdown.escaping import escape
 from ..markdown.outline import Outline, parse

@@ -7,8 +7,7 @@ from operator import itemgetter
 from pathlib import PurePath
 
 from ..distill.protocol import STANDING_ORDER
-from ..ids import count
-from ..labels import SIGNALS
+from ..labels import SIGNALS, count
 from ..model import READY_CONFIDENCE, READY_OCCURRENCES, Decision, Proposal, Verdict
 from ..proposals.actions import ACTIONS
 from ..proposals.history import History, Rate, history_of, rates_by

@@ -289,7 +289,7 @@ class Review:
 
     def reworded(self, proposal: Proposal, client: "Client | None" = None) -> Proposal:
         """Ask the model to word a proposal from its present quotes. `renew` stores the result."""
-        from ..distill.model.renew import renewed
+        from ..distill.model.reword import renewed
 
         may_send, history = self.config.may_send, self.history()
         if self.config.distiller == queue.OFFLINE:

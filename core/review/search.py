@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .. import clock
 from ..config import Config
 from ..errors import InputError
-from ..ids import count
+from ..labels import count
 from ..model import Turn
 from ..proposals.evidence import plain
 from ..sources import Selection

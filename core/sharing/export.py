@@ -10,7 +10,7 @@ import msgspec
 
 from ..config import Config
 from ..errors import InputError
-from ..ids import count
+from ..labels import count
 from ..markdown.diff import unified
 from ..markdown.escaping import one_line
 from ..markdown_files import exists, resolved

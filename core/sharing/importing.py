@@ -16,7 +16,8 @@ import msgspec
 from .. import clock
 from ..config import Config
 from ..errors import InputError, WriteError
-from ..ids import count, digest
+from ..ids import digest
+from ..labels import count
 from ..markdown.escaping import key_of, one_line
 from ..markdown.text import decode, printable
 from ..markdown_files import resolved

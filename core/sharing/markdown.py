@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from ..config import Places
-from ..ids import count
+from ..labels import count
 from ..markdown.escaping import escape
 from ..memory.formats import render_auto_memory, render_skill, shorten
 from ..provenance.trace import describe_step, source_of

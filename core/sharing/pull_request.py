@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..config import Config
-from ..ids import count
+from ..labels import count
 from ..markdown.outline import parse
 from ..markdown.text import decode
 from ..markdown_files import read_text, resolved

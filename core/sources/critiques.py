@@ -16,7 +16,8 @@ from pathlib import Path, PurePath, PureWindowsPath
 
 from .. import clock
 from ..config import Config
-from ..ids import count, digest
+from ..ids import digest
+from ..labels import count
 from ..logs.jsonl import TEXT_LIMIT, shorten
 from ..model import Evaluation, Turn
 from ..projects import project_of

@@ -12,7 +12,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from ..ids import count, digest
+from ..ids import digest
+from ..labels import count
 from ..logs import jsonl
 from ..logs.feed import LineCounts, feed, feed_quickly, line_after, replay_before
 from ..logs.jsonl import decode_line, text_at

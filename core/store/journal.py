@@ -2,17 +2,50 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from .. import clock
 from ..errors import StoreError
 from ..files import regular_status, remove_leftovers, replace_file
-from ..ids import count, fresh_id
+from ..ids import fresh_id
+from ..labels import count
 from . import lines, migrations
 from .lines import Document, Operation, Tables
-from .lock import StoreLock
+
+PATIENCE = 120
+"""Seconds that a writer waits for its turn."""
+
+
+class StoreLock:
+    """Re-entrant within a thread. The system releases it when its holder dies."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._lock = FileLock(folder / "store.lock", timeout=PATIENCE, mode=0o600)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        try:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._lock.acquire(poll_interval=0.01)
+        except Timeout as error:
+            raise StoreError(
+                f"Another saidonce has held the store in {self._folder} for {PATIENCE} seconds. End it and try again."
+            ) from error
+        except OSError as error:
+            raise StoreError(
+                f"Cannot write to the store in {self._folder}: {error.strerror}. "
+                "Mend that, or set SAIDONCE_HOME to a folder that you can write."
+            ) from error
+        try:
+            yield
+        finally:
+            self._lock.release()
+
 
 COPIES = "copies"
 """The folder that keeps a journal as it was before a repair or a migration."""

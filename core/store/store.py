@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any, cast, get_args
 
 from ..model import Decision, Proposal, Recalled, Relapse, Rule, Spending, Turn
-from .journal import COPIES, Journal
-from .lock import StoreLock
+from .journal import COPIES, Journal, StoreLock
 from .table import Collection, Database, JournalName, JournalTable, R, TableSpec
 
 FORGETTING = "forget.pending"

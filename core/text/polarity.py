@@ -44,16 +44,12 @@ _REMOVAL = re.compile(
     r" ?(?:(?:please|just|always|and) )*(?:remov(?:e|ed|ing)|drop|delet(?:e|ed|ing)|strip|get rid of) "
 )
 _PREFERS = re.compile(r"\b(?:prefer|favou?r|choose|pick|use)")
-_RIVALS = [
-    frozenset(terms(choices))
-    for choices in (
-        "npm pnpm yarn bun", "pip uv poetry pipenv conda", "tabs spaces", "single double", "pytest unittest",
-        "jest vitest mocha", "rebase merge squash", "camelcase snake kebab pascalcase", "british american",
-        "relative absolute", "black ruff", "named default", "short long", "concise verbose detailed",
-        "lowercase uppercase", "docker podman", "imperative past", "enable disable",
-    )
-]  # fmt: skip
-_ANY_RIVAL = frozenset().union(*_RIVALS)
+_RIVALS = (
+    "npm pnpm yarn bun", "pip uv poetry pipenv conda", "tabs spaces", "single double", "pytest unittest",
+    "jest vitest mocha", "rebase merge squash", "camelcase snake kebab pascalcase", "british american",
+    "relative absolute", "black ruff", "named default", "short long", "concise verbose detailed",
+    "lowercase uppercase", "docker podman", "imperative past", "enable disable",
+)  # fmt: skip
 
 BAN_WORDS = r"never|do not|don['’]?t|avoid"
 """A pattern for the words with which a prohibition starts."""
@@ -185,18 +181,18 @@ class Stance:
     @property
     def picks(self) -> frozenset[str]:
         """The wanted terms that are one of several rival choices, as tabs are."""
-        return self.wanted & _ANY_RIVAL
+        return self.wanted & _any_rival()
 
     def picks_a_rival_of(self, other: "Stance") -> bool:
         own, theirs = self.picks, other.picks
         return bool(own and theirs) and any(
-            own & each and theirs & each and not own & theirs & each for each in _RIVALS
+            own & each and theirs & each and not own & theirs & each for each in _rivals()
         )
 
     def shares_a_choice(self, other: "Stance") -> bool:
         """Whether both take a side, for or against, among the same rivals."""
         own, theirs = self.wanted | self.unwanted, other.wanted | other.unwanted
-        return any(own & rivals and theirs & rivals for rivals in _RIVALS)
+        return any(own & rivals and theirs & rivals for rivals in _rivals())
 
 
 def opposed(first: str, second: str) -> bool:
@@ -221,7 +217,9 @@ def stance(text: str) -> Stance:
             stretch = removal[0]  # and "drop the semicolons" does not
         sides[_side_before(stretch, cue, -1 if banned else side)].update(terms(stretch))
         side, start = _side_after(cue, side), cue.end()
-    return Stance(frozenset(sides[1] - sides[-1] - _light_terms()), frozenset(sides[-1] - sides[1] - _light_terms()))
+    return Stance(
+        frozenset(sides[1] - sides[-1] - _ignored_terms()), frozenset(sides[-1] - sides[1] - _ignored_terms())
+    )
 
 
 def _is_subject(stretch: str, cue: re.Match[str]) -> bool:
@@ -254,5 +252,15 @@ def _side_after(cue: re.Match[str], side: int) -> int:
 
 
 @cache
-def _light_terms() -> frozenset[str]:
+def _ignored_terms() -> frozenset[str]:
     return frozenset(terms("prefer favor favour make add put keep write run try project repo code file time"))
+
+
+@cache
+def _rivals() -> list[frozenset[str]]:
+    return [frozenset(terms(choices)) for choices in _RIVALS]
+
+
+@cache
+def _any_rival() -> frozenset[str]:
+    return frozenset().union(*_rivals())

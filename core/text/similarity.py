@@ -12,7 +12,7 @@ from functools import cache
 from typing import Literal
 
 from .polarity import opposed, split_ban, split_choice, stance
-from .words import LIGHT_TERMS, term_set, terms, words
+from .words import light_terms, term_set, terms, words
 
 Relation = Literal["same", "opposite", "unrelated"]
 
@@ -100,7 +100,7 @@ def relation_of_remark(remark: str, rule: str, score: float, *, is_order: bool, 
 
     `is_order` says that the remark asks for something, and `is_rule` that the sentence is more than a description.
     """
-    own, written = term_set(remark) - LIGHT_TERMS, term_set(rule) - LIGHT_TERMS
+    own, written = term_set(remark) - light_terms(), term_set(rule) - light_terms()
     said, held, shared = stance(remark), stance(rule), len(own & written)
     relation: Relation = "opposite" if said.opposes(held) else "same"
     if not is_rule:
@@ -111,7 +111,7 @@ def relation_of_remark(remark: str, rule: str, score: float, *, is_order: bool, 
         bears_on = is_order and shared >= max(1, min(2, len(own))) and score >= _REPEATS
     else:
         # "Never commit binaries" does not repeat "never commit secrets": each rules out a thing that the other lacks.
-        own_ban, written_ban = said.unwanted - LIGHT_TERMS, held.unwanted - LIGHT_TERMS
+        own_ban, written_ban = said.unwanted - light_terms(), held.unwanted - light_terms()
         same_ban = bool(own_ban & written_ban) and (own_ban <= written or written_ban <= own)
         covered = shared >= 2 and (own <= written or written <= own or shared >= max(3, 0.6 * len(written)))
         names_only_it = is_order and bool(own) and len(term_set(remark)) >= 2 and term_set(remark) <= term_set(rule)
@@ -155,7 +155,7 @@ def is_sentence(text: str) -> bool:
 
 
 def _share_their_terms(first: str, second: str) -> bool:
-    less, more = sorted((term_set(first) - _light_terms(), term_set(second) - _light_terms()), key=len)
+    less, more = sorted((term_set(first) - _weak_verbs(), term_set(second) - _weak_verbs()), key=len)
     if less == more:
         return True
     return less < more and 3 * len(less) >= 2 * len(more) and is_sentence(first) and is_sentence(second)
@@ -188,5 +188,5 @@ def _settings_differ(first: str, second: str) -> bool:
 
 
 @cache
-def _light_terms() -> frozenset[str]:
+def _weak_verbs() -> frozenset[str]:
     return frozenset(terms("prefer keep make add write put ensure"))

@@ -109,11 +109,13 @@ def terms(text: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-LIGHT_TERMS = frozenset(
-    terms(
-        """make add fix change update create code file first work run check ensure new look try see put keep take give
-        think know good right wrong time next last proper properly correct follow seem start set show tell say come
-        stuff bit lot more less many better ahead current possible repo project codebase goes everything"""
+@cache
+def light_terms() -> frozenset[str]:
+    """Terms that turn up in a remark to an agent whatever its subject is."""
+    return frozenset(
+        terms(
+            """make add fix change update create code file first work run check ensure new look try see put keep take
+            give think know good right wrong time next last proper properly correct follow seem start set show tell say
+            come stuff bit lot more less many better ahead current possible repo project codebase goes everything"""
+        )
     )
-)
-"""Terms that turn up in a remark to an agent whatever its subject is."""

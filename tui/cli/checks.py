@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from saidonce.core.errors import InputError, NotFoundError
-from saidonce.core.ids import count
+from saidonce.core.labels import count
 from saidonce.core.model import Check, CheckAction, MemoryLine, Proposal
 
 from ..text import visible

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from saidonce.core.errors import InputError
-from saidonce.core.ids import count
+from saidonce.core.labels import count
 from saidonce.core.model import Decision, Proposal
 
 from ..text import visible

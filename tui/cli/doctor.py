@@ -43,7 +43,7 @@ def _section(title: str, lines: list[str], colour: str | None = None) -> None:
 
 
 def _logs(checkup: "Checkup", places: "Places") -> list[str]:
-    from saidonce.core.ids import count
+    from saidonce.core.labels import count
 
     lines = []
     for found in checkup.places:
@@ -54,7 +54,7 @@ def _logs(checkup: "Checkup", places: "Places") -> list[str]:
 
 
 def _state(checkup: "Checkup", places: "Places") -> list[str]:
-    from saidonce.core.ids import count
+    from saidonce.core.labels import count
 
     store = f"{'store':<12} {places.shorten(checkup.state)}"
     if stored := checkup.stored:

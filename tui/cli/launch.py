@@ -14,7 +14,7 @@ import typer
 from typer.core import TyperGroup
 
 from saidonce.core.errors import InputError
-from saidonce.core.ids import count
+from saidonce.core.labels import count
 
 from ..signals import ENDING, answering
 from .output import say, warn

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
-from saidonce.core.ids import count
+from saidonce.core.labels import count
 from saidonce.core.learn import Outcome
 from saidonce.core.learn.bench import ARMS, Bench, Report, Row
 from saidonce.core.learn.bench.arms import Attempt
 from saidonce.core.learn.bench.charts import Chart, amount, charts_of, spread
-from saidonce.core.learn.costs import PURPOSES, SCORING, Cost
+from saidonce.core.learn.requests import PURPOSES, SCORING, Cost
 from saidonce.core.review import Review
 
 from .output import print_json, say

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from saidonce.core.errors import InputError
-from saidonce.core.ids import count
-from saidonce.core.labels import SIGNALS, reach, said_often
+from saidonce.core.labels import SIGNALS, count, reach, said_often
 from saidonce.core.model import Choice, Critique
 
 from ..text import visible

@@ -205,8 +205,8 @@ def forget(
 ) -> None:
     """Remove a project's or a session's words from the store for good. Logs and memory files stay as they are."""
     from saidonce.core import ingest
-    from saidonce.core.ids import count
     from saidonce.core.ingest.forgetting import find_forgettable
+    from saidonce.core.labels import count
 
     from .scan_report import print_sessions, progress_line
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from saidonce.core import clock
 from saidonce.core.config import Config
-from saidonce.core.ids import count
 from saidonce.core.ingest import ScanReport
+from saidonce.core.labels import count
 from saidonce.core.model import Turn
 from saidonce.core.review import Review
 

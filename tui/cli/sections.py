@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from saidonce.core.errors import InputError
-from saidonce.core.ids import count
+from saidonce.core.labels import count
 
 from .options import working_project
 from .output import Json, Yes, confirm, opened, print_json, say, warn

@@ -23,7 +23,7 @@ def turns(
 ) -> None:
     """Print what humans typed in logs, with secrets redacted. Nothing is stored."""
     from saidonce.core.distill.signals import signals_of
-    from saidonce.core.ids import count
+    from saidonce.core.labels import count
     from saidonce.core.sources import Selection, distinct, find_logs, read_logs
 
     selection = Selection.parse(since, project, source)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from saidonce.core.errors import StaleError
-from saidonce.core.ids import count
+from saidonce.core.labels import count
 
 from .output import Yes, confirm, opened, print_edits, print_plan, say, warn
 

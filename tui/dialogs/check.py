@@ -12,7 +12,7 @@ from textual.content import Content
 from saidonce.core.check_language import LISTS, describe, validated
 from saidonce.core.checks.results import Hit, Tally, exception_for, is_excepted
 from saidonce.core.errors import InputError
-from saidonce.core.ids import count
+from saidonce.core.labels import count
 from saidonce.core.model import Check, CheckAction
 
 from ..shell.screen import Hint

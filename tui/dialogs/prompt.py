@@ -11,8 +11,7 @@ from textual.content import Content
 from saidonce.core.errors import EXPECTED, sentence_for
 
 from ..shell.screen import Hint
-from ..widgets.field import TextField
-from ..widgets.filter import matches
+from ..widgets.field import TextField, matches
 from ..widgets.pane import ListPane
 from ..widgets.rows import Row, ink, note, spread
 from .base import Dialog

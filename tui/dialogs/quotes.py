@@ -7,7 +7,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.content import Content
 
-from saidonce.core.ids import count
+from saidonce.core.labels import count
 from saidonce.core.model import Critique
 
 from ..shell.screen import Hint

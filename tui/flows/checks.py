@@ -7,9 +7,9 @@ from typing import TypeVar
 
 from saidonce.core.checks.results import Tally
 from saidonce.core.connect.connecting import statuses
-from saidonce.core.ids import count
 from saidonce.core.ingest import ScanRequest
 from saidonce.core.ingest.replay import replay
+from saidonce.core.labels import count
 from saidonce.core.llm import Client
 from saidonce.core.model import Check, MemoryLine, Proposal
 from saidonce.core.review import checking

@@ -4,8 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from saidonce.core.ids import count
-from saidonce.core.labels import reach
+from saidonce.core.labels import count, reach
 from saidonce.core.model import Critique, Decision, MemoryLine, Proposal
 from saidonce.core.proposals.actions import ACTIONS
 

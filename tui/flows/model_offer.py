@@ -15,7 +15,7 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from saidonce.core.config import Config
-from saidonce.core.ids import count
+from saidonce.core.labels import count
 from saidonce.core.model import Turn
 from saidonce.core.projects import same_project
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from saidonce.core.ids import count
-from saidonce.core.labels import reach
+from saidonce.core.labels import count, reach
 from saidonce.core.model import Proposal
 
 from ..dialogs.base import Confirm

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from saidonce.core.errors import StaleError
-from saidonce.core.ids import count
+from saidonce.core.labels import count
 
 from ..dialogs.base import Confirm, Reader
 from ..shell.app import Shell

@@ -9,8 +9,7 @@ from textual.content import Content
 
 from saidonce.core import clock
 from saidonce.core.agents.registry import AGENTS
-from saidonce.core.ids import count
-from saidonce.core.labels import SIGNALS
+from saidonce.core.labels import SIGNALS, count
 from saidonce.core.watch.live import Live, LiveLine, LiveSession, LiveView
 
 from ..shell.screen import Hint, MainScreen

@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
 
-from saidonce.core.ids import count
+from saidonce.core.labels import count
 from saidonce.core.model import Critique, Proposal, Turn
 from saidonce.core.review.search import LONGEST_QUERY, Filters, Results, TurnSearch
 from saidonce.core.text.search import keys_of
@@ -18,7 +18,7 @@ from ..dialogs.conversation import Conversation
 from ..dialogs.prompt import Option, Picker
 from ..flows.curation import pick_proposal, show_outcome
 from ..shell.screen import Hint, MainScreen
-from ..widgets.filter import FilterBar
+from ..widgets.field import FilterBar
 from ..widgets.pane import ListPane, Pane, entitle
 from ..widgets.quotes import project_name, said, whence, within
 from ..widgets.rows import BLANK, Row, day, excerpt, ink, joined, note

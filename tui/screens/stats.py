@@ -11,7 +11,7 @@ from textual.style import Style
 from textual_plot import AxisFormatter, HiResMode, PlotWidget
 
 from saidonce import themes
-from saidonce.core.ids import count
+from saidonce.core.labels import count
 from saidonce.core.stats import Point, Share, Stats, gather
 
 from ..shell.screen import NARROW, Hint, MainScreen

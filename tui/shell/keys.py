@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from textual.geometry import Size
 from textual.screen import Screen
 
-from saidonce.core.ids import count
+from saidonce.core.labels import count
 
 from ..actions import ACTIONS
 from ..widgets.field import TextField

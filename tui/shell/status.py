@@ -10,7 +10,7 @@ from textual.content import Content
 
 from saidonce.core import clock
 from saidonce.core.config import Config, Places
-from saidonce.core.ids import count
+from saidonce.core.labels import count
 
 from ..widgets.rows import BLANK, Row, day, excerpt, ink, labelled, note
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from textual.content import Content
 
 from saidonce.core import clock
-from saidonce.core.ids import count
+from saidonce.core.labels import count
 
 from ..text import visible
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from ...config import Config
 from ...errors import ModelError
-from ...ids import count
+from ...labels import count
 from ...llm import CapError, Client, RequestError
 from ...model import Turn
 from ..protocol import Findings, Job, Noted

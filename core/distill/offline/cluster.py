@@ -13,7 +13,7 @@ import numpy as np
 
 from ...model import Critique
 from ...text.vectors import Vectors
-from ...text.words import LIGHT_TERMS, words
+from ...text.words import light_terms, words
 from ..protocol import Noted, one_a_turn
 from .features import ClauseFeatures, Index, features_of, nearness
 from .score import Inputs, log_odds, probability, weigh
@@ -181,7 +181,7 @@ def _inputs(sayings: Sequence[Saying], near: Vectors) -> Inputs:
     critiques = [note.critique for saying in sayings for note in saying.notes[:3]]
     tones = [saying.features.tone for saying in sayings]
     odds = [min(saying.odds, _SURE_ODDS) for saying in sayings]
-    spread = Counter(term for saying in sayings for term in saying.features.terms - LIGHT_TERMS)
+    spread = Counter(term for saying in sayings for term in saying.features.terms - light_terms())
     cohesion = float(near.sum() - near.trace()) / (size * (size - 1)) if size > 1 else 1
     return {
         "bias": 1.0,

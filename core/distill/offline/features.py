@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ...model import Signal
 from ...text.polarity import Stance, stance
 from ...text.vectors import WIDTH, Vectors, embed_content, unit
-from ...text.words import LIGHT_TERMS, terms
+from ...text.words import light_terms, terms
 from .grammar import DIRECTIVES
 from .tone import Tone, signals_fitting, tone_of
 
@@ -74,7 +74,7 @@ def _term_rows(clauses: Sequence[ClauseFeatures], places: dict[str, int]) -> Vec
     rows = np.zeros((len(clauses), len(places)), np.float32)
     down = [row for row, each in enumerate(clauses) for _ in each.terms]
     held = [term for each in clauses for term in each.terms]
-    rows[down, [places[term] for term in held]] = [0.5 if term in LIGHT_TERMS else 1 for term in held]
+    rows[down, [places[term] for term in held]] = [0.5 if term in light_terms() else 1 for term in held]
     return unit(rows)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import compress
 
 from ...model import Proposal
-from ...text.words import LIGHT_TERMS, terms, words
+from ...text.words import light_terms, terms, words
 from ..protocol import STANDING_ORDER
 from .cluster import Cluster, Pool, Saying, closeness, clusters, clusters_among, opposes
 from .features import ClauseFeatures, Index
@@ -189,7 +189,7 @@ def _repeats(cluster: Cluster, known: Lesson, close: float) -> bool:
     """Somewhat close is enough, except for deliberate orders that each name something of their own."""
     if close >= PLAINLY_NEAR:
         return True
-    common = frozenset.intersection(*(clause.terms for clause in cluster.clauses)) - LIGHT_TERMS
+    common = frozenset.intersection(*(clause.terms for clause in cluster.clauses)) - light_terms()
     if len(common) >= 2 and 2 * sum(common <= sample.terms for sample in known.samples) >= len(known.samples):
         return True
     own = common.difference(*(sample.terms for sample in known.samples))
@@ -211,6 +211,6 @@ def _is_for_all_cases(saying: Saying) -> bool:
     tone = saying.features.tone
     if not any(note.critique.strength == STANDING_ORDER for note in saying.notes) or not is_usable(tone):
         return False
-    names_something = any(term not in LIGHT_TERMS and not term.isdigit() for term in terms(tone.statement))
+    names_something = any(term not in light_terms() and not term.isdigit() for term in terms(tone.statement))
     general = tone.is_announced or tone.form == "foreign" or {"always", "never"} & set(words(tone.statement))
     return names_something and bool(general)

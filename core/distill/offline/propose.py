@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath, PurePosixPath
 from posixpath import commonpath
 
-from ...ids import count, digest
+from ...ids import digest
+from ...labels import count
 from ...model import READY_OCCURRENCES, Critique, MemoryLine, Proposal, Signal
 from ...text.similarity import relation_of_remark
-from ...text.words import LIGHT_TERMS, terms
+from ...text.words import light_terms, terms
 from ..protocol import STANDING_ORDER
 from ..sharpen import sharpened
 from .cluster import evidence_of, key_of
@@ -193,7 +194,7 @@ def _against_memory(proposal: Proposal, samples: Sequence[ClauseFeatures], memor
         placed = replace(placed, scope=line.scope, project=line.project or proposal.project)
     if match.opposed:
         return replace(placed, relation="conflicts", why=f"{proposal.why} Memory says the opposite.")
-    adds_something = not proposal.needs_edit and len(set(terms(rule)) - set(terms(line.text)) - LIGHT_TERMS) >= 2
+    adds_something = not proposal.needs_edit and len(set(terms(rule)) - set(terms(line.text)) - light_terms()) >= 2
     return replace(
         placed,
         relation="ignored",

@@ -11,7 +11,8 @@ from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
-from ...ids import count, digest, slugify
+from ...ids import digest, slugify
+from ...labels import count
 from ...model import Critique, MemoryLine, Proposal, Turn, Wordings
 from ...text.polarity import has_negation, opposed
 from ...text.words import content_words, stem, terms

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ...model import Choice, Wordings
 from ...text.polarity import opens_with_ban
-from ...text.words import LIGHT_TERMS, terms
+from ...text.words import light_terms, terms
 from .features import ClauseFeatures, nearness
 from .grammar import COMPLAINTS, as_sentence, stands_alone
 from .tone import Tone, recalls_an_earlier_order
@@ -37,7 +37,7 @@ def is_usable(tone: Tone) -> bool:
         return is_order and not recalls_an_earlier_order(tone.statement)
     if "passing" in tone.cues and not tone.is_announced:
         return False
-    return not tone.is_task and not LIGHT_TERMS.issuperset(terms(tone.statement))
+    return not tone.is_task and not light_terms().issuperset(terms(tone.statement))
 
 
 def word(clauses: Sequence[ClauseFeatures], *, tasks_are_rules: bool = False) -> Worded:
@@ -71,12 +71,12 @@ def _merit(clause: ClauseFeatures, shared: set[str]) -> float:
     own, tone = clause.terms, clause.tone
     gains = 0.3 * len(own & shared) / max(len(shared), 1) + _FORM_MERIT.get(tone.form, 0) + 0.25 * _is_general(clause)
     gains += 0.15 * bool(clause.stance.wanted and clause.stance.unwanted)
-    return gains - 0.03 * len(own - shared - LIGHT_TERMS) - 0.1 * (len(own) < 2) - 0.15 * tone.is_task
+    return gains - 0.03 * len(own - shared - light_terms()) - 0.1 * (len(own) < 2) - 0.15 * tone.is_task
 
 
 def _speaks_for_all(clause: ClauseFeatures, shared: set[str], among: int) -> bool:
     """A clause that is mostly about something which the others never mention would misstate the lesson."""
-    own = clause.terms - LIGHT_TERMS
+    own = clause.terms - light_terms()
     return among == 1 or _is_general(clause) or 3 * len(own & shared) >= len(own)
 
 
@@ -87,5 +87,5 @@ def _is_general(clause: ClauseFeatures) -> bool:
 
 def _is_a_case_of(narrow: ClauseFeatures, broad: ClauseFeatures) -> bool:
     """Whether one is said of every case, and the other names all the same things and something more."""
-    case, norm = narrow.terms - LIGHT_TERMS, broad.terms - LIGHT_TERMS
+    case, norm = narrow.terms - light_terms(), broad.terms - light_terms()
     return _is_general(broad) and not _is_general(narrow) and norm < case and not narrow.opposes(broad)

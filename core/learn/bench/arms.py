@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from ...llm import Client, RequestError
 from ...recall.virtual_files import Notebook
 from ..agent import Agent
-from ..costs import JUDGING, SCORING, Cost, CostTracker
 from ..judge import Judgement, Scale, judge
+from ..requests import JUDGING, SCORING, Cost, CostTracker
 from .design import Arm, Chain, Phase, Protocol
 from .tasks import Task
 

@@ -7,7 +7,8 @@ from itertools import zip_longest
 from typing import Literal
 
 from ...errors import InputError
-from ...ids import count, digest, slugify
+from ...ids import digest, slugify
+from ...labels import count
 from .tasks import Task, category_key
 
 Arm = Literal["none", "rewrite", "memory"]

@@ -19,8 +19,8 @@ from ...recall.served_rules import rules_in_scope, served_rules
 from ...recall.virtual_files import build_tree
 from ...review import Review
 from ...text.redact import redact
-from ..costs import Cost, total
 from ..notes import FolderNotebook
+from ..requests import Cost, total
 from .arms import Attempt, attempt, rescored
 from .design import ARMS, Arm, Chain, Design
 from .summary import Report, summarise

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import Literal, TypeVar
 
-from ..costs import PURPOSES, SCORING, Cost, total
+from ..requests import PURPOSES, SCORING, Cost, total
 from .arms import Attempt
 from .design import Arm, Design, Phase, Protocol
 

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from tinydb import Query, TinyDB
 from tinydb.table import Document, Table
 
-from saidonce.core.store.journal import Journal
-from saidonce.core.store.lock import StoreLock
+from saidonce.core.store.journal import Journal, StoreLock
 from saidonce.core.store.table import Database
 
 

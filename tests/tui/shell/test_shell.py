@@ -80,7 +80,7 @@ async def test_the_watchers_state_progress_and_failures_are_shown(world):
         for event, words in (
             (WatchState("scanning"), "◐ scanning"),
             (Progress("reading", 1, 4), "25% reading"),
-            (WatchState("polling", 3), "○ polling 3"),
+            (WatchState("polling", 3), "○ polling"),
             (ScanReport(problems=("Line 3 is damaged.",)), "1 problem"),
             (Notice("The watcher ended.", error=True), "✗ The watcher ended."),
         ):

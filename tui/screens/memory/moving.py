@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from saidonce.core.ids import count
+from saidonce.core.labels import count
 from saidonce.core.memory.targets import candidate_files
 from saidonce.core.provenance.tree import Node
 from saidonce.core.review.moves import Destination, Mover, describe_saving

@@ -19,7 +19,7 @@ from ...dialogs.base import Reader
 from ...flows import curation
 from ...flows.doubts import locate
 from ...shell.screen import Hint, MainScreen
-from ...widgets.filter import FilterBar
+from ...widgets.field import FilterBar
 from ...widgets.pane import ListPane, Pane
 from ...widgets.rows import Row
 from . import moving, upkeep

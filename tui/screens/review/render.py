@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 
 from saidonce.core.config import Places
-from saidonce.core.ids import count
-from saidonce.core.labels import MAKERS, SIGNALS, reach, said_often
+from saidonce.core.labels import MAKERS, SIGNALS, count, reach, said_often
 from saidonce.core.model import Choice, Proposal
 from saidonce.core.proposals.actions import ACTIONS
 from saidonce.core.proposals.previews import is_preview

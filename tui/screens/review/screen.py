@@ -23,7 +23,7 @@ from ...flows.ready import accept_ready
 from ...shell import keys
 from ...shell.app import Shell
 from ...shell.screen import NARROW, Hint, MainScreen
-from ...widgets.filter import FilterBar
+from ...widgets.field import FilterBar
 from ...widgets.gate import Gate
 from ...widgets.pane import ListPane, Pane, entitle
 from ...widgets.rows import Row, note

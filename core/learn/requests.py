@@ -1,7 +1,10 @@
-"""What one piece of work cost, by what each request was for."""
+"""The requests of the learning loop: their prompts, which are text files, and their cost by purpose."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+from string import Template
 
 from ..llm import Client, Reply, Request, RequestError, Usage
 
@@ -47,3 +50,13 @@ class CostTracker(Client):
         price = self.route.price(request.role)
         cost = Cost(1, usage.total, price.cost(usage) if price else None)
         self.costs[request.purpose] = total([self.costs.get(request.purpose, Cost()), cost])
+
+
+def prompt(name: str, **values: str) -> str:
+    """The text of `prompts/NAME.txt`, with each `$name` filled in once."""
+    return _template(name).substitute(values)
+
+
+@cache
+def _template(name: str) -> Template:
+    return Template((files(__package__) / "prompts" / f"{name}.txt").read_text(encoding="utf-8").strip())
