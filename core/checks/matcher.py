@@ -12,7 +12,7 @@ from fnmatch import fnmatchcase
 
 from ..calls import ToolCall, patch_edits
 from .paths import Place, branch_of, glob_matches, locate, resolve
-from .programs import Arguments
+from .programs import INSTALLERS, Arguments
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,7 +71,8 @@ class Pattern:
 
     def is_triggered_by(self, command: Command) -> bool:
         """A ban on a bare program, such as `python`, leaves `uv run python` alone: that is what such rules ask for."""
-        return self.fits(command.arguments) and not (command.in_runner and len(self.words) == 1)
+        excused = command.in_runner and len(self.words) == 1 and self.wanted.program not in INSTALLERS
+        return not excused and self.fits(command.arguments)
 
     def covers(self, command: Command) -> bool:
         """Whether it fits the command, or one of those that run it."""

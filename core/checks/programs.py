@@ -10,18 +10,37 @@ WRAPPERS = {
     "sudo": 0, "doas": 0, "env": 0, "time": 0, "nohup": 0, "nice": 0, "ionice": 0, "stdbuf": 0, "setsid": 0, "exec": 0,
     "command": 0, "builtin": 0, "noglob": 0, "xargs": 0, "watch": 0, "caffeinate": 0, "unbuffer": 0, "xvfb-run": 0,
     "cross-env": 0, "dotenv": 0, "corepack": 0, "rtk": 0, "rtk proxy": 0, "timeout": 1, "gtimeout": 1, "flock": 1,
-    "taskset": 1, "direnv exec": 1,
+    "taskset": 1, "direnv exec": 1, "nvm exec": 1, "fnm exec": 0, "asdf exec": 0, "volta run": 0, "strace": 0,
+    "parallel": 0,
 }  # fmt: skip
 """Programs that run the rest of their arguments, each with the number of words of its own that come first."""
 
 RUNNERS = frozenset({
     "uv run", "uvx", "poetry run", "pipenv run", "pdm run", "hatch run", "rye run", "pipx run", "conda run", "npx",
-    "bunx", "pnpx", "bun x", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bundle exec",
+    "bunx", "pnpx", "bun x", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bundle exec", "pixi run",
+    "devbox run", "mamba run", "micromamba run",
 })  # fmt: skip
 """Commands that run a program inside a project's environment. Rules often ask for one in place of the bare program."""
 
+INSTALLERS = frozenset({"npm", "pnpm", "yarn", "pip", "pip3"})
+"""A ban on one of these is about the tool and not about its environment, so it holds inside a runner too."""
+
+_COMMAND_AFTER = {
+    "su": "-c --command", "script": "-c --command", "nix": "-c --command", "nix-shell": "--run --command",
+    "fd": "-x -X --exec --exec-batch", "git submodule": "foreach", "coverage run": "-m", "uv tool": "run",
+    "cmd": "/c /C", "powershell": "-c -Command", "pwsh": "-c -Command",
+}  # fmt: skip
+"""Programs that run what follows one of these words."""
+
+_OWN_SUBCOMMANDS = frozenset({
+    "add", "audit", "cache", "config", "create", "deploy", "dlx", "env", "exec", "info", "init", "install", "link",
+    "list", "ls", "npm", "outdated", "pack", "patch", "prune", "publish", "remove", "rm", "run", "up", "update",
+    "upgrade", "version", "why", "workspace", "workspaces",
+})  # fmt: skip
+"""Of pnpm and yarn, which take any other word for a script or an installed program."""
+
 SCRIPT_RUNNERS = frozenset(
-    {"npm", "pnpm", "yarn", "bun", "deno", "cargo", "go", "dotnet", "turbo", "nx", "mise", "git"}
+    {"npm", "pnpm", "yarn", "bun", "deno", "cargo", "go", "dotnet", "turbo", "nx", "mise", "git", "make"}
 )
 """After `run --`, these take arguments for a script. Other programs take a command there."""
 
@@ -47,7 +66,15 @@ _VALUE_FLAGS = {
     "pnpm": "-C -F --dir --filter --reporter",
     "yarn": "--cwd",
     "bun": "--cwd --filter --env-file",
-    "uv": "-p --python --with --project --directory --group --extra --package --env-file",
+    "uv": "-p --python --with --project --directory --group --extra --package --env-file --with-requirements",
+    "poetry": "-C -P --directory --project",
+    "pixi": "-e --environment",
+    "mamba": "-n -p --name --prefix",
+    "micromamba": "-n -p --name --prefix",
+    "volta": "--node --npm --yarn",
+    "fnm": "--using",
+    "strace": "-o -e -p -s",
+    "parallel": "-j",
     "uvx": "-p --python --with --from",
     "conda": "-n -p --name --prefix",
     "python": "-m -c -W -X",
@@ -191,12 +218,22 @@ def wrapped(words: list[str], arguments: Arguments) -> tuple[list[list[str]], bo
     program = arguments.program
     if program == "find":
         return _find_actions(words), False
+    if program in ("trap", "concurrently"):
+        return [[word] for word in arguments.positional], False
+    if program == "docker-compose":
+        return [["docker", "compose", *words[1:]]], True
     if program.startswith("python") and "-m" in words[: arguments.first]:
         return [words[words.index("-m") + 1 :]], True
+    markers = (_COMMAND_AFTER.get(arguments.name) or _COMMAND_AFTER.get(program, "")).split()
+    if at := next((place for place, word in enumerate(words) if word in markers), 0):
+        rest = words[at + Arguments([program, *words[at + 1 :]]).first :]
+        return [rest[:1] if rest and " " in rest[0] else rest], program in ("coverage", "uv")
     for name in (arguments.name, program):
         if name in WRAPPERS or name in RUNNERS:
             return [_rest(words, arguments, name)], name in RUNNERS
-    if "--" in words:
+    if program in ("pnpm", "yarn") and arguments.positional and arguments.positional[0] not in _OWN_SUBCOMMANDS:
+        return [words[arguments.first :]], True
+    if "--" in words and program not in ("grep", "rg"):
         before = words[1 : words.index("--")]
         if {"exec", "x"}.intersection(before[:2]) or ("run" in before[:2] and program not in SCRIPT_RUNNERS):
             return [words[words.index("--") + 1 :]] if program != "git" else [], False

@@ -71,6 +71,12 @@ RUNS = {
     "git push * main": ["git push up main"],
     "kubectl delete --namespace prod*": ["kubectl -n production delete pod a", "kubectl delete --namespace=prod a"],
     "sudo": ["sudo ls"],
+    "pnpm": ["nvm exec 22 pnpm i", "su web -c 'pnpm i'", "nix develop -c pnpm i", "npx concurrently 'tsc -w' 'pnpm i'"],
+    "rm -r": ["trap 'rm -r $d' EXIT", "fd -t d out -x rm -r", "git submodule foreach --recursive 'rm -r out'"],
+    "pip": ["python3 -m pip list"],
+    "vite build": ["pnpm -F site vite build", "yarn vite build"],
+    "pytest -x": ["coverage run -m pytest -x", "poetry -C api run pytest -x", "uv tool run pytest -x"],
+    "docker compose down -v": ["docker-compose -f a.yml down --volumes"],
 }
 MENTIONS = {
     "yarn": [
@@ -88,6 +94,9 @@ MENTIONS = {
     ],
     "git push --force": ["git push --force-with-lease", "git push -o -f", "git stash push -f", "git push -- -f"],
     "git commit --no-verify": ["git commit -m -n", "git commit -mnew", "git log -n 1 commit"],
+    "npm": ["yarn npm audit", "rg exec -- npm", "fd npm -x ls", "pnpm add npm"],
+    "pip": ["uv pip list"],
+    "docker-compose": ["docker compose up"],
     "find -delete": ["find . -depth -size 1 -print -ls"],
     "python": ["uv run python a.py", "uv run -- python a.py", "python3.12 a.py"],
     "git push * main": ["git push up maintenance", "git push main"],
