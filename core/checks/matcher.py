@@ -12,7 +12,7 @@ from fnmatch import fnmatchcase
 
 from ..calls import ToolCall, patch_edits
 from .paths import Place, branch_of, glob_matches, locate, resolve
-from .programs import INSTALLERS, Arguments
+from .programs import INSTALLERS, Arguments, spellings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,25 +49,21 @@ class Pattern:
             self.words = shlex.split(text)
         else:
             self.words = text.split()
-        self.wanted = Arguments(self.words)
+        self._spellings = spellings(self.words)
+        self.wanted = self._spellings[0]
 
     def fits(self, given: Arguments) -> bool:
         wanted = self.wanted
-        if not _same(given.program, wanted.program):
+        if not _same(given.program, wanted.program) or (self.words[-1] == "--" and not given.has_separator):
+            return False
+        if "--help" in given.flags and "--help" not in wanted.flags and len(self.words) > 1:  # it does nothing
             return False
         for name, values in wanted.flags.items():
             if name not in given.flags:
                 return False
             if not all(any(_same(each, value) for each in given.flags[name]) for value in values if value):
                 return False
-        at = 0
-        for word in wanted.positional:
-            while at in given.maybe_values and not _same(given.positional[at], word):
-                at += 1
-            if at == len(given.positional) or not _same(given.positional[at], word):
-                return False
-            at += 1
-        return True
+        return any(_starts_with(given, each.positional) for each in self._spellings)
 
     def is_triggered_by(self, command: Command) -> bool:
         """A ban on a bare program, such as `python`, leaves `uv run python` alone: that is what such rules ask for."""
@@ -235,6 +231,20 @@ class Matcher:
         if doubts := [reason for answer, reason in answers if answer is None]:
             return Finding(data, "unknown", call, doubts[0])
         return Finding(data, "broken", call, "; ".join(reason for _, reason in answers if reason))
+
+
+def _starts_with(given: Arguments, words: list[str]) -> bool:
+    """Whether these are the first positional words, apart from any that may be a flag's value."""
+    places = iter(range(len(given.positional)))
+    for word in words:
+        for at in places:
+            if any(_same(each, word) for each in given.meanings(at)):
+                break
+            if at not in given.maybe_values:
+                return False
+        else:
+            return False
+    return True
 
 
 def _text_answers(check: _Check, text: str) -> list[tuple[bool | None, str]]:

@@ -46,7 +46,7 @@ SCRIPT_RUNNERS = frozenset(
 
 LONG_FLAGS_WITH_ONE_DASH = frozenset({
     "find", "go", "gofmt", "java", "javac", "terraform", "tofu", "xcodebuild", "ffmpeg", "openssl", "gcc", "clang",
-    "mvn", "gradle", "pwsh", "powershell",
+    "mvn", "gradle", "pwsh", "powershell", "kill",
 })  # fmt: skip
 
 _VALUE_FLAGS = {
@@ -78,11 +78,11 @@ _VALUE_FLAGS = {
     "uvx": "-p --python --with --from",
     "conda": "-n -p --name --prefix",
     "python": "-m -c -W -X",
-    "pytest": "-k -m -n -p -c -o",
-    "cargo": "-p -Z --package --manifest-path --features",
+    "pytest": "-k -m -n -p -c -o -r",
+    "cargo": "-p -Z --package --manifest-path --features --color",
     "make": "-C -f",
     "docker": "-H -c --host --context --config",
-    "docker compose": "-f -p --file --project-name --profile --env-file",
+    "docker compose": "-f -p --file --project-name --project-directory --profile --env-file",
     "kubectl": "-n -f -l -o -c --namespace --context --kubeconfig",
     "curl": "-X -H -d -o -u",
     "grep": "-e -f -A -B -C -m",
@@ -106,6 +106,9 @@ _VALUE_FLAGS = {
     "bash": "-o -O",
 }
 
+_JOINED_VALUE_FLAGS = {"git commit": "-u -S", "sed": "-i"}
+"""These take a value only in the same word, as in `-uno` and `-i.bak`."""
+
 _SAME_FLAGS = {
     "git commit": "-n=--no-verify -a=--all -s=--signoff -S=--gpg-sign -m=--message -F=--file",
     "git push": "-f=--force -d=--delete -u=--set-upstream -n=--dry-run",
@@ -126,6 +129,8 @@ _SAME_FLAGS = {
     "rm": "-r=-R -r=--recursive -f=--force",
     "cp": "-r=-R -r=--recursive -f=--force",
     "chmod": "-R=--recursive",
+    "kill": "-9=-KILL -9=-SIGKILL",
+    "pytest": "-x=--exitfirst",
     "sed": "-i=--in-place -e=--expression",
     "npm": "-g=--global -f=--force -D=--save-dev",
     "pnpm": "-g=--global -r=--recursive -D=--save-dev",
@@ -137,7 +142,7 @@ _SAME_FLAGS = {
 
 _SAME_SUBCOMMANDS = {
     "npm i": "install", "npm add": "install", "npm t": "test", "npm run-script": "run", "pnpm i": "install",
-    "pnpm t": "test", "bun i": "install",
+    "pnpm t": "test", "bun i": "install", "cargo t": "test", "cargo b": "build", "cargo r": "run",
 }  # fmt: skip
 
 
@@ -153,8 +158,11 @@ class Arguments:
         """The values of each flag, under one name for all its spellings. `-rf` is `-r` and `-f`."""
         self.first = len(words)
         """Where among the words the first positional one is."""
+        self.has_separator = False
+        """Whether a `--` ends its flags."""
         family = "python" if self.program.startswith("python") else "bash" if self.program in SHELLS else self.program
         self._value_flags: set[str] = set()
+        self._joined: list[str] = []
         self._same: dict[str, str] = {}
         self._learn(family)
         at, flags_ended, open_flag = 1, False, False
@@ -162,31 +170,43 @@ class Arguments:
             word, at = words[at], at + 1
             if word == "--" and not flags_ended:
                 flags_ended, open_flag = True, False
+                self.has_separator = True
             elif word.startswith("-") and len(word) > 1 and not flags_ended:
                 takes_next = self._flag(word, words[at] if at < len(words) else "")
                 at += takes_next
-                open_flag = not takes_next and "=" not in word and family not in _VALUE_FLAGS
+                open_flag = not takes_next and "=" not in word
             elif not (self.program == "cargo" and word.startswith("+")):  # a toolchain
                 if not self.positional:
                     self.first = at - 1
                     word = _SAME_SUBCOMMANDS.get(f"{family} {word}", word)
                     self._learn(f"{family} {word}")
-                if open_flag:
+                # make takes its targets in any order.
+                if family == "make" or (open_flag and (family not in _VALUE_FLAGS or word[:1].isdigit())):
                     self.maybe_values.add(len(self.positional))
                 self.positional.append(word)
                 open_flag = False
         if self.name == "git push" and any(word.startswith("+") for word in self.positional):
             self.flags["-f"] = []  # `+main` forces that branch
+        if self.name == "git branch" and ("-D" in self.flags or {"-d", "-f"} <= self.flags.keys()):
+            self.flags |= {"-D": [], "-d": [], "-f": []}
 
     @property
     def name(self) -> str:
         """The program with its first positional word, such as `git push`."""
         return " ".join([self.program, *self.positional[:1]])
 
+    def meanings(self, at: int) -> list[str]:
+        """A positional word, and what else it stands for: `src/` is `src`, and a push of `x:main` is one to `main`."""
+        word = self.positional[at]
+        if self.name == "git push" and at > 1:
+            return [word, word.rpartition(":")[2].removeprefix("+").removeprefix("refs/heads/")]
+        return [word, word.rstrip("/") or word]
+
     def _learn(self, name: str) -> None:
         if self.program == "git":  # its own `-c` and `-C` stand before the subcommand only
             self._value_flags.clear()
         self._value_flags.update(_VALUE_FLAGS.get(name, "").split())
+        self._joined += _JOINED_VALUE_FLAGS.get(name, "").split()
         for pair in _SAME_FLAGS.get(name, "").split():
             usual, _, other = pair.partition("=")
             self._same[other] = usual
@@ -195,6 +215,8 @@ class Arguments:
         """Note a flag, or a cluster of them. True if the following word is its value."""
         if word.startswith("--") or self.program in LONG_FLAGS_WITH_ONE_DASH or word[1].isdigit():
             name, equals, value = word.partition("=")
+            if self.program in LONG_FLAGS_WITH_ONE_DASH:
+                name = "-" + name.lstrip("-")
             name = self._same.get(name, name)
             takes_next = not equals and name in self._value_flags
             self.flags.setdefault(name, []).extend([following] if takes_next else [value] if equals else [])
@@ -202,6 +224,9 @@ class Arguments:
         for place, letter in enumerate(word[1:], 2):
             name = self._same.get(f"-{letter}", f"-{letter}")
             values = self.flags.setdefault(name, [])
+            if name in self._joined:
+                values.append(word[place:])
+                return False
             if name in self._value_flags or word[place : place + 1] == "=":
                 values.append(word[place:].removeprefix("=") or following)
                 return not word[place:]
@@ -211,6 +236,22 @@ class Arguments:
 def program_name(word: str) -> str:
     """`npm` for `/usr/local/bin/npm`, `npm.cmd` and `npm@latest`."""
     return word.rpartition("/")[2].partition("@")[0].removesuffix(".exe").removesuffix(".cmd")
+
+
+def spellings(words: list[str]) -> list[Arguments]:
+    """A pattern as it is written, and then with or without the `run` that a package manager lets one leave out."""
+    written = Arguments(words)
+    has_run = written.positional[:1] == ["run"]
+    script = "".join(written.positional[has_run : has_run + 1])
+    if written.program in ("pnpm", "yarn"):
+        is_optional = script[:1].isalpha() and script not in _OWN_SUBCOMMANDS
+    else:
+        is_optional = written.program == "npm" and script in ("test", "start")
+    if not is_optional:
+        return [written]
+    other = Arguments(words)
+    other.positional = written.positional[1:] if has_run else ["run", *written.positional]
+    return [written, other]
 
 
 def wrapped(words: list[str], arguments: Arguments) -> tuple[list[list[str]], bool]:
