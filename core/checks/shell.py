@@ -91,6 +91,8 @@ class Script:
                 last = self._simple(node, redirects.get(node.id, []), folder, last, outer, depth)
                 if last and last.arguments.program in ("cd", "pushd"):
                     folder = _joined(folder, (last.arguments.positional or ["~"])[0])
+            elif node.type == "command_substitution" and (heredoc := _quoted_heredoc(node)):
+                waiting.append(("enter", heredoc, ""))  # its `cat` is only a way of quoting
             else:
                 if node.type == "command":
                     waiting.append(("run", node, ""))
@@ -190,7 +192,7 @@ def _value(node: Node) -> str:
     if kind == "string":
         return _quoted(node)
     if kind == "command_substitution":
-        return _substituted(node)
+        return _heredoc(heredoc).rstrip("\n") if (heredoc := _quoted_heredoc(node)) else UNKNOWN
     return UNKNOWN if kind in _EXPANSIONS else re.sub(r"\\(.)", r"\1", _text(node))
 
 
@@ -210,14 +212,14 @@ def _unescaped(piece: bytes) -> str:
     return re.sub(r'\\(?:\n|(["\\$`]))', r"\1", piece.decode(errors="replace"))
 
 
-def _substituted(node: Node) -> str:
-    """The text of `$(cat <<'EOF' …)`, which is how agents pass nearly every commit message."""
+def _quoted_heredoc(node: Node) -> Node | None:
+    """The heredoc of `$(cat <<'EOF' …)`, which is how agents pass nearly every commit message."""
     statement = node.named_children[0] if node.named_child_count == 1 else node
     body = statement.child_by_field_name("body")
     redirect = statement.child_by_field_name("redirect")
     if body and redirect and _text(body) == "cat" and redirect.type == "heredoc_redirect":
-        return _heredoc(redirect).rstrip("\n")
-    return UNKNOWN
+        return redirect
+    return None
 
 
 def _heredoc(redirect: Node) -> str:
