@@ -26,6 +26,7 @@ _CONTAINERS = {
     b"%PDF-": "is a PDF. Save the rows as CSV, JSON or JSONL.",
 }
 _WIDE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_CONTROL_CODES = b"\0\x1b"  # in pasted terminal output, and no sign of an encoding
 _REMARK = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _FENCED = re.compile(r"\s*```\w* *\n(.*)\n```\s*", re.DOTALL)
 _KEY = re.compile(r'(?<!\\)"([\w -]{1,40})"\s*:')
@@ -114,7 +115,7 @@ def holds_rows(head: bytes, fields: Fields) -> bool:
 def encoding_of(content: bytes) -> str:
     """UTF-8, -16 or -32, however odd the text looks; else Windows-1252, if it looks Western; else ""."""
     unicode = from_bytes(content, cp_isolation=_WIDE if b"\0" in content else ["utf_8", "utf_16"], threshold=math.inf)
-    found = (unicode or from_bytes(content, cp_isolation=["cp1252"])).best()
+    found = (unicode or from_bytes(content.translate(None, _CONTROL_CODES), cp_isolation=["cp1252"])).best()
     return found.encoding if found is not None else ""
 
 

@@ -95,6 +95,11 @@ def test_windows_1252_is_read_and_named():
     assert "Windows-1252" in found.problems[0]
 
 
+@pytest.mark.parametrize("code", ["\x1b[31m", "\0"])
+def test_windows_1252_may_hold_control_codes(code):
+    assert len(texts(f"critique\n{code}Spell café with its accent.{code}\n".encode("cp1252"))) == 1
+
+
 def test_a_critique_counts_once_whatever_its_file_or_place():
     other = read_critiques(lines(ROWS[::-1] + ROWS).encode(), "other.jsonl")
     assert [turn.id for turn in other.turns] == [turn.id for turn in read(table()).turns][::-1]
