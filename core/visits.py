@@ -34,7 +34,7 @@ class News:
     said_again: int
     """Rules and hand-written lines that had to be said again."""
     holding: int
-    """Written rules that have been through a session in their scope, and were not said again."""
+    """Rules that are still in a file, have been through a session in their scope, and were not said again."""
 
     @property
     def summary(self) -> str:
@@ -91,9 +91,10 @@ def news_since(review: Review, since: str, project: str) -> News:
         if last_active.get("" if rule.scope == "user" else repository_of(rule.project), "")
         > max(since, min(place.time for place in rule.placements))
     ]
+    written = {line.rule for line in review.memory() if line.file} if holding else set()
     return News(
         since=since,
         proposals=sum(each.created > since and concerns(each, project) for each in waiting),
         said_again=len(said_again),
-        holding=len(holding),
+        holding=sum(rule.id in written for rule in holding),
     )

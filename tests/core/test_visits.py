@@ -30,3 +30,14 @@ def test_a_rule_holds_once_it_has_been_through_a_session_unsaid(review, project)
     ingest.scan(review)
     assert visits.news_since(review, since, str(project)).summary.endswith("1 rule said again, 1 rule holding")
     assert visits.news_since(review, since, "/elsewhere").summary == "no new proposals"
+
+
+def test_a_rule_that_has_gone_from_its_file_is_not_holding(review, project):
+    review.add(Draft(text=TESTS, project=str(project)))
+    review.apply(review.plan())
+    since = clock.now()
+    tell(review.config, "s1", project, "Add a footer.", days_ago=-0.01)
+    ingest.scan(review)
+    assert visits.news_since(review, since, "").holding == 1
+    (project / "CLAUDE.md").write_text("- Be brief.\n")
+    assert visits.news_since(review, since, "").holding == 0
