@@ -9,6 +9,7 @@ from .. import clock
 from ..check_language import LISTS, describe
 from ..ids import digest
 from ..model import Check, Proposal, Rule
+from ..proposals.actions import ACTIONS
 from ..proposals.history import history_of
 from ..proposals.queue import state_of
 from ..store import Store
@@ -52,9 +53,21 @@ def of_rules(store: Store) -> list[ScopedCheck]:
     return [ScopedCheck.of(rule, rule.check) for rule in store.rules.all() if rule.check and rule.status != "retired"]
 
 
+def is_outdated(store: Store, proposal: Proposal) -> bool:
+    """Whether a proposal about a rule's check has nothing left to change. An undo may make it current again."""
+    action = ACTIONS[proposal.action]
+    if not (action.only_checks and proposal.subjects):
+        return False
+    rule = store.rules.get(proposal.subjects[0].rule or proposal.subjects[0].id)
+    if rule and rule.status == "retired":
+        return True
+    has_check = bool(rule and rule.check)
+    return (has_check or proposal.check is None) if action.takes_check else not has_check
+
+
 def suggested(store: Store) -> list[ScopedCheck]:
     """The checks that come with pending proposals."""
-    offers = [(proposal, proposal.check) for proposal in store.proposals.all() if proposal.check]
+    offers = [(each, each.check) for each in store.proposals.all() if each.check and not is_outdated(store, each)]
     latest = history_of(store).latest() if offers else {}
     return [ScopedCheck.of(each, check) for each, check in offers if state_of(each, latest.get(each.id)) == "pending"]
 

@@ -6,6 +6,7 @@ from functools import cache, partial
 from operator import itemgetter
 from pathlib import PurePath
 
+from ..checks.definition import is_outdated
 from ..distill.protocol import STANDING_ORDER
 from ..labels import SIGNALS, count
 from ..model import READY_CONFIDENCE, READY_OCCURRENCES, Decision, Proposal, Verdict
@@ -104,7 +105,8 @@ class Ranker:
 
 def pending_entries(store: Store) -> list[Entry]:
     """The proposals that wait for a verdict, best first."""
-    return [entry for entry in Ranker().entries(store.proposals.all(), history_of(store)) if entry.state == "pending"]
+    current = (each for each in store.proposals.all() if not is_outdated(store, each))
+    return [entry for entry in Ranker().entries(current, history_of(store)) if entry.state == "pending"]
 
 
 def _rates(verdicts: list[tuple[Decision, Verdict]], facet: str) -> dict[str, Rate]:

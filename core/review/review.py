@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..checks.definition import waits
+from ..checks.definition import is_outdated, waits
 from ..checks.results import RESULTS
 from ..config import Config, load_config
 from ..errors import InputError, ModelError, NotFoundError, StaleError
@@ -96,8 +96,9 @@ class Review:
         return overall(self.history().verdicts())
 
     def entries(self) -> list[Entry]:
-        """Every proposal, judged or not, best first."""
-        return self._ranker.entries(self.store.proposals.all(), self.history())
+        """Every proposal, judged or not, best first, but for those that wait and are outdated."""
+        entries = self._ranker.entries(self.store.proposals.all(), self.history())
+        return [each for each in entries if not (each.state == "pending" and is_outdated(self.store, each.proposal))]
 
     def queue(self) -> list[Entry]:
         """The pending proposals, best first."""
@@ -159,6 +160,8 @@ class Review:
         """What accepting this draft, or adding it, would do to the real files."""
         if proposal is None:
             return self.preview_amendment(self.adding(draft))
+        if is_outdated(self.store, proposal):
+            return Plan(notes=("Its rule is retired, or has had its check changed, so there is nothing to accept.",))
         change = wanted_change(proposal, draft.choice, draft.text)
         rules = amendments.accepted(self.config, self.store, proposal, draft)
         return plan_rules(self.config, rules, [change] if change else [], known=self.rules())
