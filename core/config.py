@@ -1,6 +1,7 @@
 """Settings, and where things are on this machine. Flags beat the environment, which beats `config.toml`."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
@@ -185,7 +186,7 @@ def _is_part_of(project: str, pattern: str) -> bool:
 @lru_cache(maxsize=8)
 def _patterns(places: Places, exclude: tuple[str, ...]) -> set[str]:
     """Each as it was written, and behind its symlinks: a project goes by its real path."""
-    written = {str(places.expand(pattern)) for pattern in exclude}
+    written = {str(places.expand(re.sub(r"^\$(?:HOME\b|\{HOME\})", "~", pattern))) for pattern in exclude}
     return written | {os.path.realpath(each) for each in written if Path(each).is_absolute() and "\0" not in each}
 
 

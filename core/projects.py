@@ -117,7 +117,10 @@ def may_be_worktree_of(folder: str, project: str) -> bool:
     if not (name := PurePath(project).name) or os.path.lexists(folder.replace("\0", "")):
         return False
     apart = _WORKTREES_APART.match(folder)
-    return bool(apart and apart[2] == name) or re.match(rf"{re.escape(project)}[._@+-]", folder) is not None
+    below = PurePath(folder[apart.start(2) :]).parts[:2] if apart else ()  # `shop/fix`, `fix/shop` or `shop-fix`
+    if name in below or (below and re.match(rf"{re.escape(name)}[._@+-]", below[0])):
+        return True
+    return re.match(rf"{re.escape(project)}[._@+-]", folder) is not None
 
 
 def says_only_here(text: str) -> bool:

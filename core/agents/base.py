@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..config import Places
+from ..config import Config, Places
 from ..logs.database import Database
 from ..logs.reader import Reader
 from .connection import Connection
@@ -29,6 +29,8 @@ class Agent:
     """Whether a path, written with `/`, is something that it keeps beside its logs. A folder's path ends with `/`."""
     is_text_log: Callable[[str], bool] = lambda path: False
     """Whether such a path is a log although it has no suffix of JSON."""
+    is_excluded: Callable[[Config, Path], bool] = lambda config, log: False
+    """Whether a log that names no project may, by its path, be that of an excluded one."""
     readers: tuple[type[Reader], ...] = ()
     """One for each format of its logs."""
     databases: tuple[type[Database], ...] = ()

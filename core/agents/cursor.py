@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from fnmatch import fnmatch
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -90,10 +91,27 @@ def _time_of(transcript: Path) -> str:
 
 def _folder_of(transcript: Path) -> str:
     """The folder that `projects/SLUG/agent-transcripts` stands for: the only real one whose path gives that slug."""
-    slug = next((folder.parent.name for folder in transcript.absolute().parents if folder.name == _TRANSCRIPTS), "")
+    matches = _folders_for(slug) if (slug := _slug_of(transcript)) else []
+    return matches[0] if len(matches) == 1 else ""
+
+
+def _slug_of(transcript: Path) -> str:
+    return next((folder.parent.name for folder in transcript.absolute().parents if folder.name == _TRANSCRIPTS), "")
+
+
+def _folders_for(slug: str) -> list[str]:
     drive, _, rest = slug.partition("-")
-    matches = _folders_named(f"{drive}:\\", _letters(rest)) if os.name == "nt" else _folders_named("/", _letters(slug))
-    return matches[0] if slug and len(matches) == 1 else ""
+    return _folders_named(f"{drive}:\\", _letters(rest)) if os.name == "nt" else _folders_named("/", _letters(slug))
+
+
+def _is_excluded(config: Config, log: Path) -> bool:
+    """For a slug that fits several folders or none: whether it fits an excluded one, or a worktree of that."""
+    if not (slug := _slug_of(log)) or len(folders := _folders_for(slug)) == 1:
+        return False
+    paths = [config.places.expand(each) for each in config.exclude]
+    shapes = [*map(str, paths), *(f"worktrees*{each.name}" for each in paths if each.name.strip("*"))]
+    globs = ("-".join(re.findall(r"[a-z0-9*?]+", each.lower())) for each in shapes)
+    return any(map(config.excludes, folders)) or any(fnmatch(f"-{_letters(slug)}", f"*-{each}-*") for each in globs)
 
 
 def _letters(name: str) -> str:
@@ -328,6 +346,7 @@ AGENT = Agent(
     log_patterns=tuple(f"*/{_TRANSCRIPTS}/{name}" for name in ("*/*.jsonl", "*.jsonl", "*.txt")),
     is_side_file=lambda path: "/.cursor/" in path and bool(_SIDE_FILES.search(path)),
     is_text_log=lambda path: path.endswith(".txt") and f"/{_TRANSCRIPTS}/" in path,
+    is_excluded=_is_excluded,
     readers=(TranscriptReader, EditorReader),
     databases=(EditorDatabase,),
     instructions=CursorInstructions(),

@@ -18,7 +18,7 @@ from ..model import Critique, Curation, Proposal, ProposalChange, RuleChange, Tu
 from ..projects import project_of, same_project
 from ..proposals.queue import MODEL, OFFLINE, delete, save
 from ..review import Review
-from ..sources import log_of
+from ..sources import is_excluded, log_of
 from ..sources.learn_runs import RunReader, run_log
 from ..store import FORGETTING, Store
 from ..store.sessions import SESSIONS, sessions
@@ -297,17 +297,24 @@ def honour_exclusions(config: Config, store: Store) -> None:
         logs = {log_of(turn.file, turn.session) for turn in store.turns.all() if turn.project in excluded}
         if excluded:
             erase(store, excluded)
+        unplaced = [turn for turn in store.turns.all() if turn.file and not turn.project]
+        hidden = {file for file in {turn.file for turn in unplaced} if is_excluded(config, Path(file))}
+        unplaced = [turn for turn in unplaced if turn.file in hidden]
+        for session in {turn.session for turn in unplaced}:
+            erase(store, session=session)
         with store.transaction():
-            _mark_unread(store, excluded, logs)
+            _mark_unread(store, excluded, logs | hidden, {turn.id for turn in unplaced})
             set_flag(store, EXCLUDED, state)
 
 
-def _mark_unread(store: Store, projects: set[str], logs: set[str]) -> None:
-    """Drop the record of having read these projects. Logs of no one session, such as critique files, are read again."""
+def _mark_unread(store: Store, projects: set[str], logs: set[str], also: set[str]) -> None:
+    """Drop the record of having read these projects, and `also` these turns. Logs of no one session are read again."""
     intakes, receipts, marks = store.table(INTAKES), store.table(RECEIPTS), store.table(BOOKMARKS)
     undone = [intake for intake in intakes.all() if intake.project in projects]
-    turns = {turn for intake in undone for turn in intake.turns}
+    turns = also.union(turn for intake in undone for turn in intake.turns)
     intakes.remove(*(intake.id for intake in undone))
+    for intake in (each for each in intakes.all() if not also.isdisjoint(each.turns)):
+        intakes.put(replace(intake, turns=tuple(turn for turn in intake.turns if turn not in also)))
     for receipt in receipts.all() if turns else ():
         receipts.put(replace(receipt, turns=tuple(turn for turn in receipt.turns if turn not in turns)))
     marks.remove(*(mark.id for mark in marks.all() if mark.id in logs or not mark.session))

@@ -9,7 +9,7 @@ from pathlib import Path
 from .. import clock
 from ..config import Config
 from ..model import Turn
-from ..sources import STDIN, Cursor, ReadResult, Root, default_roots, is_database, read_logs, split_log
+from ..sources import STDIN, Cursor, ReadResult, Root, default_roots, is_database, is_excluded, read_logs, split_log
 from ..sources.formats import REVISION
 from ..store import Store
 from ..store.sessions import sessions
@@ -67,6 +67,7 @@ def read_new(
 ) -> NewTurns:
     """Store the turns that the files have gained, and those that an earlier, narrower filter passed over."""
     found = NewTurns()
+    files = [file for file in files if not is_excluded(config, file)]
     table, names = store.table(BOOKMARKS), list(map(str, files))
     if databases := {name for name in names if is_database(name)}:
         names += [name for name in table.ids() if split_log(name)[0] in databases]

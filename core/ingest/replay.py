@@ -18,6 +18,7 @@ from ..checks.retries import find_retries
 from ..config import Config
 from ..ids import digest
 from ..review import Review
+from ..sources import is_excluded
 from ..sources.calls import CallLog
 from ..sources.databases import is_database, sessions_in
 from ..store import Store, TableSpec
@@ -76,7 +77,8 @@ def replay(
     files = [file for file in files if is_database(file) or _changed_since(file, since)]
     scanned = () if request.paths else (Path(mark.id) for mark in store.table(BOOKMARKS).all() if mark.session)
     run = _Run(config, store, request, trial)
-    run.read_sessions(list(dict.fromkeys([*_logs_in(files), *scanned])), progress)
+    logs = dict.fromkeys([*_logs_in(files), *scanned])
+    run.read_sessions([log for log in logs if not is_excluded(config, log)], progress)
     proposals = run.store({})
     if any(each.check for each in store.proposals.many(proposals)):  # a new lesson's check has no hits yet
         again = replay(review, request, progress, trial)

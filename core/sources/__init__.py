@@ -3,7 +3,7 @@
 from ..logs.reader import Cursor, Event, Problem, ReadResult
 from .databases import is_database, log_of, split_log
 from .duplicates import Seen, distinct, layer_of
-from .find import Root, default_roots, find_logs, is_log
+from .find import Root, default_roots, find_logs, is_excluded, is_log
 from .parallel import read_logs
 from .read import STDIN, conversation, follow, read_content, read_log
 from .selection import SOURCES, Selection
@@ -24,6 +24,7 @@ __all__ = [
     "find_logs",
     "follow",
     "is_database",
+    "is_excluded",
     "is_log",
     "layer_of",
     "log_of",

@@ -71,6 +71,11 @@ def is_log(path: Path | str) -> bool:
     return _is_log_name(str(path)) and not any(_is_side_file(f"{folder}/") for folder in Path(path).parents[:3])
 
 
+def is_excluded(config: Config, log: Path) -> bool:
+    """Whether a log whose turns will name no project is to be left unread, as it may be an excluded project's."""
+    return bool(config.exclude) and any(agent.is_excluded(config, log) for agent in AGENTS.values())
+
+
 def _is_log_name(path: str) -> bool:
     name = path.rpartition(os.sep)[2]
     fits = name.lower().endswith(_SUFFIXES) or any(

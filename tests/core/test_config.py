@@ -88,3 +88,10 @@ def test_a_project_is_excluded_through_a_symlink(config, home, project, pattern)
 def test_excluding_a_subfolder_excludes_its_repository_alone(config, project):
     excluding = Config(places=config.places, exclude=(str(project / "private"),))
     assert [excluding.excludes(str(each)) for each in (project, project.with_name("blog"))] == [True, False]
+
+
+@pytest.mark.parametrize("entry", ["~/client", "$HOME/client"])
+def test_exclude_covers_deleted_worktrees_that_lay_in_a_common_folder(config, home, entry):
+    config = replace(config, exclude=(entry,))
+    names = ("client-fix", "fix/client/src", "clients/fix", "blog/src/client")
+    assert [config.excludes(str(home / "worktrees" / name)) for name in names] == [True, True, False, False]

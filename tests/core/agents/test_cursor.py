@@ -1,11 +1,14 @@
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
+from saidonce.core.ingest import scan
 from saidonce.core.sources import read_logs
 from support.logs import append, call, jsonl, texts, turns_in
 from support.more_logs import START, calls_in, cursor, cursor_database, put_chat, turns_under, write_json
+from support.scanning import stored_texts
 
 
 def query(text, before=""):
@@ -90,3 +93,15 @@ def test_a_broken_row_is_reported_and_the_rest_is_read(state):
     database.execute("UPDATE cursorDiskKV SET value = '{\"type' WHERE key LIKE '%b99'")
     (result,) = read_logs([state])
     assert (texts(result.turns), [problem.kind for problem in result.problems]) == (["kept"], ["damaged"])
+
+
+@pytest.mark.parametrize(("entry", "suffix"), [("~/code/shop", ""), ("shop", "-worktrees-fix"), ("~/code/*", "-gone")])
+def test_a_slug_that_fits_no_single_folder_is_still_excluded(review, transcripts, project, entry, suffix):
+    (project.parent.parent / "code-shop").mkdir()
+    append(
+        transcripts.parents[1] / (transcripts.parent.name + suffix) / "agent-transcripts/t1.jsonl", jsonl(query("no"))
+    )
+    for exclude, stored in ((entry, []), ("blog", ["no"]), (entry, []), ("blog", ["no"])):
+        review.config = replace(review.config, exclude=(exclude,))
+        scan(review)
+        assert stored_texts(review.store) == stored
