@@ -74,7 +74,13 @@ def _move_out(workspace: Workspace, source: FileDraft, outline: Outline, moves: 
     placed = list(_placed_in(workspace, source.path, outline, moved.rules))
     taken: set[int] = set()
     pointers: list[str] = []
-    for move in moves:
+    stuck: list[Part] = []
+
+    def depth(move: Move) -> int:
+        part = parts.get(move.id)
+        return sum(other != part and other.holds(part) for other in parts.values()) if part else 0
+
+    for move in sorted(moves, key=depth, reverse=True):  # an item goes its own way before its section leaves
         file = move.file
         try:
             part = parts.get(move.id)
@@ -82,6 +88,8 @@ def _move_out(workspace: Workspace, source: FileDraft, outline: Outline, moves: 
                 raise ChangedError(
                     f"has changed at “{move.title}” since that was approved, so it stays. Move it again."
                 )
+            if any(map(part.holds, stuck)):
+                raise WriteError(f"keeps “{move.title}” until the part of it that goes elsewhere can be written.")
             check_movable(outline, part)
             numbers = [number for number in range(part.start, part.end) if number not in taken]
             if move.pointer:
@@ -92,6 +100,7 @@ def _move_out(workspace: Workspace, source: FileDraft, outline: Outline, moves: 
             again = any(each.title == move.title and each.id in parts for each in moves if part is None)
             moved.refused += [] if again else [(file, str(error))]
             moved.settled += [move.id] if isinstance(error, ChangedError) else []
+            stuck += [part] if part and not isinstance(error, ChangedError) else []
             continue
         for index, placement, line in placed:
             if line in numbers:
@@ -120,6 +129,8 @@ def _paste(workspace: Workspace, source: FileDraft, move: Move, part: Part, line
     elif draft.after is None:
         text = FORMATS[move.form].header(globs_of(move.scope))
     draft.after = draft.encoded(pasted(text, part, lines))
+    if ".local." in source.path.name and ".local." not in path.name:
+        draft.notes.append(f"{source.path.name} is yours alone. If these lines are private, do not commit this file.")
     if (reference := _RELATIVE.search("".join(lines))) and path.parent != source.path.parent:
         draft.notes.append(
             f"`{reference[0].strip().lstrip(']')}` was written for the old file. See that it still works."
@@ -139,6 +150,11 @@ def _placed_in(
 def _brought_along(rule: Rule, old: Placement, move: Move) -> Rule:
     """The rule once its line has gone where the move takes it. If that is nowhere, the rule is retired."""
     others = tuple(each for each in rule.placements if each != old)
+    if rule.targets and not any(each.file == old.file and each.section in ("", old.section) for each in rule.targets):
+        if not move.to:  # it was approved for another place, and still goes there
+            return replace(rule, placements=others)
+        form = "list" if move.form in WHOLE_FILE else move.form
+        return replace(rule, placements=(*others, replace(old, file=move.to, form=form, created=False)))
     if not move.to:
         return replace(rule, placements=others, targets=(), status="retired")
     form = "list" if move.form in WHOLE_FILE or globs_of(rule.scope) else move.form

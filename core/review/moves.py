@@ -15,10 +15,11 @@ from ..markdown.escaping import escape
 from ..markdown.outline import Outline, parse
 from ..markdown.parts import Part, check_movable, fingerprint, part_at, sections_in
 from ..markdown.text import decode
-from ..markdown_files import exists, identity, read_bytes, real_file
+from ..markdown_files import exists, identity, read_bytes, real_file, resolved
 from ..memory.agents import folder_for, readers_of, reads
 from ..memory.formats import FORMATS, globs_of, shorten
-from ..memory.known import known_memory
+from ..memory.inventory import memory_files
+from ..memory.known import known_memory, known_projects
 from ..memory.loading import budget_of
 from ..memory.moves import POINTERS, find_parts
 from ..memory.plan import Plan, plan_rules
@@ -56,14 +57,14 @@ class Mover:
         moves: list[Move] = []
         waiting = history_of(self._store).waiting_moves()
         for file, numbers in lines.items():
-            moves += _draft(self._config, [*waiting, *moves], file, numbers, to, items)
+            moves += _draft(self._config, [*waiting, *moves], file, self._owner(file), numbers, to, items)
         return moves
 
     def suggest(self, file: Path) -> list[int]:
         """The lines of the headings whose sections, moved to notes, would bring a file within its budget."""
-        file = real_file(self._config.places, file)
+        project, file = self._owner(file), real_file(self._config.places, file)
         relapsed = {relapse.line for relapse in self._store.relapses.all()}
-        memory = known_memory(self._config, self._store, filter(None, [_owner(self._config, file)]))
+        memory = known_memory(self._config, self._store, filter(None, [project]))
         spare = [line.line for line in memory if line.file == str(file) and line.id in relapsed]
         return _sections_to_move(self._config, file, spare)
 
@@ -82,9 +83,24 @@ class Mover:
         verb: Verb = "move" if any(move.to for move in moves) else "retire"
         return record(self._store, new_decision(verb, moves=tuple(moves)))
 
+    def _owner(self, file: Path) -> str:
+        """The checkout in which a file loads; "" for one of the user's own. A link may lead to a folder of dotfiles."""
+        config = self._config
+        if file == resolved(file):  # the Memory screen knows a file by its real path
+            for each in memory_files(config, known_projects(config, self._store)):
+                if each.path == file and not (each.project and file.is_relative_to(each.project)):
+                    return each.project
+        return "" if in_file(config, Draft(text=""), file).scope == "user" else checkout_of(file.parent)
+
 
 def _draft(
-    config: Config, waiting: Sequence[Move], file: Path, lines: Collection[int], to: Destination, items: bool
+    config: Config,
+    waiting: Sequence[Move],
+    file: Path,
+    project: str,
+    lines: Collection[int],
+    to: Destination,
+    items: bool,
 ) -> list[Move]:
     file = real_file(config.places, file)
     outline = read_outline(config, file)
@@ -104,9 +120,9 @@ def _draft(
         if to.kind != "retire":
             key = part if part.level else part.heading  # the items of one section stay together
             if key not in places:
-                places[key] = _place(config, file, part, to, taken)
+                places[key] = _place(config, file, project, part, to, taken)
                 taken.add(str(places[key][0]))
-            move = _aimed(config, move, _topic(outline, part), *places[key], to.scope)
+            move = _aimed(config, move, project, _topic(outline, part), *places[key], to.scope)
         moves.append(move)
     return moves
 
@@ -199,14 +215,9 @@ def _is_among(move: Move, file: Path, outline: Outline, parts: Sequence[Part]) -
     return move.file == str(file) and any(fingerprint(outline, part) == move.fingerprint for part in parts)
 
 
-def _owner(config: Config, file: Path) -> str:
-    """The checkout whose file this is; "" for one of the user's own."""
-    draft = in_file(config, Draft(text=""), file)
-    return "" if draft.scope == "user" else checkout_of(file.parent)
-
-
-def _place(config: Config, file: Path, part: Part, to: Destination, taken: Collection[str]) -> tuple[Path, Form]:
-    project = _owner(config, file)
+def _place(
+    config: Config, file: Path, project: str, part: Part, to: Destination, taken: Collection[str]
+) -> tuple[Path, Form]:
     if to.file or to.scope:
         agents = sorted(readers_of(config.places, file))
         named = str(config.places.expand(to.file).absolute()) if to.file else ""
@@ -237,10 +248,9 @@ def _topic(outline: Outline, part: Part) -> str:
     return shorten(redact(f"{topic} ({', '.join(inner)})" if inner else topic), 160)
 
 
-def _aimed(config: Config, move: Move, topic: str, path: Path, form: Form, scope: str) -> Move:
+def _aimed(config: Config, move: Move, project: str, topic: str, path: Path, form: Form, scope: str) -> Move:
     """The move with its destination, and with a pointer if an agent that read the old file would not find the new."""
     places, file = config.places, Path(move.file)
-    project = _owner(config, file)
     root = Path(project) if project else None
     found = all(reads(config, agent, [Target(file=str(path), form=form)]) for agent in readers_of(places, file))
     name = path.relative_to(root).as_posix() if root and path.is_relative_to(root) else places.shorten(path)

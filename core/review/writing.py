@@ -43,7 +43,7 @@ def apply_plan(config: Config, store: Store, plan: Plan) -> Decision | None:
         waiting = unwritten_reverts(store, history_of(store))
         reverts = tuple(key for key, change in waiting.items() if Path(change.file).resolve() in written)
         changes = changes_to(store, fresh.rules)
-        if not changes and not fresh.edits:
+        if not (changes or fresh.edits or fresh.moved):
             return None
         return write_decision(
             store, new_decision("apply", changes=changes, reverts=reverts, moved=fresh.moved), fresh.edits

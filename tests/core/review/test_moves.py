@@ -237,3 +237,37 @@ def test_the_lines_of_a_moved_section_are_still_known_one_by_one(project):
     run("retire", ".agents/notes/style.md:5")
     run("apply", "--yes")
     assert (project / ".agents/notes/style.md").read_text() == REST.replace("- Use tabs.\n", "")
+
+
+@pytest.mark.parametrize("by_real_path", [False, True])
+@pytest.mark.parametrize("is_users", [False, True])
+def test_a_note_from_a_linked_file_goes_where_the_link_is(review, home, project, file, is_users, by_real_path):
+    run("add", "Be exact.", "--file", "OTHER.md")
+    (home / "dotfiles/.git").mkdir(parents=True)
+    (home / ".claude").mkdir(exist_ok=True)
+    real, link = file.rename(home / "dotfiles/rules.md"), home / ".claude/CLAUDE.md" if is_users else file
+    link.symlink_to(real)
+    (move,) = Mover(review).draft({real if by_real_path else link: [5]}, Destination())
+    assert move.to == str((home if is_users else project) / ".agents/notes/database.md")
+    assert move.pointer.startswith("Read `~/.agents" if is_users else "Read `.agents")
+
+
+@pytest.mark.parametrize("verb", [["edit", "CLAUDE.md:25"], ["move-section", "--items", "CLAUDE.md:25"]])
+def test_a_line_that_is_approved_for_another_file_outlives_its_retired_section(project, file, verb):
+    run("move-section", "CLAUDE.md:21", "--retire")
+    run(*verb, "--file", "MORE.md")
+    run("apply", "--yes")
+    assert "tabs" in (project / "MORE.md").read_text()
+    assert "Shout" not in file.read_text()
+
+
+def test_a_move_whose_lines_changed_is_given_up_once(review, file):
+    run("move-section", "CLAUDE.md:5")
+    file.write_text(TEXT.replace("billing", "sales"))
+    assert "has changed" in attempt("apply", "--yes").err
+    assert (attempt("apply", "--yes").err, review.unwritten()) == ("", 0)
+
+
+def test_moving_lines_out_of_a_personal_file_warns(project, file):
+    file.rename(project / "CLAUDE.local.md")
+    assert "do not commit" in attempt("move-section", "CLAUDE.local.md:5").err
