@@ -26,6 +26,7 @@ from ..projects import project_of, same_project
 from ..proposals.actions import ACTIONS
 from ..proposals.history import history_of
 from ..store import Store
+from ..text.redact import redact
 from .drafts import Draft, checked, draft_of_proposal, draft_of_rule
 from .own_sentence import replaced_span
 from .reach import agents_not_reached, agents_that_needed, other_projects, package_of, without_user_file
@@ -54,7 +55,7 @@ def rule_of_line(line: MemoryLine) -> Rule:
     return Rule(
         id=line.id,
         text=line.text,
-        slug=slugify(line.text),
+        slug=slugify(redact(line.text)),
         kind=FORMATS[line.form].kind,
         scope=line.scope,
         project=line.project and project_of(line.project),
@@ -88,7 +89,7 @@ def revised(config: Config, rule: Rule, draft: Draft) -> Rule:
     project = "" if draft.scope == "user" else draft.project
     has_own_file = draft.kind == rule.kind and any(each.form in WHOLE_FILE for each in rule.placements)
     name = draft.name if draft.kind == "skill" else ""
-    slug = rule.slug if has_own_file else slugify(name or draft.text)  # a file that exists keeps its name
+    slug = rule.slug if has_own_file else slugify(redact(name or draft.text))  # a file keeps its name
     old = draft_of_rule(config, rule)
     stays = (draft.kind, draft.scope, project, draft.agents) == (old.kind, old.scope, old.project, old.agents)
     if stays and rule.targets and not draft.file:

@@ -61,9 +61,13 @@ _LINK = (
     r"|(?P<space>(?=[ \t])))"
     # a YAML block or the next line, then what wraps a literal: `SecretStr(`, `[`, `b"`
     r"(?:[ \t]{0,8}(?P<block>[|>][+-]?)?(?P<below>\r?\n))?[ \t]{0,80}+"
-    r"(?:(?:(?:new )?[\w.:]{0,20}(?:Str|String|from|Some|Secret|Buffer|byte)\(|\[|[brfuLN@])(?=[\"']))?"
+    r"(?:(?:(?:new )?[\w.:]{0,20}(?:Str|String|from|Some|Secret|Buffer|byte)\(|\[|[brfuLN@]"
+    r"|(?:Field)?\(\s{0,80}+(?:default ?= ?)?)(?=[\"'])|!!str )?"
 )
-_QUOTED = r"(?P<quote>\"\"\"|'''|\\{0,3}[\"'`])(?P<value>(?:(?!(?P=quote))(?:\\.|[^\r\n])){0,4096}+)(?P=quote)"
+_QUOTED = (
+    r"(?P<quote>\"\"\"|'''|\\{0,3}[\"'`])"
+    r"(?P<value>(?:(?<=\w)''(?=\w)|(?!(?P=quote))(?:\\.|[^\r\n])){0,4096}+)(?P=quote)"
+)
 _CURLY = r"[“‘«](?P<value>[^\r\n”’»]{1,512}+)[”’»]"
 _NEAR = 40
 """Characters on either side of a name in which to look when no link follows it."""
@@ -164,7 +168,7 @@ def _value_after(text: str, link: re.Match[str], name: Name, name_start: int, la
     if not value or is_stand_in(value) or (not literal and compiled(_CODE).fullmatch(value[:256])):
         return None
     random = is_random(value)
-    if not random and (compiled(_LABEL).search(value.lower()) if literal is None else _is_caption(value, label)):
+    if not random and (_is_variable(value) if literal is None else _is_caption(value, label)):
         return None  # `password=db_password`, `"password": "Enter your password"`
     flag = link["space"] is not None and (identifier.startswith("--") or lead.strip() in ("ENV", "setx", "set -x"))
     if link["pair"] or link["tag"] or link["block"] or flag or (link["assign"] and not link["below"]):
@@ -184,6 +188,8 @@ def _bare_end(text: str, start: int, end: int, link: re.Match[str], lead: str, i
         return text.index("]]>" if link[0].endswith("CDATA[") and "]]>" in text[start : start + 520] else "<", start)
     if lead.endswith(("?", "&")) and (field := compiled(r"&\w+=").search(text, start, end)):
         return field.start()
+    if lead.strip() in ("", "export") and identifier.isupper() and link[0] == "=" and start == link.end():
+        end = next(compiled(r"(?:(?!\\n)[^\s\x1b]){0,512}+").finditer(text, start)).end()  # a line of an `.env` file
     alone = link["assign"] and not lead.strip(" \t-") and not (identifier.isupper() and link[0] == "=")
     if alone and (phrase := compiled(r"(?m)(?: [a-z]{3,20}){2,7}(?=\r?$)").match(text, end)):
         return phrase.end() if _is_passphrase(text[start : phrase.end()]) else end
@@ -194,6 +200,14 @@ def _is_passphrase(words: str) -> bool:
     from .words import STOP_WORDS
 
     return STOP_WORDS.isdisjoint(words.lower().split())
+
+
+def _is_variable(value: str) -> bool:
+    """Whether a name for a secret is a whole word of it, as in `dbPassword`. `mypassword` is what people choose."""
+    words = compiled("[A-Z]?[a-z]+|[A-Z]+").findall(value[:_JUDGED])
+    return "-" not in value and any(
+        compiled(f"(?:api|auth|access)?(?:{_ANY_LABEL})s?").fullmatch(each.lower()) for each in words
+    )
 
 
 def _is_caption(value: str, label: str) -> bool:
@@ -230,6 +244,8 @@ def _is_mentioned_secret(name: Name, value: str, link: re.Match[str], quoted: bo
     if quoted and name is Name.PASSWORD and "`" not in link.string[link.end() : link.end() + 1]:
         listed = link["operator"] == "," and not identifier.isupper()  # `["password", "email"]`
         return is_random(value) or (not listed and not link["below"] and len(value) > 3)
+    if quoted and identifier.rpartition(".")[2].isupper() and link["operator"] and not value.isupper():
+        return len(value) >= 6  # the default for a variable of the environment
     loose = link["space"] is not None or link["below"] or link["operator"] == ","
     if loose and not quoted and not set(value).isdisjoint("/.=:"):
         return False

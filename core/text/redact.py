@@ -66,6 +66,12 @@ _COOKIE = r"cookie: ?(?P<secret>[\w.-]{1,64}=[^\r\n\"']{12,}+)"
 _USER_FLAG = r" -(?:u|-user)[ =][\"']?[^\s:]{1,64}+:(?P<secret>(?!\d++\s)[^\s\"']{6,}+)"
 _PASSWORD_FLAG = r"[^\n|;&]{0,120}? -p ?[\"']?(?P<secret>[^\s\"']{6,}+)"
 _LOGIN_PAIR = r"auth ?=? ?\(+[\"'][^\"'\n]{1,64}[\"'], ?[\"'](?P<secret>[^\"'\n]{1,128})"
+_LOGIN_IN_DSN = r"(?:jdbc:oracle:\w{1,8}:\w{1,64}/|:(?=[^\s:]{1,128}@tcp\())(?P<secret>[^\s\"']{1,128})@"
+_REDIS_FLAG = r"redis-cli[^\n|;&]{0,120}? -a [\"']?(?P<secret>[^\s\"']{6,}+)"
+_VALUE_FIRST = (
+    r"value[\"']?[:=] ?[\"']?(?P<secret>[^\s\"']{4,256}+)[\"']?[,\s]{1,40}+[\"']?(?:name|key)[\"']?[:=] ?[\"']?"
+    r"[\w.-]{0,40}(?:password|secret|token|(?:api|secret|access)_?key)\b"
+)
 _PROGRAMS = ("mysql", "mariadb", "sshpass", "docker login", "mongo", "sqlcmd")
 _LOOSE_KEY = r"s?(?![a-z])(?P<gap>[^\n]{0,40}?\s{0,8})(?<![\w+/-])(?P<secret>[a-z0-9_+/-]{24,512}+={0,2})"
 _KEY_WORDS = ("key", "token", "secret", "credential", "auth", "sig", "signature", "_pat", "_dsn")
@@ -159,6 +165,10 @@ _LABELLED: tuple[tuple[str, str, _Judge], ...] = (
     ("authorization", _AUTHORIZATION, _always),
     ("cookie:", _COOKIE, _always),
     ("auth", _LOGIN_PAIR, _always),
+    ("@tcp(", _LOGIN_IN_DSN, _always),
+    ("jdbc:", _LOGIN_IN_DSN, _always),
+    ("redis-cli", _REDIS_FLAG, _always),
+    ("value", _VALUE_FIRST, _is_random),
     ("curl ", _USER_FLAG, _always),
     *((program, program + _PASSWORD_FLAG, _is_random) for program in _PROGRAMS),
 )

@@ -90,3 +90,11 @@ def test_a_pull_request_describes_what_differs_from_the_main_branch(review, proj
         "## Removed\n\n- Be brief.\n"
     )
     assert "> Use uv. (2)" in run("export", "--format", "pr", "--quotes")
+
+
+def test_a_secret_in_a_line_is_not_made_part_of_a_files_name(project, monkeypatch):
+    monkeypatch.chdir(project)
+    (project / "CLAUDE.md").write_text("- Use password=hunter2x9 always.\n")
+    run("edit", "CLAUDE.md:1", "--kind", "note")
+    run("apply", "--yes")
+    assert "hunter2x9" not in run("export", "--format", "json")
