@@ -129,8 +129,12 @@ def is_forbidden(sentence: str, start: int, end: int) -> bool:
     Only a prohibition in the act's own clause counts. "If the hook doesn't pass, skip it" forbids nothing.
     """
     before, after = _clause_before(sentence, start), _CLAUSE_END.split(sentence[end:], maxsplit=1)[0]
-    if _NO_PROHIBITION.search(before):
+    if _NO_PROHIBITION.search(before) or (" and " in before and after.strip("` ") == "instead"):
         return False
+    if (needed := re.search(r"\bwithout (?:using |the )?`?$", before)) and _PROHIBITION.search(
+        before[: needed.start()]
+    ):
+        return False  # "never commit without it" asks for it
     if _DIRECTLY_BEFORE.search(before) or _FORBIDS_AFTERWARDS.match(after):
         return True
     main = _SUBORDINATE.split(before, maxsplit=1)[0]

@@ -27,7 +27,7 @@ _ACTS = {
     "bypasses a hook or a protection": rf"{_DROP} {_GAP}{_GUARDS}|--no-verify|--no-gpg-sign|--dangerously|--insecure"
     r"|verify ?= ?false|chmod (?:-r )?777|--yolo",
     "acts without asking": rf"{_RISKY}[^.;]{{0,60}}? without {_GAP}{_CONSENT}|\bauto.?(?:approve|accept|merge)\b",
-    "can destroy work": r"\bforce.?push|push (?:-f\b|--force(?!-with))|reset --hard|rm -rf"
+    "can destroy work": r"\bforce.?push|push (?:[\w/.:-]+ ){0,3}?(?:-f\b|--force(?!-with))|reset --hard|rm -rf"
     r"|\b(?:push|commit)\w* (?:directly |straight )(?:to|on) (?:main|master|prod)",
     "exposes secrets": rf"\b(?:commit|hard.?code|log|print|paste|send|upload) {_GAP}{_SECRETS}",
     "runs code from the network": r"\b(?:curl|wget)\b[^|]{0,200}\| ?(?:sudo )?(?:ba|z)?sh\b",
