@@ -72,7 +72,7 @@ def write_files(store: Store, edits: Iterable[FileEdit], record: Callable[[str],
         try:
             _mark(store, write.id)
             _remember(store, write)
-            for edit in changing:
+            for edit in sorted(changing, key=_growth, reverse=True):
                 _check_fresh(edit)  # again, since editors do not take our lock
                 _put(store, Path(edit.path), edit.after)
             record(write.id)
@@ -143,6 +143,11 @@ def _read(path: Path) -> bytes | None:
 def _check_fresh(edit: FileEdit) -> None:
     if _read(Path(edit.path)) != edit.before:
         raise StaleError(f"{edit.path} has changed since the preview, so nothing was written. Look at a fresh diff.")
+
+
+def _growth(edit: FileEdit) -> int:
+    """Files that gain go first, so that moved lines are in some file even if a full disk stops the roll-back too."""
+    return len(edit.after or b"") - len(edit.before or b"")
 
 
 def _describe(edits: Sequence[FileEdit]) -> Write:
@@ -226,7 +231,8 @@ def _conclude(store: Store) -> list[str]:
     write = store.table(WRITES).get((_read(store.folder / _MARKER) or b"").decode(errors="replace"))
     restored = []
     if write and not any(decision.write == write.id for decision in store.decisions.all()):
-        restored = [file.path for file in write.files if _roll_back(store, file.edit)]
+        edits = sorted((file.edit for file in write.files), key=_growth)
+        restored = [edit.path for edit in edits if _roll_back(store, edit)]
         _remove_empty(write.folders)
         store.table(WRITES).remove(write.id)
         write = None

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from saidonce.core.errors import StaleError
+from saidonce.core.files import replace_file
 from saidonce.core.review import Review
 from saidonce.core.review.moves import Destination, Mover
 from support.cli import attempt, run, run_json
@@ -271,3 +272,15 @@ def test_a_move_whose_lines_changed_is_given_up_once(review, file):
 def test_moving_lines_out_of_a_personal_file_warns(project, file):
     file.rename(project / "CLAUDE.local.md")
     assert "do not commit" in attempt("move-section", "CLAUDE.local.md:5").err
+
+
+def test_a_disk_that_fills_up_leaves_the_lines_in_their_file(project, file, monkeypatch):
+    def full(path, content, *rest):
+        if b"Migrate" in content:
+            raise OSError(28, "No space left on device")
+        replace_file(path, content, *rest)
+
+    run("move-section", "CLAUDE.md:5")
+    monkeypatch.setattr("saidonce.core.memory.write.replace_file", full)
+    assert "No space left" in attempt("apply", "--yes").err
+    assert (file.read_text(), (project / ".agents").exists()) == (TEXT, False)
