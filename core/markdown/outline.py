@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 from . import front_matter
 from .escaping import comparable, one_line
 from .negative_lists import ban_of, is_lead_in, with_ban
-from .sentences import sentence_spans
+from .sentences import line_breaks, sentence_spans
 from .text import bare, closed_lines, is_blank
 
 if TYPE_CHECKING:
@@ -68,6 +68,8 @@ class Item:
     """Set if it shares its lines with other text, and so is edited within them. A one-line element counts as a cell."""
     preceded_by: str = ""
     """For a part: the text before it in those lines."""
+    breaks: tuple[int, ...] = ()
+    """The offsets in `text` at which a line of the file starts a sentence of its own."""
 
     @property
     def sentence(self) -> str:
@@ -80,7 +82,9 @@ class Item:
         if text == self.text:
             return self
         part = self.part or "sentence"
-        return replace(self, text=text, key=comparable(text), children_end=self.end, part=part, preceded_by=before)
+        return replace(
+            self, text=text, key=comparable(text), children_end=self.end, part=part, preceded_by=before, breaks=()
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,7 +149,7 @@ class Outline:
     def excerpts(self, key: str) -> Iterator[Item]:
         """The runs of sentences, within longer items, that say just this."""
         for item in (item for other, items in self.by_key.items() if key in other != key for item in items):
-            spans = [] if item.ban else sentence_spans(item.text)
+            spans = [] if item.ban else sentence_spans(item.text, item.breaks)
             for number, (start, _) in enumerate(spans):
                 for _, end in spans[number:]:
                     if (excerpt := item.excerpt(start, end)).key == key:
@@ -287,6 +291,7 @@ def _items(tokens: Sequence["Token"], lines: Sequence[str], marked: Sequence[ran
                 listed=listed,
                 foreign=any(span.start in block for block in marked),
                 ban=ban,
+                breaks=tuple(line_breaks(source)),
             )
             yield item, bool(token.level) and not listed
 

@@ -11,8 +11,9 @@ from ..config import Config
 from ..errors import InputError, NotFoundError
 from ..ids import digest, slugify
 from ..markdown.escaping import comparable
+from ..markdown.outline import parse
 from ..markdown.sentences import sentence_spans
-from ..markdown_files import resolved
+from ..markdown_files import read_text, resolved
 from ..memory.agents import readers_of
 from ..memory.formats import FORMATS, WHOLE_FILE
 from ..memory.inventory import read_memory
@@ -221,7 +222,9 @@ def _own_part(store: Store, proposal: Proposal, rule: Rule, wording: str) -> tup
     by_hand = not rule.versions or not rule.versions[0].time
     if not by_hand or not ACTIONS[proposal.action].is_lesson or proposal.origin == "audit" or line.form in WHOLE_FILE:
         return rule, wording
-    start, end = replaced_span(rule.text, wording, (each.quote for each in proposal.evidence))
+    items = parse(read_text(Path(line.file))).statements if line.file else ()
+    breaks = next((item.breaks for item in items if item.text == rule.text), ())
+    start, end = replaced_span(rule.text, wording, (each.quote for each in proposal.evidence), breaks)
     if (start, end) == (0, len(rule.text)):
         return rule, wording
     sentence = replace(line, id=digest(line.file, rule.text[start:end]), text=rule.text[start:end], rule="")

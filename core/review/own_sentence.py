@@ -9,12 +9,12 @@ from ..markdown.sentences import sentence_spans
 from ..text.words import terms
 
 
-def replaced_span(line: str, wording: str, quotes: Iterable[str]) -> tuple[int, int]:
+def replaced_span(line: str, wording: str, quotes: Iterable[str], breaks: Iterable[int] = ()) -> tuple[int, int]:
     """Where in the line the wording goes: over the sentence most like it, and any next to that which it repeats.
 
     Likeness only suggests here. The reviewer sees the diff, and then sees it again before the write.
     """
-    spans = sentence_spans(line)
+    spans = sentence_spans(line, breaks)
     if len(spans) < 2:
         return 0, len(line)
     sentences = [line[start:end] for start, end in spans]
