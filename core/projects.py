@@ -29,7 +29,8 @@ _REMOTE = re.compile(r'^\s*\[remote "([^"]*)"\][^[]*?^\s*url\s*=\s*"?([^"\r\n]+)
 _URL = re.compile(r"(?:[a-z+]+://(?:[^/@]*@)?([^/:]+)(?::\d+)?|(?:[^/@]*@)?([^/:]{2,}):)/*(.+?)(?:\.git)?/*")
 _SEARCHED_FOLDERS = 500
 _ONLY_HERE = re.compile(
-    r"\b(?:this|our) (?:particular |specific |one )?(?:(?:mono)?repo(?:sitory)?|project|code ?base|app|service)\b"
+    r"\b(?:this|our|the current) (?:particular |specific |one )?"
+    r"(?:(?:mono)?repo(?:sitory)?|project|code ?base|app|service|package|workspace)\b"
     r"|\b(?:diese[ms]|es[ts]e|neste|ce|questo) (?:repo|proje[ckt]|proyecto|progetto|dépôt)|это[мт] (?:проект|репо)"
     r"|この(?:プロジェクト|リポジトリ)|(?:这个|本)(?:项目|仓库)|이 (?:프로젝트|저장소)",
 )

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from dataclasses import replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from ..model import Proposal
 from ..projects import likely_project, repository_of, says_everywhere, says_only_here
@@ -35,6 +35,13 @@ def _only_for(proposal: Proposal) -> str:
     projects = Counter(each.project for each in proposal.evidence if each.project)
     if not projects or any(says_everywhere(each.quote) for each in proposal.evidence):
         return ""
+    top = Path(min(projects, key=len))  # without git, a project's subfolders have counted as projects of their own
+    if len(projects) > 1 and all(_lies_in_plain_project(Path(each), top) for each in projects):
+        return str(top)
     is_local = any(each.local or says_only_here(each.quote) for each in proposal.evidence)
     is_one = len(projects) > 1 and len({repository_of(likely_project(each)) for each in projects}) == 1
     return likely_project(projects.most_common(1)[0][0]) if is_local or is_one else ""
+
+
+def _lies_in_plain_project(folder: Path, top: Path) -> bool:
+    return folder.is_relative_to(top) and not Path.home().is_relative_to(top) and not os.path.lexists(folder / ".git")

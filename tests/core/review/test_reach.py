@@ -212,3 +212,20 @@ def test_commands_work_on_a_worktrees_own_file(review, home, project, monkeypatc
     assert [(root / "CLAUDE.md").read_text() for root in (project, home / "fix")] == ["- Be brief.\n", "- a\n"]
     assert {rule.project for rule in review.rules()} == {str(project)}
     assert "main checkout" in run("add", "Be exact.")
+
+
+@pytest.mark.parametrize(
+    "text", ["Use tabs\n{}\nTests are in\nVitest\n", "- shop  \n  {}\n  **Deploys** need a ticket\n"]
+)
+def test_a_replacement_keeps_the_lines_around_it_that_have_no_full_stop(review, project, text):
+    put(project, {"CLAUDE.md": text.format(OLD.rstrip("."))})
+    holders(review, proposed(review, told(project), about="black"), project)
+    assert (project / "CLAUDE.md").read_text() == text.format(RULE)
+
+
+def test_a_folder_without_git_and_its_subfolders_are_one_project(review, home):
+    put(home, {"site/src/a.py": "", "blog/a.py": ""})
+    nested = proposed(review, told(home / "site/src"), told(home / "site"), scope="user")
+    assert (nested.scope, nested.project) == ("project", str(home / "site"))
+    for other in (home, home / "blog"):
+        assert proposed(review, told(home / "site"), told(other), scope="user").scope == "user"
