@@ -244,7 +244,12 @@ def _is_mentioned_secret(name: Name, value: str, link: re.Match[str], quoted: bo
     if quoted and name is Name.PASSWORD and "`" not in link.string[link.end() : link.end() + 1]:
         listed = link["operator"] == "," and not identifier.isupper()  # `["password", "email"]`
         return is_random(value) or (not listed and not link["below"] and len(value) > 3)
-    if quoted and identifier.rpartition(".")[2].isupper() and link["operator"] and not value.isupper():
+    if (
+        quoted
+        and identifier.rpartition(".")[2].isupper()
+        and link["operator"] not in (None, "|")
+        and not value.isupper()
+    ):
         return len(value) >= 6  # the default for a variable of the environment
     loose = link["space"] is not None or link["below"] or link["operator"] == ","
     if loose and not quoted and not set(value).isdisjoint("/.=:"):
