@@ -59,7 +59,7 @@ def test_an_old_suggestion_does_not_replace_a_check_that_was_given_since(config)
     rule = added()
     model_replies(config, {"checks": [{"rule": 0, "check": {"run": ["yarn"]}}]})
     run("check", "--suggest", "--yes")
-    run("check", rule, "--run", "yarn", "--action", "block")
     (proposal,) = run_json("list")
+    run("check", rule, "--run", "yarn", "--action", "block")
     assert "given another check" in attempt("accept", proposal["id"]).err
     assert [each["check"]["action"] for each in run_json("replay")] == ["block"]
