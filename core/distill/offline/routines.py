@@ -53,6 +53,14 @@ class _Request:
     turns: list[Turn] = field(default_factory=list)
 
     @cached_property
+    def is_negated(self) -> bool:
+        return has_negation(self.text)
+
+    @cached_property
+    def sessions(self) -> frozenset[str]:
+        return frozenset(turn.session or turn.id for turn in self.turns)
+
+    @cached_property
     def is_a_chore(self) -> bool:
         """It asks for work, with no sign that the agent did wrong and no word that it should hold from now on."""
         clauses = clauses_of(self.text)
@@ -144,11 +152,11 @@ def _groups(requests: Sequence[_Request], unread: set[str]) -> Iterator[list[_Re
 
 
 def _is_the_reverse(request: _Request, leader: _Request) -> bool:
-    return has_negation(request.text) != has_negation(leader.text) and opposed(request.text, leader.text)
+    return request.is_negated != leader.is_negated and opposed(request.text, leader.text)
 
 
 def _sessions(requests: Sequence[_Request]) -> int:
-    return len({turn.session or turn.id for request in requests for turn in request.turns})
+    return len(frozenset().union(*(request.sessions for request in requests)))
 
 
 def _shared(group: Sequence[_Request]) -> set[str]:
