@@ -27,7 +27,7 @@ demo: install
 	$(BIN)/saidonce demo
 
 test: dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 # The real agents against a mock model, in a network with only loopback. It is no part of CI.
 test-agents: dev $(AGENTS)/node_modules

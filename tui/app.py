@@ -130,7 +130,7 @@ class SaidonceApp(Shell):
                 self.messages.fade()
                 self.draw_bars()
             try:
-                if await self.work(self._is_behind, self._main) and self.idle:
+                if await self.work(self._is_behind, self._main) and self.screen_stack and self.idle:
                     await self.changed()
             except EXPECTED as error:
                 if sentence_for(error) != complaint:
@@ -285,7 +285,9 @@ class SaidonceApp(Shell):
 
     @property
     def _main(self) -> MainScreen:
-        return next(screen for screen in reversed(self.screen_stack) if isinstance(screen, MainScreen))
+        """The open screen. While the app closes, the stack is emptied before the workers have ended."""
+        shown = (screen for screen in reversed(self.screen_stack) if isinstance(screen, MainScreen))
+        return next(shown, self.review_screen)
 
     async def show(self, place: str) -> None:
         """Review lies at the bottom of the stack, and at most one other screen on it.
