@@ -18,6 +18,7 @@ from ..memory.known import known_projects
 from ..memory.plan import plan_rules
 from ..model import Proposal, Rule
 from ..projects import project_of, same_project
+from ..proposals.history import history_of
 from ..review import Review
 from ..store import Store
 from ..text.redact import redact
@@ -50,7 +51,7 @@ class Patch:
 def make_patch(config: Config, store: Store, drafts: Sequence[Rule], root: Path) -> Patch:
     """The unwritten changes to files under `root`, named from there."""
     root = resolved(root)
-    plan = plan_rules(config, [*store.rules.all(), *drafts])
+    plan = plan_rules(config, [*store.rules.all(), *drafts], moves=history_of(store).waiting_moves())
     inside = [edit for edit in plan.edits if Path(edit.path).is_relative_to(root)]
     changed = {Path(edit.path) for edit in inside}
     past = {rule.id: rule.placements for rule in store.rules.all()}

@@ -98,3 +98,13 @@ def test_a_secret_in_a_line_is_not_made_part_of_a_files_name(project, monkeypatc
     run("edit", "CLAUDE.md:1", "--kind", "note")
     run("apply", "--yes")
     assert "hunter2x9" not in run("export", "--format", "json")
+
+
+def test_a_patch_carries_an_approved_move(project):
+    git(project, "init")
+    (project / "CLAUDE.md").write_text("# Shop\n\n- Be brief.\n\n## Data\n\n- Back up first.\n")
+    run("move-section", "CLAUDE.md:5")
+    run("export", "--to", "rules.patch")
+    git(project, "apply", "rules.patch")
+    assert (project / ".agents/notes/data.md").read_text() == "## Data\n\n- Back up first.\n"
+    assert "Back up" not in (project / "CLAUDE.md").read_text()
