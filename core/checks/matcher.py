@@ -95,8 +95,6 @@ class Matcher:
     def __init__(self, checks: list[dict[str, Any]], live: bool = False) -> None:
         self._checks = [_Check(data) for data in checks]
         self._live = live
-        self.has_needs = any(check.needs for check in self._checks)
-        """Whether a verdict can depend on earlier calls, so that `state` must be kept."""
         self._on_edits = [check for check in self._checks if check.data["edit"] or check.data["after"]]
         self._by_program: dict[str, list[_Check]] = {}
         for check in self._checks:

@@ -141,10 +141,6 @@ def tallies(store: Store, sessions: Collection[str] | None = None) -> dict[str, 
     return {rule.id: _of_rule(rule, rule.check, results, written) for rule in rules if rule.check}
 
 
-def labels(store: Store) -> dict[str, str]:
-    return {rule: tally.label for rule, tally in tallies(store).items()}
-
-
 def tally_of(store: Store, owner: Rule | Proposal) -> Tally | None:
     """For a rule, or for a proposal's suggested check. None if there is no check."""
     if owner.check is None:

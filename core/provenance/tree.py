@@ -1,12 +1,11 @@
 """Memory as a tree of files, sections and rules, with their sizes and what each agent loads when a session starts."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
 from ..agents.registry import AGENTS
-from ..checks.results import labels
 from ..config import Config
 from ..labels import count
 from ..llm.prices import count_tokens
@@ -73,8 +72,6 @@ class Start:
 class MemoryTree:
     rows: Sequence[Row]
     moves: Sequence[Move]
-    breaks: Mapping[str, str]
-    """For each rule that has a check, how often it was broken before it was written, and after."""
 
     @classmethod
     def of(cls, review: Review, nearby: Sequence[str], project: str = "") -> "MemoryTree":
@@ -82,7 +79,7 @@ class MemoryTree:
         rows = memory_rows(review, nearby)
         if project:
             rows = [row for row in rows if row.line.applies_to(project)]
-        return cls(rows, history_of(review.store).waiting_moves(), labels(review.store))
+        return cls(rows, history_of(review.store).waiting_moves())
 
     def nodes(self, query: str = "") -> list[Node]:
         """Each node before those that it holds. With a query, only the rules that match, and what holds them."""

@@ -6,7 +6,7 @@ import pytest
 
 from saidonce.core import clock
 from saidonce.core.checks.definition import in_force
-from saidonce.core.checks.results import RESULTS, RETRIES, Sessions, labels, tallies
+from saidonce.core.checks.results import RESULTS, RETRIES, Sessions, tallies
 from saidonce.core.errors import InputError, StaleError
 from saidonce.core.ingest import ScanRequest, forget, scan
 from saidonce.core.ingest.replay import replay
@@ -57,7 +57,9 @@ def test_sessions_are_counted_before_and_after_the_rule_was_written(review, log)
     log("new", "pnpm up", days_ago=SOON)
     found = tally(review, rule)
     assert (found.before, found.after, len(found.hits)) == (Sessions(4, 3), Sessions(1, 0), 6)
-    assert labels(review.store) == {rule: "broken in 3 of 4 sessions before, 0 of 1 after"}
+    assert {name: each.label for name, each in tallies(review.store).items()} == {
+        rule: "broken in 3 of 4 sessions before, 0 of 1 after"
+    }
     assert any(
         "Broken in 3 of 4" in line for each in story(why(review, rule), review.config.places) for line in each.lines
     )
@@ -289,7 +291,7 @@ def test_an_accepted_lesson_brings_its_check(review, log):
     scan(review)
     review.accept(*from_calls(review))
     replay(review, ScanRequest())
-    assert list(labels(review.store).values()) == ["broken in 3 of 3 sessions"]
+    assert [each.label for each in tallies(review.store).values()] == ["broken in 3 of 3 sessions"]
     assert not from_calls(review)
 
 

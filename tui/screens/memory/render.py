@@ -1,6 +1,6 @@
 """Drawing memory as a tree of files, sections and rules, and what there is to say of each."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from textual.content import Content
 
@@ -24,7 +24,7 @@ MARKS = {
 LEGEND = "✓ applied  + to write  - retired  · by hand"
 
 
-def node_line(node: Node, folding: Folding, breaks: Mapping[str, str], width: int) -> Content:
+def node_line(node: Node, folding: Folding, width: int) -> Content:
     margin = (
         ink("● " if folding.is_chosen(node) else "  ", "key") + " " * max(node.depth - 1, 0) if node.above else ink("")
     )
@@ -33,9 +33,10 @@ def node_line(node: Node, folding: Folding, breaks: Mapping[str, str], width: in
         mark, role = MARKS[row.status]
         text = ink(row.text[: 2 * width], "faint" if row.status == "retired" else "", one_line=True)
         relapses = ink(f"relapsed ×{row.relapses}", "bad") if row.relapses else ""
+        is_checked = bool(row.rule and row.rule.check and row.rule.status != "retired")
         leaving = ink("to remove", "warning") if row.status == "retiring" else going
         facts = joined(
-            [leaving, relapses, "checked" * (row.line.rule in breaks), f"recalled ×{row.recalls}" * bool(row.recalls)],
+            [leaving, relapses, "checked" * is_checked, f"recalled ×{row.recalls}" * bool(row.recalls)],
             "faint",
         )
         return spread(margin + ink(f"{mark} ", role) + text, " " + facts, width)

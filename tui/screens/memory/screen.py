@@ -35,13 +35,13 @@ class MemoryScreen(MainScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self._memory = MemoryTree((), (), {})
+        self._memory = MemoryTree((), ())
         self._folding = Folding()
         self._files: dict[str, Signature] = {}
         """Every file that has been listed, and its state then."""
         self._tracer: Tracer | None = None
         self._list: ListPane[Node] = ListPane(
-            lambda node, width: [node_line(node, self._folding, self._memory.breaks, width)],
+            lambda node, width: [node_line(node, self._folding, width)],
             id="rules",
             classes="framed",
         )
