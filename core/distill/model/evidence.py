@@ -14,6 +14,8 @@ HINT = 0.3
 """What a hint is worth beside a plain correction. The reader notes one when in doubt, and most are only steering."""
 FIRM_ENOUGH = 3
 """Plain corrections from which a proposal needs no hints."""
+EVEN_ODDS = 6.2
+"""The judgement at which a group is as likely to be a lesson as not."""
 ALONE = 0.15
 """The recurrence of one critique. Whatever the model thinks of it, it ranks below any lesson that recurs."""
 
@@ -26,8 +28,12 @@ def select_evidence(critiques: Iterable[Critique], *, skill: bool = False) -> tu
 
 
 def belief(evidence: Sequence[Critique], lasting: float) -> float:
-    """Recurrence, scaled by the model's judgement from 0 to 1 that this is a lasting rule."""
-    return round(_recurrence(evidence) * (0.15 + 0.85 * lasting), 4)
+    """Recurrence, times the chance that this is a lasting rule, given the model's judgement from 0 to 10.
+
+    The scale is not even: under half of the groups that get 6 are lessons, and most that get 7 or more are.
+    """
+    chance = 1 / (1 + math.exp(1.5 * (EVEN_ODDS - max(0, lasting))))
+    return round(_recurrence(evidence) * chance, 4)
 
 
 def with_evidence(proposal: Proposal, critiques: Iterable[Critique]) -> Proposal:

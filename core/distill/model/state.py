@@ -39,6 +39,10 @@ class PendingGroup:
     def lesson(self) -> str:
         return Counter(note.gist for note in self.notes).most_common(1)[0][0]
 
+    @property
+    def turns(self) -> set[str]:
+        return {note.critique.turn for note in self.notes}
+
 
 class RunState:
     """The job with this run's findings laid over it, and without the projects that must not be sent."""
@@ -134,7 +138,7 @@ def combined(parts: Sequence[Findings]) -> Findings:
     """The findings of one reply as one step, so that they are stored whole or not at all."""
     return Findings(
         noted=tuple({note.id: note for part in parts for note in part.noted}.values()),
-        proposals=tuple(proposal for part in parts for proposal in part.proposals),
+        proposals=tuple({proposal.id: proposal for part in parts for proposal in part.proposals}.values()),
         relapses=tuple(relapse for part in parts for relapse in part.relapses),
     )
 

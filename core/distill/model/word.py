@@ -45,11 +45,11 @@ VERDICTS_SHOWN = 6
 LONGEST_RULE = 1000
 PROPOSALS_SHOWN = 40
 MOST_STEPS = 12
-LASTING = 5
-LASTING_HINTED = 7
+LASTING = 6
+LASTING_REPEATED = 7
 LASTING_ALONE = 9
-"""The judgement out of 10 that a lesson needs if it was plainly said twice or came up in three sessions, if it
-was only hinted at, and if it was said once."""
+"""The judgement out of 10 that a group needs if it holds a critique that is enough by itself, if it was said more
+than once, and if it was said once. Two in three of the repeated remarks that get 6 prove to be no lesson."""
 KINDS: dict[str, Kind] = {"memory": "memory", "note": "note"}
 RELATIONS: dict[str, Relation] = {relation: relation for relation in get_args(Relation)}
 
@@ -87,8 +87,9 @@ class Judged:
 
     id: int = 0
     drop: list[int] = field(default_factory=list)
-    lasting: float = LASTING_HINTED
+    lasting: float = LASTING_REPEATED
     same: str = ""
+    part_of: int = 0
     scope: str = ""
 
 
@@ -140,14 +141,18 @@ def prompt_for(
         rewrites=(_verdict_record(each, "theirs", each.text) for each in _latest(state.rewrites)),
         rejections=(_verdict_record(each, "reason", each.reason) for each in _latest(state.rejections)),
         corrections=correction_records(state.corrections),
-        groups=(_group_record(number, draft, _quotes_shown(state, draft)) for number, draft in enumerate(drafts, 1)),
+        groups=(
+            _group_record(number, draft, _quotes_shown(state, draft), _said_with(draft, drafts))
+            for number, draft in enumerate(drafts, 1)
+        ),
     )
 
 
 def word(client: Client, state: RunState, drafts: Sequence[PendingGroup]) -> Findings:
     """Have one batch of groups worded. A group that the reply passes over waits for the next run.
 
-    The nearest proposals are sent too, as a second chance to notice that a group is one of them.
+    The nearest proposals are sent too, as a second chance to notice that a group is one of them. The writer is the
+    first to see the quotes, so it may also fold one group into another.
     """
     lines = _related_lines(state, drafts)
     others = [each for each in state.joinable() if not state.may_reword(each)]
@@ -159,12 +164,18 @@ def word(client: Client, state: RunState, drafts: Sequence[PendingGroup]) -> Fin
     proposal_ids = {f"P{number}": proposal for number, proposal in enumerate(near, 1)}
     waiting = dict(enumerate(drafts, 1))
     settled = []
+    by_group: dict[int, Proposal] = {}
+    latest: dict[str, Proposal] = {}
     answers: list[WordedRule | WordedSkill] = [*reply.skills, *reply.rules]
-    for worded in answers:
-        twin = proposal_ids.get(worded.same.strip().upper()) or _said_alike(worded, others)
-        if worded.id in waiting and (twin or worded.wordings.b or worded.lasting < LASTING):
+    for worded in sorted(answers, key=lambda worded: worded.part_of > 0):
+        twin = (
+            proposal_ids.get(worded.same.strip().upper()) or by_group.get(worded.part_of) or _said_alike(worded, others)
+        )
+        if worded.id in waiting and (twin or worded.part_of or worded.wordings.b or worded.lasting < LASTING):
             line = line_ids.get(worded.line.strip().upper()) if isinstance(worded, WordedRule) else None
-            settled.append(_settle(state, waiting.pop(worded.id), worded, line, twin))
+            settled.append(_settle(state, waiting.pop(worded.id), worded, line, twin and latest.get(twin.id, twin)))
+            for proposal in settled[-1].proposals:
+                by_group[worded.id] = latest[proposal.id] = proposal
     if not settled:
         raise RequestError("The model's reply was malformed (it words none of the rules); use a stronger model.")
     return combined(settled)
@@ -195,7 +206,15 @@ def _quotes_shown(state: RunState, draft: PendingGroup) -> list[Critique]:
     return [*inherited, *(own[place * len(own) // shown] for place in range(shown))]
 
 
-def _group_record(number: int, draft: PendingGroup, shown: Sequence[Critique]) -> dict[str, object]:
+def _said_with(draft: PendingGroup, drafts: Sequence[PendingGroup]) -> list[int]:
+    """The numbers of the earlier, larger groups that quote most of this one's turns too."""
+    earlier = enumerate(drafts[: drafts.index(draft)], 1)
+    return [number for number, other in earlier if 2 * len(draft.turns & other.turns) > len(draft.turns)]
+
+
+def _group_record(
+    number: int, draft: PendingGroup, shown: Sequence[Critique], said_with: Sequence[int]
+) -> dict[str, object]:
     sessions = numbered(critique.session for critique in shown)
     quotes = [
         [place, sessions[critique.session], clip(critique.quote, 320)]
@@ -208,7 +227,8 @@ def _group_record(number: int, draft: PendingGroup, shown: Sequence[Critique]) -
     ]
     projects = sorted({PurePath(note.critique.project).name for note in draft.notes})
     files = sorted({each.evaluation.path for each in shown if each.evaluation} - {""})
-    hints = {name: hint for name, hint in (("routine", is_routine(draft.notes)), ("files", files)) if hint}
+    known = {"routine": is_routine(draft.notes), "files": files, "said_with": said_with}
+    hints = {name: hint for name, hint in known.items() if hint}
     return {"id": number, "lesson": draft.lesson, **hints, "projects": projects[:5], "quotes": quotes}
 
 
@@ -251,7 +271,7 @@ def _settle(
     repeats = line if relation == "ignored" else None
     relapses = tuple((repeats.id, note.critique) for note in kept if applies(repeats, note)) if repeats else ()
 
-    if not kept or not (twin or _is_worth_proposing(evidence, worded, relation)):
+    if not kept or not (twin or (worded.wordings.b and _is_worth_proposing(evidence, worded, relation))):
         return Findings(noted=mark(draft.notes, WAITING), relapses=relapses)
     if old and not state.may_reword(old):  # it was decided while the group waited
         proposal = with_evidence(old, evidence)
@@ -265,11 +285,11 @@ def _settle(
 
 def _is_worth_proposing(evidence: Sequence[Critique], worded: Judged, relation: Relation) -> bool:
     if isinstance(worded, WordedSkill):
-        return worded.lasting >= LASTING and sessions_of(evidence) >= SKILL_SESSIONS
-    if any(each.stands_alone for each in evidence) or sum(critique.strength >= 1 for critique in evidence) > 1:
+        return worded.lasting >= LASTING_REPEATED and sessions_of(evidence) >= SKILL_SESSIONS
+    if any(each.stands_alone for each in evidence):
         return worded.lasting >= LASTING
     if len(evidence) > 1:
-        return worded.lasting >= (LASTING if sessions_of(evidence) >= SKILL_SESSIONS else LASTING_HINTED)
+        return worded.lasting >= LASTING_REPEATED
     return worded.lasting >= LASTING_ALONE and relation != "ignored"
 
 
@@ -291,7 +311,7 @@ def _proposal(
         distiller=NAME,
         scope=scope,
         project=(line.project if line else "") or project,
-        belief=belief(evidence, min(1.0, worded.lasting / 10)),
+        belief=belief(evidence, worded.lasting),
         created=created,
     )
     if isinstance(worded, WordedSkill):

@@ -379,6 +379,48 @@ def test_a_twin_that_grouping_missed_is_caught_at_the_wording(keeper, fields):
     assert (second.id, second.wordings, second.occurrences) == (first.id, first.wordings, 4)
 
 
+def wording_as(*rules):
+    """The pretend model, with this reply in place of its wordings."""
+    return lambda prompt: {"rules": list(rules)} if "<groups>" in prompt.splitlines() else answer(prompt)
+
+
+def test_a_doubtful_lesson_waits_and_is_judged_again_when_it_recurs(keeper):
+    keeper.say(lesson(UV), lesson(UV))
+    assert keeper.run(wording_with(lasting=6)) == []
+    keeper.say(lesson(UV))
+    assert [each.occurrences for each in keeper.run(wording_with(lasting=7))] == [3]
+
+
+def test_two_groups_that_are_one_proposal_both_add_to_it(keeper):
+    keeper.say(lesson(UV), lesson(UV))
+    keeper.run()
+    keeper.say(*[lesson("No pip here.")] * 2, *[lesson("Install with uv.")] * 2)
+    assert [each.occurrences for each in keeper.run(wording_with(same="P1", b=""))] == [6]
+
+
+def test_a_detail_is_folded_into_its_habit_wherever_it_stands_in_the_reply(keeper):
+    keeper.say(*[lesson(UV)] * 3, *[lesson("Lock with uv too.")] * 2)
+    (proposal,) = keeper.run(wording_as({"id": 2, "part_of": 1}, {"id": 1, "b": "Install and lock with uv."}))
+    assert (proposal.wordings.b, proposal.occurrences) == ("Install and lock with uv.", 5)
+    assert {note.group for note in keeper.noted.values()} == {proposal.id}
+
+
+@pytest.mark.parametrize("whole", [{"lasting": 2}, {"part_of": 2}, {"part_of": 1}, {"part_of": 9}])
+def test_a_detail_of_nothing_waits_for_more_evidence_and_is_not_paid_for_again(keeper, whole):
+    keeper.say(*[lesson(UV)] * 3, *[lesson("Lock with uv too.")] * 2)
+    assert keeper.run(wording_as({"id": 1, **whole}, {"id": 2, "part_of": 1})) == []
+    assert keeper.purposes == ["read", "group", "word"]
+    assert {note.group for note in keeper.noted.values()} == {"waiting"}
+
+
+def test_the_writer_is_told_which_groups_come_from_the_same_messages(keeper):
+    keeper.say(*[f"{UV} {TESTS}"] * 3, "No emoji.", "No emoji.")
+    said = [(1, UV), (2, UV), (3, UV), (1, TESTS), (2, TESTS), (4, "No emoji."), (5, "No emoji.")]
+    keeper.run({"lessons": [{"n": n, "quote": text, "gist": text, "tag": "c1"} for n, text in said]}, answer)
+    groups = block(keeper.route.prompts("word")[0], "groups")
+    assert {each["lesson"]: each.get("said_with") for each in groups} == {UV: None, TESTS: [1], "No emoji.": None}
+
+
 def test_a_gist_that_recurs_is_worded_even_if_the_grouping_passes_it_over(keeper):
     keeper.say(lesson(UV), lesson(UV), lesson(TESTS))
     assert [proposal.wordings.b for proposal in keeper.run(answer, {"groups": []}, answer)] == [UV]

@@ -14,5 +14,9 @@ def test_hints_are_evidence_only_until_plain_corrections_suffice():
 
 def test_a_few_corrections_outweigh_many_hints_and_any_repeat_outweighs_one_order():
     ranked = [said(2, 2, 2), said(1, 1, 1), said(*[0.5] * 6), said(0.5, 0.5), said(2)]
-    beliefs = [belief(evidence, 1) for evidence in ranked]
+    beliefs = [belief(evidence, 9) for evidence in ranked]
     assert beliefs == sorted(set(beliefs), reverse=True)
+
+
+def test_a_likely_lesson_said_twice_outranks_a_doubtful_one_said_often():
+    assert belief(said(1, 1), 8) > belief(said(*[1] * 8), 6)
