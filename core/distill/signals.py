@@ -32,7 +32,8 @@ _UNSPACED: dict[Signal, str] = {
     "error-catch": "错了|还是报错|仍然失败|間違|틀렸",
     "domain-injection": "我们用|我们使用|这个项目|このプロジェクト",
 }
-_SIGNALS = {signal: re.compile(rf"(?<![a-z])(?:{pattern})", re.VERBOSE) for signal, pattern in _PATTERNS.items()}
+_SIGNALS = {signal: re.compile(rf"[^a-z](?:{pattern})", re.VERBOSE) for signal, pattern in _PATTERNS.items()}
+_ANY_SIGNAL = re.compile(rf"[^a-z](?:{'|'.join(_PATTERNS.values())})", re.VERBOSE)
 _UNSPACED_SIGNALS = {signal: re.compile(pattern) for signal, pattern in _UNSPACED.items()}
 
 
@@ -40,10 +41,10 @@ def signals_of(text: str) -> tuple[Signal, ...]:
     """The signals whose keywords the text shows. Most turns have none, and so do many that teach something."""
     if len(text) > _HEAD:
         text = f"{text[: _HEAD // 2]}\n{text[-_HEAD // 2 :]}"
-    text = text.lower().replace("’", "'")
-    plain = text.isascii()
+    text = f" {text}".lower().replace("’", "'")
+    plain, first = text.isascii(), _ANY_SIGNAL.search(text)
     return tuple(
         signal
         for signal, pattern in _SIGNALS.items()
-        if pattern.search(text) or (not plain and _UNSPACED_SIGNALS[signal].search(text))
+        if (first and pattern.search(text, first.start())) or (not plain and _UNSPACED_SIGNALS[signal].search(text))
     )

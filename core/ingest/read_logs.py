@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -63,9 +63,17 @@ def survey(roots: Iterable[Root], *, missing_ok: bool = True) -> tuple[tuple[Pla
 
 
 def read_new(
-    store: Store, config: Config, turn_filter: TurnFilter, files: Sequence[Path], progress: Progress
+    store: Store,
+    config: Config,
+    turn_filter: TurnFilter,
+    files: Sequence[Path],
+    progress: Progress,
+    meanwhile: Callable[[], None] = lambda: None,
 ) -> NewTurns:
-    """Store the turns that the files have gained, and those that an earlier, narrower filter passed over."""
+    """Store the turns that the files have gained, and those that an earlier, narrower filter passed over.
+
+    If there are very many, `meanwhile` is called now and then, while other processes read on.
+    """
     found = NewTurns()
     files = [file for file in files if not is_excluded(config, file)]
     table, names = store.table(BOOKMARKS), list(map(str, files))
@@ -97,6 +105,9 @@ def read_new(
             mark = _advanced(mark, reading, turns, turn_filter)
             on_disk = Path(mark.id).is_absolute() and os.path.isfile(split_log(mark.id)[0])  # noqa: PTH113
             batch.add(mark if on_disk else None, filter(turn_filter.admits, turns))
+            if batch.is_full:
+                batch.flush()
+                meanwhile()
             found.piped.update(() if on_disk else (turn.id for turn in turns))
             found.problems += map(str, reading.problems)
         elif mark.unknown:
@@ -127,8 +138,10 @@ class _Batch:
         self._turns += turns
         if mark:
             self._marks.append(mark)
-        if len(self._turns) >= _TURNS_AT_ONCE:
-            self.flush()
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._turns) >= _TURNS_AT_ONCE
 
     def flush(self) -> None:
         if self._marks or self._turns:

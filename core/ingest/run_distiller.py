@@ -233,6 +233,14 @@ def _open(config: Config, store: Store, client: "Client | None") -> Distiller:
     return _offline[store]
 
 
+def load_ahead(config: Config) -> None:
+    """Load the offline distiller's code and word vectors, if it is the one that will run."""
+    if config.distiller == OFFLINE:
+        from ..distill.offline.features import features_of
+
+        features_of(["Load the vectors."])
+
+
 def warm_up(config: Config, store: Store, turn_filter: TurnFilter) -> None:
     """Load now what the first new turn would otherwise wait for."""
     store.turns.all()

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,7 +23,7 @@ from .forgetting import expire, finish_forgetting, honour_exclusions
 from .read_logs import drop_vanished, read_new, roots_of, survey
 from .recovery import checkpoint, recover, redact_again
 from .request import Progress, ScanReport, ScanRequest, TurnFilter, quietly
-from .run_distiller import distil, receipt_name, unread_by, warm_up
+from .run_distiller import distil, load_ahead, receipt_name, unread_by, warm_up
 from .tables import ARRIVAL, BOOKMARKS, CALLS_EXPIRED, CAUGHT_UP, CHECKS_JUDGED, MEMORY, get_flag, set_flag
 
 if TYPE_CHECKING:
@@ -86,7 +87,8 @@ class Scan:
     def read(self, files: Sequence[Path]) -> ScanReport:
         """Store what is new in these logs."""
         honour_exclusions(self._config, self._store)
-        found = read_new(self._store, self._config, self._filter, files, self._progress)
+        meanwhile = partial(load_ahead, self._config)
+        found = read_new(self._store, self._config, self._filter, files, self._progress, meanwhile)
         self._sessions = None
         self._piped = found.piped
         return ScanReport(

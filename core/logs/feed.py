@@ -13,9 +13,12 @@ from .reader import Problem, ProblemKind, Reader
 
 _LOOK_BACK = 4 << 20
 _HEADER_LINES = 3
-_BLOCK = 60 << 10
-"""Bytes searched at a time. Larger blocks are slower, as their memory is not used again."""
+_BLOCK = 256 << 10
+"""Bytes searched at a time: few enough to stay in the processor's cache from one search to the next."""
 _FIRST_STEP_BACK = 8 << 10
+
+# glibc gives each large block back to the system, and pays to have it again, until it has once freed a larger one.
+bytes(16 * _BLOCK)
 
 
 class Consumer(Protocol):
@@ -95,6 +98,8 @@ def feed_quickly(reader: Reader, file: BinaryIO, counts: LineCounts, *, stop: fl
     while counts.offset < stop:
         file.seek(counts.offset)
         block = file.read(int(min(_BLOCK, jsonl.LINE_LIMIT, stop - counts.offset)))
+        if not block:
+            break
         if b"\n" not in block:
             block += file.readline(jsonl.LINE_LIMIT - len(block))
         end = block.rfind(b"\n") + 1

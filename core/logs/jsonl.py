@@ -124,7 +124,10 @@ def text_at(value: Any, *keys: str) -> str:
         value = value.get(key) if isinstance(value, dict) else None
     if not isinstance(value, str):
         return ""
-    return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+    try:
+        return value if value.isascii() or value.encode() else ""  # many times as fast as searching it
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", value)
 
 
 def as_object(value: object) -> Record:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from ..ids import digest
 from ..model import Turn
 from ..projects import project_of, subfolder_of
-from ..text.redact import redact, redact_end
+from ..text.redact import redact, redact_end, redact_start
 from .calls import CallReader
 from .jsonl import TEXT_LIMIT, Record, as_object, shorten, text_at, texts_at
 from .tags import SYSTEM_TAGS, strip_elements, without_command
@@ -319,5 +319,5 @@ def _describe(name: str, arguments: Any) -> str:
     main = text_at(arguments)
     if isinstance(arguments, dict):
         main = " ".join(texts_at(next(filter(None, map(arguments.get, _MAIN_ARGUMENTS)), None)))
-    brief = " ".join(redact(f"{name}: {main}" if main else name)[: 4 * _CALL_LIMIT].split())
+    brief = " ".join(redact_start(f"{name}: {main}" if main else name, 4 * _CALL_LIMIT).split())
     return brief if len(brief) <= _CALL_LIMIT else brief[: _CALL_LIMIT - 1] + "…"

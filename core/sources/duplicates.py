@@ -90,11 +90,22 @@ class _Layer:
 def distinct(turns: Iterable[Turn]) -> list[Turn]:
     """The turns, in order, less those that repeat another. The fullest copy is the one kept."""
     seen, kept = Seen(), {}
-    for place, turn in sorted(enumerate(turns), key=lambda each: layer_of(each[1])):
+    for place, turn in _fullest_first(turns):
         if seen.twin(turn) is None:
             seen.add(turn)
             kept[place] = turn
     return [kept[place] for place in sorted(kept)]
+
+
+def _fullest_first(turns: Iterable[Turn]) -> Iterator[tuple[int, Turn]]:
+    """Each turn with its place. A transcript's come at once, so they are sifted while other processes read on."""
+    echoes = []
+    for place, turn in enumerate(turns):
+        if layer_of(turn):
+            echoes.append((place, turn))
+        else:
+            yield place, turn
+    yield from sorted(echoes, key=lambda each: layer_of(each[1]))
 
 
 def layer_of(turn: Turn) -> int:
@@ -108,7 +119,8 @@ def _record_key(turn: Turn) -> tuple[str, ...]:
 
 
 def _words_key(turn: Turn) -> str:
-    return "".join(_REMEMBER.sub("", turn.text[:400]).lstrip("#").split())[:100]
+    text = turn.text[:400]
+    return "".join((_REMEMBER.sub("", text) if text.startswith(("/", "$")) else text).lstrip("#").split())[:100]
 
 
 def _periods(time: str, reach: timedelta, length: int) -> list[str]:

@@ -28,7 +28,7 @@ def decode_format(header: bytes) -> int | None:
 
 def encode(operations: list[Operation]) -> bytes:
     # ASCII escapes also carry the lone surrogates that stand for undecodable bytes in a path.
-    body = json.dumps(operations, separators=(",", ":")).encode()
+    body = json.dumps(operations, separators=(",", ":"), check_circular=False).encode()
     return _OPENING % zlib.crc32(body) + body + b"}\n"
 
 

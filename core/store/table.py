@@ -208,5 +208,7 @@ _NESTED = frozenset({dict, list, tuple})
 def _plain(value: Any) -> Any:
     """Tuples as lists, so that a document equals itself after the trip through JSON."""
     if isinstance(value, dict):
+        if _NESTED.isdisjoint(map(type, value.values())):
+            return value
         return {key: _plain(item) if type(item) in _NESTED else item for key, item in value.items()}
     return [_plain(item) if type(item) in _NESTED else item for item in value]

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import cache
+from string import ascii_letters, digits
 
 Span = tuple[int, int]
 compiled = cache(re.compile)  # on first need: most runs meet few of these patterns
@@ -38,6 +39,7 @@ _LABELS = {
 _LABEL = "|".join(f"(?P<{kind}>{words})" for kind, words in _LABELS.items())
 _ANY_LABEL = "|".join(_LABELS.values())
 """The same with no groups, which `re` searches for several times as fast."""
+_IN_A_NAME = f"{ascii_letters}{digits}_.-"
 _KEY_KINDS = (
     r"(?:api|app|access|secret|priv|private|account|signing|encryption|master|licen[cs]e|auth|client|service|session"
     r"|subscription|shared|admin|deploy|consumer)[_ .-]?$"
@@ -130,16 +132,17 @@ def is_scrambled(value: str) -> bool:
 
 def _name_at(text: str, label: re.Match[str]) -> tuple[Name, int, int]:
     """The identifier that holds this label: how sure it is, its start and its end."""
-    before = text[max(0, label.start() - 48) : label.start()]
-    head = before[len(before) - _run(before[::-1]) :]
-    tail = text[label.end() : label.end() + _run(text[label.end() : label.end() + 48])].rstrip(".-")
-    start, end = label.start() - len(head), label.end() + len(tail)
-    word = text[label.start() : label.end()]
+    first, last = label.span()
+    before, word, after = text[max(0, first - 48) : first], text[first:last], text[last : last + 48]
+    head = before[len(before.rstrip(_IN_A_NAME)) :]
+    tail = after[: len(after) - len(after.lstrip(_IN_A_NAME))].rstrip(".-")
+    start, end = first - len(head), last + len(tail)
+    if tail:
+        if (tail[0].islower() and not compiled(_VARIANT).fullmatch(tail)) or compiled(_ANY_LABEL).search(tail.lower()):
+            return Name.PLAIN, start, last
+        if compiled(_ABOUT_A_SECRET).match(tail.lower()) or (label[0], tail.lower()) == ("token", "s"):
+            return Name.PLAIN, start, end
     joined = head[-1:].isalpha() and not (word[0].isupper() and head[-1].islower())  # bypass, monkey
-    if (tail[:1].islower() and not compiled(_VARIANT).fullmatch(tail)) or compiled(_LABEL).search(tail.lower()):
-        return Name.PLAIN, start, label.end()
-    if compiled(_ABOUT_A_SECRET).match(tail.lower()) or (label[0], tail.lower()) == ("token", "s"):
-        return Name.PLAIN, start, end
     if label["password"] or (label["short"] and head.strip("-") and (not joined or head.lower() in ("db", "pg"))):
         name = Name.PASSWORD
     elif label["secret"] or (label["key"] and compiled(_KEY_KINDS).search(before.lower())):
@@ -149,10 +152,6 @@ def _name_at(text: str, label: re.Match[str]) -> tuple[Name, int, int]:
     else:
         return Name.PLAIN if joined or word == "PWD" else Name.AMBIGUOUS, start, end
     return name if compiled(_VARIANT).fullmatch(tail.lower()) else Name.AMBIGUOUS, start, end
-
-
-def _run(text: str) -> int:
-    return next(compiled(r"[A-Za-z\d_.-]*").finditer(text)).end()
 
 
 def _value_after(text: str, link: re.Match[str], name: Name, name_start: int, label: str) -> Span | None:
@@ -165,11 +164,6 @@ def _value_after(text: str, link: re.Match[str], name: Name, name_start: int, la
     if not literal:
         end = _bare_end(text, start, end, link, lead, identifier)
     value = text[start:end]
-    if not value or is_stand_in(value) or (not literal and compiled(_CODE).fullmatch(value[:256])):
-        return None
-    random = is_random(value)
-    if not random and (_is_variable(value) if literal is None else _is_caption(value, label)):
-        return None  # `password=db_password`, `"password": "Enter your password"`
     flag = link["space"] is not None and (identifier.startswith("--") or lead.strip() in ("ENV", "setx", "set -x"))
     if link["pair"] or link["tag"] or link["block"] or flag or (link["assign"] and not link["below"]):
         ends_line = text[end : end + 1] in "\r\n"
@@ -177,9 +171,13 @@ def _value_after(text: str, link: re.Match[str], name: Name, name_start: int, la
         secret = _is_assigned_secret(name, value, identifier, exact, ends_line)
     else:
         secret = _is_mentioned_secret(name, value, link, bool(literal), identifier)
-    if secret and not literal and len(found["value"]) == _JUDGED:
+    if not (secret and value) or is_stand_in(value) or (not literal and compiled(_CODE).fullmatch(value[:256])):
+        return None
+    if not is_random(value) and (_is_variable(value) if literal is None else _is_caption(value, label)):
+        return None  # `password=db_password`, `"password": "Enter your password"`
+    if not literal and len(found["value"]) == _JUDGED:
         end = next(compiled(r"[^\s\"'`<]*").finditer(text, found.end())).end()
-    return (start, end) if secret else None
+    return start, end
 
 
 def _bare_end(text: str, start: int, end: int, link: re.Match[str], lead: str, identifier: str) -> int:

@@ -77,6 +77,9 @@ _LOOSE_KEY = r"s?(?![a-z])(?P<gap>[^\n]{0,40}?\s{0,8})(?<![\w+/-])(?P<secret>[a-
 _KEY_WORDS = ("key", "token", "secret", "credential", "auth", "sig", "signature", "_pat", "_dsn")
 _BOT_TOKEN = r":(?<=\d{8}:)(?P<secret>aa[\w-]{30,40}+)"
 
+_REACH = 300
+"""Characters after a value within which a label can still show it to be a secret."""
+
 _Judge = Callable[[re.Match[str], str], bool]
 """Whether a value is a secret, given the match and the value in its own case."""
 
@@ -88,14 +91,15 @@ def redact(text: str) -> str:
     labelled = _LABELLED
     if _LONG_WORD in text.encode(errors="replace").translate(_WORD_BYTES):
         labelled += _LONG_AND_LABELLED
-        for prefix in _TOKENS:
-            if prefix in text:
-                text = _token_pattern(prefix).sub(MARK, text)
+        for prefix in filter(text.__contains__, _TOKENS):
+            text = _token_pattern(prefix).sub(MARK, text)
     lower = text.replace("İ", "I").lower()  # the one letter that would change length
     spans = list(named_secrets(text.replace("\xa0", " "), lower))
     for hint, pattern, judge in labelled:
         if hint in lower:
             spans += _secrets(text, lower, pattern, judge)
+    if not spans:
+        return text
     pieces, done = [], 0
     for start, end in sorted(spans):
         if start >= done:
@@ -115,6 +119,12 @@ def redact_record(record: T) -> T:
         new = {name: redact(each) if name in worded else redact_record(each) for name, each in old.items()}
         value = value if new == old else replace(value, **new)
     return cast(T, value)
+
+
+def redact_start(text: str, length: int) -> str:
+    """The first `length` characters once redacted. The lines far beyond them are not looked at."""
+    end = text.find("\n", length + _REACH)
+    return redact(text if end < 0 or "PRIVATE KEY" in text else text[:end])[:length]
 
 
 def redact_end(text: str, length: int) -> str:

@@ -38,7 +38,7 @@ def warn(text: str) -> None:
 
 def print_json(document: Any) -> None:
     """Dataclasses become objects. The output is ASCII, so it is safe on any terminal and in any locale."""
-    print(json.dumps(document, default=msgspec.to_builtins))
+    print(json.dumps(document, default=msgspec.to_builtins, check_circular=False))
 
 
 def confirm(question: str, yes: bool) -> bool:

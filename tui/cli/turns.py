@@ -1,10 +1,13 @@
 """The command `turns`, which prints what humans typed in logs."""
 
+from collections.abc import Iterator
 from operator import attrgetter
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from saidonce.core.model import Turn
 
 from .output import Json, print_json, say, warn
 
@@ -28,14 +31,17 @@ def turns(
 
     selection = Selection.parse(since, project, source)
     files = find_logs(paths)
-    found, signals = [], {}
-    for reading in read_logs(files, with_before=False):
-        for turn in filter(selection.admits, reading.turns):
-            found.append(turn)
-            signals[turn.id] = signals_of(turn.text)  # here, while other processes read on
-        for problem in reading.problems:
-            warn(str(problem))
-    found = distinct(found)
+    signals = {}
+
+    def admitted() -> Iterator[Turn]:
+        for reading in read_logs(files, with_before=False):
+            for turn in filter(selection.admits, reading.turns):
+                signals[turn.id] = signals_of(turn.text)  # here, while other processes read on
+                yield turn
+            for problem in reading.problems:
+                warn(str(problem))
+
+    found = distinct(admitted())
     if as_json:
         values = attrgetter(*_KEYS)
         print_json([dict(zip(_KEYS, values(turn), strict=True), signals=signals[turn.id]) for turn in found])

@@ -58,6 +58,7 @@ _REFUSALS = (
     "The user doesn't want to take this action",
     "Permission for this tool use was denied",
 )
+_SIGNS_OF_REFUSAL = (b"t want to ", b"use was denied", b"user-rejected", b"holdsPersonsWords")
 _REASON = re.compile(r"(?:[Tt]he user said|reason for the rejection):\s*")
 _AFTER_REASON = "\nNote: The user's next message may contain"
 _NO_REASONS = ("The user wants to clarify these questions", "The user has indicated they have provided enough answers")
@@ -66,7 +67,7 @@ _NO_REASONS = ("The user wants to clarify these questions", "The user has indica
 def typed_words(text: str) -> tuple[str, str]:
     """The human's words in a prompt, and their channel. The words are "" if there are none."""
     text = strip_elements(text, _CONTEXT)
-    tag = leading_tag(text)
+    tag = leading_tag(text) if text.startswith("<") else ""
     if tag in ("command-name", "command-message", "command-args"):
         return inside(text, "command-args"), "slash-command"
     if tag in _TAGGED_CHANNELS:
@@ -84,9 +85,7 @@ def typed_words(text: str) -> tuple[str, str]:
 
 def may_hold_refusal(line: bytes) -> bool:
     """A quick test of a line that holds a failed tool call. Most are plain errors."""
-    return (
-        b"t want to " in line or b"use was denied" in line or b"user-rejected" in line or b"holdsPersonsWords" in line
-    )
+    return any(map(line.__contains__, _SIGNS_OF_REFUSAL))
 
 
 def refusal_reason(result: Record, record: Record) -> str | None:
@@ -118,7 +117,8 @@ def typed_answers(result: Any) -> Iterator[tuple[str, str]]:
             yield question, note
 
 
-_WANTED = frozenset({"user", "assistant", "attachment", "queue-operation", "system"})
+_WANTED = ("user", "assistant", "attachment", "queue-operation", "system")
+_ORIGIN = ("cwd", "sessionId", "entrypoint")
 _KEY_OF_TYPE = {
     "summary": "leafUuid",
     "file-history-snapshot": "messageId",
@@ -135,8 +135,14 @@ _SCHEDULERS = ("ScheduleWakeup", "CronCreate")
 _USER = b'"user"'
 _PLAIN_RESULT = b'"user","message":{"role":"user","content":[{"tool_use_id":'
 """How nine in ten of the user's records go on. Such a record matters only if it also has one of `_MARKS`."""
-_MARKS = (b'},{"type":"text"', b'"is_error":true', b'"que', b'"prompt":', b'"local_command"')
-"""A note beside a result; a refusal; `questions` and the `queue`; a scheduled prompt; a command's arguments."""
+_MARKS = {
+    b'},{"type":"text"': (b'"user"',),  # a note beside a result
+    b'"is_error":true': _SIGNS_OF_REFUSAL,
+    b'"que': (b'"queue', b'"answers"'),  # the answers to `questions`
+    b'"prompt":': tuple(name.encode() for name in _SCHEDULERS),
+    b'"local_command"': (b"command-args",),
+}
+"""What all of a log is searched for, each with the words of which its line must also hold one."""
 _LINES_KEPT = 16
 _LARGEST_KEPT = 1 << 20
 
@@ -255,6 +261,7 @@ class ClaudeReader(Reader):
         """In a quick reading, what has been passed over since. It is searched for such lines on the same terms."""
         self._queue = Queue(self)
         self._scheduled: set[str] = set()
+        self._origin: tuple[object, ...] = ()
         self._headless = False
         self._unknown_users = self._known_users = False
         self._last_parent = ""
@@ -273,10 +280,14 @@ class ClaudeReader(Reader):
         if self.with_events or block.find(b'": ', 0, 24) >= 0:  # the marks do not fit a log rewritten with spaces
             return None
         places, find = [], stringzilla.find  # six times as fast as `bytes.find`
-        for mark in _MARKS:
-            place = -1
-            while (place := find(block, mark, place + 1, end)) >= 0:
-                places.append(place)
+        for mark, signs in _MARKS.items():
+            stop = 0
+            while (place := find(block, mark, stop, end)) >= 0:
+                start, stop = block.rfind(b"\n", 0, place) + 1, block.index(b"\n", place)
+                for sign in signs:
+                    if find(block, sign, start, stop) >= 0:
+                        places.append(place)
+                        break
         place = 0
         while (place := find(block, _USER, place, end)) >= 0:
             if block.startswith(_PLAIN_RESULT, place):
@@ -361,24 +372,32 @@ class ClaudeReader(Reader):
                 self._assistant(record)
 
     def take(self, record: Record) -> None:
-        kind = text_at(record, "type")
+        kind = record.get("type")
         if record.get("isSidechain") is True or kind not in _WANTED:
             return
-        self.folder = text_at(record, "cwd") or self.folder
-        self.session = text_at(record, "sessionId") or self.session or text_at(self.path.stem)
-        if entrypoint := text_at(record, "entrypoint"):
-            self._headless = entrypoint.startswith("sdk")
+        if (origin := tuple(map(record.get, _ORIGIN))) != self._origin:
+            self._origin = origin
+            folder, session, entrypoint = map(text_at, origin)
+            self.folder = folder or self.folder
+            self.session = session or self.session or text_at(self.path.stem)
+            self._headless = entrypoint.startswith("sdk") if entrypoint else self._headless
         if kind == "assistant":
             self._catch_up()
             self._assistant(record)
         elif kind == "user":
             content = at(record, "message", "content")
-            if isinstance(content, list):
+            if isinstance(content, str):
+                self._known_users = True
+                self._prompt(record, [text_at(content)])
+            elif isinstance(content, list):
+                self._known_users = True
                 self._results(record)
-            elif not isinstance(content, str):
+                if texts := list(texts_at(content)):
+                    has_result = any(at(block, "type") == "tool_result" for block in content)
+                    self._prompt(record, texts, "tool-note" if has_result else "")
+            else:
                 self._unknown_users = True
-            self._known_users |= isinstance(content, str | list)
-            self._prompt(record, list(texts_at(content)))
+                self._prompt(record, list(texts_at(content)))
         elif kind == "queue-operation":
             self._queue_operation(record)
         elif at(record, "attachment", "type") == "queued_command":
@@ -417,9 +436,7 @@ class ClaudeReader(Reader):
         """Refusing one of several parallel calls may write the reason into the result of each."""
         return self.answered and bool(self.tool_of(call)) and self.repeats_last(reason)
 
-    def _prompt(self, record: Record, texts: list[str]) -> None:
-        if not texts:
-            return
+    def _prompt(self, record: Record, texts: list[str], channel: str = "") -> None:
         parts = []
         for text in texts:
             if text.startswith(INTERRUPT):
@@ -438,22 +455,17 @@ class ClaudeReader(Reader):
         self._last_parent = parent
         if resent:
             self.interrupted = False
-        elif "attachment" in record:
-            self._add_turn(record, words, "mid-turn")
-        elif any(block.get("type") == "tool_result" for block in records_at(record, "message", "content")):
-            self._add_turn(record, words, "tool-note")
         else:
-            self._add_turn(record, words, parts[0][1])
+            self._add_turn(record, words, "mid-turn" if "attachment" in record else channel or parts[0][1])
 
     def _is_human(self, record: Record) -> bool:
-        attachment = record.get("attachment")
-        holders = (record, attachment) if isinstance(attachment, dict) else (record,)
-        if any(any(map(holder.get, _MACHINE_FLAGS)) for holder in holders):
+        if any(map(record.get, _MACHINE_FLAGS)) or record.get("promptSource") in ("system", "suggestion_accepted"):
             return False
-        if record.get("promptSource") in ("system", "suggestion_accepted"):
-            return False
-        if at(attachment, "commandMode") not in (None, "prompt"):
-            return False
+        holders = [record]
+        if isinstance(attachment := record.get("attachment"), dict):
+            if any(map(attachment.get, _MACHINE_FLAGS)) or attachment.get("commandMode") not in (None, "prompt"):
+                return False
+            holders.append(attachment)
         for holder in holders:
             for key in ("origin", "turnOrigin"):
                 if key in holder and (origin := text_at(holder, key, "kind") or text_at(holder, key)):
