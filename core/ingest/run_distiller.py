@@ -65,7 +65,8 @@ class Keeper:
         self.read.update(findings.read)
 
     def _keep_receipt(self, findings: Findings) -> None:
-        notes = (replace(note, group=self.merged.stored_ids.get(note.group, note.group)) for note in findings.noted)
+        stored = self.merged.stored_ids
+        notes = (replace(note, group=stored[note.group]) if note.group in stored else note for note in findings.noted)
         self._store.table(NOTED).put(*notes)
         if findings.read:
             self._store.table(RECEIPTS).put(Receipt(id=fresh_id(), distiller=self._distiller, turns=findings.read))

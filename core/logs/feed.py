@@ -13,12 +13,12 @@ from .reader import Problem, ProblemKind, Reader
 
 _LOOK_BACK = 4 << 20
 _HEADER_LINES = 3
-_BLOCK = 256 << 10
+BLOCK = 256 << 10
 """Bytes searched at a time: few enough to stay in the processor's cache from one search to the next."""
 _FIRST_STEP_BACK = 8 << 10
 
 # glibc gives each large block back to the system, and pays to have it again, until it has once freed a larger one.
-bytes(16 * _BLOCK)
+bytes(16 * BLOCK)
 
 
 class Consumer(Protocol):
@@ -97,7 +97,7 @@ def feed_quickly(reader: Reader, file: BinaryIO, counts: LineCounts, *, stop: fl
     taken = counts.offset
     while counts.offset < stop:
         file.seek(counts.offset)
-        block = file.read(int(min(_BLOCK, jsonl.LINE_LIMIT, stop - counts.offset)))
+        block = file.read(int(min(BLOCK, jsonl.LINE_LIMIT, stop - counts.offset)))
         if not block:
             break
         if b"\n" not in block:
@@ -153,7 +153,7 @@ def _blocks_backwards(file: BinaryIO, start: int, end: int) -> Iterator[bytes]:
             return  # the file has been rewritten meanwhile
         whole = block.find(b"\n") + 1 if begin > start else 0
         yield block[whole:]
-        size = 2 * size if whole == len(block) or size < _BLOCK else size
+        size = 2 * size if whole == len(block) or size < BLOCK else size
         end = begin + whole
 
 

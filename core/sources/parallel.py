@@ -15,12 +15,13 @@ from .read import STDIN, is_current, read_log, state_of, unchanged, unreadable
 
 PARALLEL_FROM = 48 << 20
 """Unread bytes. Below this, one core has finished before others could be started, even if it parses every line."""
-_BATCH = 8 << 20
+_BATCH = 16 << 20
 _MOST_WORKERS = 8
 _MESSAGE_SIZE = 8 << 10
 """About how many bytes a message in a database takes."""
 
-_Job = tuple[Path, Cursor | None]
+_Job = tuple[str, Cursor | None]
+"""A log's name, which is quicker to send to a process than a `Path`, and how far it has been read."""
 Skip = Callable[[Path, float], bool]
 
 
@@ -73,7 +74,7 @@ def _file_to_read(path: Path, cursors: Mapping[str, Cursor], skip: Skip) -> Iter
     elif cursor and is_current(cursor, state_of(path, status, cursor)):
         yield unchanged(path, cursor)
     elif cursor or not skip(path, max(status.st_mtime, status.st_ctime)):  # no copy can set the second one back
-        yield (path, cursor), status.st_size - (cursor.offset if cursor and cursor.offset < status.st_size else 0)
+        yield (str(path), cursor), status.st_size - (cursor.offset if cursor and cursor.offset < status.st_size else 0)
 
 
 def _sessions_to_read(path: Path, cursors: Mapping[str, Cursor], skip: Skip) -> Iterator[ReadResult | tuple[_Job, int]]:
@@ -87,7 +88,7 @@ def _sessions_to_read(path: Path, cursors: Mapping[str, Cursor], skip: Skip) -> 
         if cursor and is_unchanged(cursor, now):
             yield unchanged(log, cursor)
         elif cursor or not (now.modified and skip(log, now.modified / 1e9)):
-            yield (log, cursor), now.size * _MESSAGE_SIZE
+            yield (str(log), cursor), now.size * _MESSAGE_SIZE
 
 
 def _read_batches(read: Callable[..., ReadResult], batches: list[list[_Job]], total: int) -> Iterator[list[ReadResult]]:
@@ -102,8 +103,12 @@ def _read_batches(read: Callable[..., ReadResult], batches: list[list[_Job]], to
                 yield msgspec.msgpack.decode(packed, type=list[ReadResult])
                 done += 1
     for batch in batches[done:]:
-        yield [read(*job) for job in batch]
+        yield _read_batch(read, batch)
+
+
+def _read_batch(read: Callable[..., ReadResult], batch: list[_Job]) -> list[ReadResult]:
+    return [read(Path(name), cursor) for name, cursor in batch]
 
 
 def _read_packed(read: Callable[..., ReadResult], batch: list[_Job]) -> bytes:
-    return msgspec.msgpack.encode([read(*job) for job in batch])  # far quicker than pickling frozen dataclasses
+    return msgspec.msgpack.encode(_read_batch(read, batch))  # far quicker than pickling frozen dataclasses

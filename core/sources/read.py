@@ -15,7 +15,7 @@ from typing import BinaryIO
 from ..ids import digest
 from ..labels import count
 from ..logs import jsonl
-from ..logs.feed import LineCounts, feed, feed_quickly, line_after, replay_before
+from ..logs.feed import BLOCK, LineCounts, feed, feed_quickly, line_after, replay_before
 from ..logs.jsonl import decode_line, text_at
 from ..logs.reader import Cursor, Detail, Event, Problem, ProblemKind, Reader, ReadResult
 from ..model import Turn
@@ -74,10 +74,16 @@ def scan_file(
         now = state_of(path, status, cursor)
         if cursor and is_current(cursor, now):
             return unchanged(path, cursor), {}
-        with path.open("rb", buffering=_QUICK_BUFFER if quick else jsonl.BUFFER) as file:
+        with _open(path, now, quick) as file:
             return _read(file, path, cursor, now, detail, window, quick)
     except OSError as error:
         return unreadable(path, cursor, error), {}
+
+
+def _open(path: Path, now: Cursor, quick: bool) -> BinaryIO:
+    if quick and now.size <= BLOCK and not _is_being_written(now):
+        return io.BytesIO(path.read_bytes())  # of a small log, the system calls to seek would be much of the cost
+    return path.open("rb", buffering=_QUICK_BUFFER if quick else jsonl.BUFFER)
 
 
 def state_of(path: Path, status: os.stat_result, old: Cursor | None) -> Cursor:
@@ -191,7 +197,7 @@ def _feed_lines(
             replay_before(reader, file, counts.offset)
         finished = _is_finished(now)
         (feed_quickly if quick and stream is file else feed)(reader, stream, counts, stop=stop, finished=finished)
-        if reader.is_undecided() and stream is file and time.time() - now.modified / 1e9 < _MOMENT:
+        if reader.is_undecided() and stream is file and _is_being_written(now):
             time.sleep(_MOMENT)
             file.seek(counts.offset)
             feed(reader, file, counts, stop=stop)
@@ -199,6 +205,10 @@ def _feed_lines(
         counts.failures.append(("unreadable", _cannot_read(error)))
     if stream is not file:
         counts.offset = 0  # it is no place in the file, which must be read whole again
+
+
+def _is_being_written(now: Cursor) -> bool:
+    return time.time() - now.modified / 1e9 < _MOMENT
 
 
 def _is_finished(now: Cursor) -> bool:

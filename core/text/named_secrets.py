@@ -11,6 +11,8 @@ from enum import IntEnum
 from functools import cache
 from string import ascii_letters, digits
 
+from ahocorasick_rs import AhoCorasick
+
 Span = tuple[int, int]
 compiled = cache(re.compile)  # on first need: most runs meet few of these patterns
 
@@ -38,7 +40,8 @@ _LABELS = {
 }
 _LABEL = "|".join(f"(?P<{kind}>{words})" for kind, words in _LABELS.items())
 _ANY_LABEL = "|".join(_LABELS.values())
-"""The same with no groups, which `re` searches for several times as fast."""
+_STARTS = AhoCorasick([re.split(r".\?|[(\[]", words)[0] for words in _ANY_LABEL.split("|")])
+"""Finds the plain letters with which each label starts, many times as fast as `_LABEL` could be searched for."""
 _IN_A_NAME = f"{ascii_letters}{digits}_.-"
 _KEY_KINDS = (
     r"(?:api|app|access|secret|priv|private|account|signing|encryption|master|licen[cs]e|auth|client|service|session"
@@ -95,10 +98,11 @@ _UUID = r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
 
 
 def named_secrets(text: str, lower: str) -> Iterator[Span]:
-    """Where the secret values are. `lower` is the text in lower case, and of the same length."""
+    """Where the secret values are. `lower` is the text in lower case, of the same length, and fit to encode."""
     position = 0
-    while found := compiled(_ANY_LABEL).search(lower, position):
-        label = compiled(_LABEL).match(lower, found.start()) or found
+    for place in sorted(start for _, start, _ in _STARTS.find_matches_as_indexes(lower, overlapping=True)):
+        if place < position or not (label := compiled(_LABEL).match(lower, place)):
+            continue
         name, start, position = _name_at(text, label)
         if name is Name.PLAIN:
             continue

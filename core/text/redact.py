@@ -11,6 +11,8 @@ from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from typing import Any, TypeVar, cast
 
+from ahocorasick_rs import AhoCorasick
+
 from .named_secrets import Span, compiled, is_random, is_scrambled, is_stand_in, named_secrets
 
 MARK = "[redacted]"
@@ -48,6 +50,7 @@ _TOKENS = {
     "AGE-SECRET-KEY-": r"\w{30,}",
     "eyJ": r"[\w-]{8,}+\.[\w-]{8,}+(?:\.[\w-]*+)+",
 }
+_PREFIXES = AhoCorasick(_TOKENS)
 # Every token holds a long run of these, and most texts hold none.
 _WORD_BYTES = bytes(ord("w") if chr(code).isalnum() or chr(code) in "_-" else ord(" ") for code in range(256))
 _LONG_WORD = b"w" * 15
@@ -88,16 +91,18 @@ def redact(text: str) -> str:
     """Put `[redacted]` in place of keys, tokens and passwords."""
     if "PRIVATE KEY" in text:
         text = compiled(_PRIVATE_KEY).sub(MARK, text)
-    labelled = _LABELLED
-    if _LONG_WORD in text.encode(errors="replace").translate(_WORD_BYTES):
-        labelled += _LONG_AND_LABELLED
-        for prefix in filter(text.__contains__, _TOKENS):
+    encoded = text.encode(errors="replace")  # a lone surrogate cannot be searched
+    plain, has_long_word = encoded.decode(), _LONG_WORD in encoded.translate(_WORD_BYTES)
+    if has_long_word and (prefixes := _PREFIXES.find_matches_as_strings(plain, overlapping=True)):
+        for prefix in filter(set(prefixes).__contains__, _TOKENS):
             text = _token_pattern(prefix).sub(MARK, text)
-    lower = text.replace("İ", "I").lower()  # the one letter that would change length
+        plain = text.encode(errors="replace").decode()
+    lower = plain.replace("İ", "I").lower()  # the one letter that would change length
     spans = list(named_secrets(text.replace("\xa0", " "), lower))
-    for hint, pattern, judge in labelled:
-        if hint in lower:
-            spans += _secrets(text, lower, pattern, judge)
+    if hints := set(_HINTS.find_matches_as_strings(lower, overlapping=True)):
+        for hint, pattern, judge in _LABELLED + _LONG_AND_LABELLED if has_long_word else _LABELLED:
+            if hint in hints:
+                spans += _secrets(text, lower, pattern, judge)
     if not spans:
         return text
     pieces, done = [], 0
@@ -186,3 +191,4 @@ _LONG_AND_LABELLED: tuple[tuple[str, str, _Judge], ...] = (
     *((word, word + _LOOSE_KEY, _is_opaque) for word in _KEY_WORDS),
     (":aa", _BOT_TOKEN, _is_random),
 )
+_HINTS = AhoCorasick({hint for hint, _, _ in _LABELLED + _LONG_AND_LABELLED})

@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 import stringzilla
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
 from ... import clock
 from ...logs.jsonl import UNDECODABLE, Record, at, decode_line, records_at, text_at, texts_at, time_at
@@ -58,7 +59,6 @@ _REFUSALS = (
     "The user doesn't want to take this action",
     "Permission for this tool use was denied",
 )
-_SIGNS_OF_REFUSAL = (b"t want to ", b"use was denied", b"user-rejected", b"holdsPersonsWords")
 _REASON = re.compile(r"(?:[Tt]he user said|reason for the rejection):\s*")
 _AFTER_REASON = "\nNote: The user's next message may contain"
 _NO_REASONS = ("The user wants to clarify these questions", "The user has indicated they have provided enough answers")
@@ -85,7 +85,9 @@ def typed_words(text: str) -> tuple[str, str]:
 
 def may_hold_refusal(line: bytes) -> bool:
     """A quick test of a line that holds a failed tool call. Most are plain errors."""
-    return any(map(line.__contains__, _SIGNS_OF_REFUSAL))
+    return (
+        b"t want to " in line or b"use was denied" in line or b"user-rejected" in line or b"holdsPersonsWords" in line
+    )
 
 
 def refusal_reason(result: Record, record: Record) -> str | None:
@@ -132,17 +134,20 @@ _KEY_OF_TYPE = {
 )  # fmt: skip
 _MACHINE_FLAGS = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "sourceToolUseID")
 _SCHEDULERS = ("ScheduleWakeup", "CronCreate")
-_USER = b'"user"'
 _PLAIN_RESULT = b'"user","message":{"role":"user","content":[{"tool_use_id":'
 """How nine in ten of the user's records go on. Such a record matters only if it also has one of `_MARKS`."""
-_MARKS = {
-    b'},{"type":"text"': (b'"user"',),  # a note beside a result
-    b'"is_error":true': _SIGNS_OF_REFUSAL,
-    b'"que': (b'"queue', b'"answers"'),  # the answers to `questions`
-    b'"prompt":': tuple(name.encode() for name in _SCHEDULERS),
-    b'"local_command"': (b"command-args",),
-}
-"""What all of a log is searched for, each with the words of which its line must also hold one."""
+_MARKS = (
+    b'"user"',
+    b'},{"type":"text"',  # a note beside a result
+    b'is_error":true',  # perhaps a refusal
+    b'"answers":',
+    b'"queue',
+    b'local_command"',
+    *(name.encode() for name in _SCHEDULERS),
+)
+"""One of these is in each line that may matter, however it is spaced. They must start with several different letters,
+or the search takes a path that is five times as slow."""
+_find_marks = BytesAhoCorasick([_PLAIN_RESULT, *_MARKS], MatchKind.LeftmostFirst).find_matches_as_indexes
 _LINES_KEPT = 16
 _LARGEST_KEPT = 1 << 20
 
@@ -277,25 +282,9 @@ class ClaudeReader(Reader):
         return self._unknown_users and not self._known_users and self.last is None
 
     def find_lines(self, block: bytes, end: int) -> list[int] | None:
-        if self.with_events or block.find(b'": ', 0, 24) >= 0:  # the marks do not fit a log rewritten with spaces
+        if self.with_events:
             return None
-        places, find = [], stringzilla.find  # six times as fast as `bytes.find`
-        for mark, signs in _MARKS.items():
-            stop = 0
-            while (place := find(block, mark, stop, end)) >= 0:
-                start, stop = block.rfind(b"\n", 0, place) + 1, block.index(b"\n", place)
-                for sign in signs:
-                    if find(block, sign, start, stop) >= 0:
-                        places.append(place)
-                        break
-        place = 0
-        while (place := find(block, _USER, place, end)) >= 0:
-            if block.startswith(_PLAIN_RESULT, place):
-                place += len(_PLAIN_RESULT)
-            else:
-                places.append(place)
-                place = block.index(b"\n", place)
-        return sorted(places)
+        return [place for mark, place, _ in _find_marks(block) if mark and place < end]
 
     def passed_over(self, blocks: Iterator[bytes]) -> None:
         self._unsearched.append(blocks)

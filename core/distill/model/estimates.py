@@ -13,7 +13,7 @@ from . import extract, group, word
 from .prompting import instructions
 
 # The reading prompts are measured. What comes back, and so the size of the later prompts, has to be assumed.
-NOTES_PER_TURN = 0.3
+NOTES_PER_TURN = 0.5
 GROUPS_PER_TURN = 0.07
 NOTE_WRITTEN = 50
 NOTE_TO_GROUP = 14

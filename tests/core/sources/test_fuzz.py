@@ -1,6 +1,8 @@
 """Whatever is done to a log, reading it raises nothing, and the result is fit to store."""
 
 import copy
+import json
+import os
 import random
 
 import msgspec
@@ -161,7 +163,7 @@ def test_leaving_out_the_agents_words_changes_nothing_else(records, home):
 
 @pytest.mark.parametrize("block", [300, 1000, 100_000])
 def test_a_quick_reading_finds_what_a_thorough_one_finds(home, monkeypatch, block):
-    monkeypatch.setattr(feed, "_BLOCK", block)
+    monkeypatch.setattr(feed, "BLOCK", block)
     plain = {"tool_use_id": "t1", "type": "tool_result", "content": "ok"}
     nested = make.claude("progress", 1, data={"message": make.agent(1, "A subagent's words.")})
     records = [
@@ -181,7 +183,11 @@ def test_a_quick_reading_finds_what_a_thorough_one_finds(home, monkeypatch, bloc
     chance = random.Random(block)
     for _ in range(ROUNDS // 3):
         chosen = [record | {"timestamp": make.at_second(n)} for n, record in enumerate(chance.choices(records, k=30))]
-        (home / "log").write_bytes(make.jsonl(make.user(0, "first"), *chosen))
+        spaced = chance.choice([0, 0, 0.5, 1])  # the share of lines that another program has written again
+        lines = (f"{json.dumps(each)}\n".encode() if chance.random() < spaced else make.jsonl(each) for each in chosen)
+        (home / "log").write_bytes(b"".join([make.jsonl(make.user(0, "first")), *lines]))
+        if chance.random() < 0.5:  # a small log that is at rest is read in one piece
+            os.utime(home / "log", (1e9, 1e9))
         with_before = chance.random() < 0.7
         quick, thorough = (read_log(home / "log", with_before=with_before, quick=each) for each in (True, False))
         assert quick == thorough

@@ -1,6 +1,6 @@
 import pytest
 
-from saidonce.core.text.redact import redact, redact_end
+from saidonce.core.text.redact import redact, redact_end, redact_start
 
 # Keys are put together here, so that no scanner takes this file for a leak.
 BODY = "a1B2c3D4" * 5
@@ -95,6 +95,18 @@ def test_prose_code_hashes_and_paths_are_left_alone(text):
 
 def test_a_key_that_began_before_the_kept_end_is_still_redacted():
     assert BODY not in redact_end(f"{KEY_START}\n" + f"{BODY}\n" * 50 + KEY_END, 100)
+
+
+@pytest.mark.parametrize(
+    "secret", [f"{KEY_START}\n" + f"{BODY}\n" * 50 + KEY_END, "value: hunter22\n  name: DB_PASSWORD"]
+)
+def test_a_secret_that_ends_or_is_named_after_the_kept_start_is_still_redacted(secret):
+    text = f"cat {secret}\n" + "and more\n" * 200
+    assert redact_start(text, 15) == redact(text)[:15] != text[:15]
+
+
+def test_a_lone_surrogate_hides_no_secret_and_is_kept():
+    assert redact("\udc80 password=hunter22 \ud800") == "\udc80 password=[redacted] \ud800"
 
 
 @pytest.mark.parametrize(
