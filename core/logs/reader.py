@@ -1,7 +1,7 @@
 """`Reader`, the base class of every log format, and the records that come of reading a log."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -134,7 +134,7 @@ class Reader(ABC):
         self.last: Turn | None = None
         self._previous: Turn | None = None
         self.file = text_at(str(path))
-        self._repeats: Counter[int] = Counter()
+        self._repeats: dict[int, int] = defaultdict(int)
         self._words = ""
         self._calls: dict[str, tuple[str, Any]] = {}
 

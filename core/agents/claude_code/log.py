@@ -1,6 +1,7 @@
 """Reads Claude Code's transcripts, of all versions, and its list of past prompts."""
 
 import re
+import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -221,7 +222,7 @@ class Queue:
 
     def __init__(self, reader: Reader) -> None:
         self.messages: deque[_Queued] = deque(maxlen=64)
-        self._reader = reader
+        self._reader: Reader = weakref.proxy(reader)  # or each log's reader would wait for the garbage collector
 
     def note(self, operation: str, words: str, time: str) -> None:
         if operation == "enqueue" and words:
