@@ -13,12 +13,12 @@ from .reader import Problem, ProblemKind, Reader
 
 _LOOK_BACK = 4 << 20
 _HEADER_LINES = 3
-BLOCK = 256 << 10
-"""Bytes searched at a time: few enough to stay in the processor's cache from one search to the next."""
+BLOCK = 2 << 20
+"""Bytes searched at a time. Each search pushes the interpreter out of the processor's cache, so few are best."""
 _FIRST_STEP_BACK = 8 << 10
 
 # glibc gives each large block back to the system, and pays to have it again, until it has once freed a larger one.
-bytes(16 * BLOCK)
+bytes(4 * BLOCK)
 
 
 class Consumer(Protocol):
@@ -137,7 +137,7 @@ def _feed_block(
             for record in records:
                 reader.take(record)
             if not whole:
-                counts.note("damaged", counts.lines + block.count(b"\n", 0, end))
+                counts.note("damaged", counts.lines + stringzilla.count(block, b"\n", 0, end))
     return taken
 
 

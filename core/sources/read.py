@@ -82,7 +82,7 @@ def scan_file(
 
 def _open(path: Path, now: Cursor, quick: bool) -> BinaryIO:
     if quick and now.size <= BLOCK and not _is_being_written(now):
-        return io.BytesIO(path.read_bytes())  # of a small log, the system calls to seek would be much of the cost
+        return io.BytesIO(path.read_bytes())  # so that looking back costs no system call
     return path.open("rb", buffering=_QUICK_BUFFER if quick else jsonl.BUFFER)
 
 
