@@ -124,10 +124,12 @@ def text_at(value: Any, *keys: str) -> str:
         value = value.get(key) if isinstance(value, dict) else None
     if not isinstance(value, str):
         return ""
-    try:
-        return value if value.isascii() or value.encode() else ""  # many times as fast as searching it
-    except UnicodeEncodeError:
-        return _SURROGATE.sub("\ufffd", value)
+    if not value.isascii():
+        try:
+            value.encode()  # many times as fast as searching it
+        except UnicodeEncodeError:
+            return _SURROGATE.sub("\ufffd", value)
+    return value
 
 
 def as_object(value: object) -> Record:

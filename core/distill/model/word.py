@@ -89,7 +89,7 @@ class Judged:
     drop: list[int] = field(default_factory=list)
     lasting: float = LASTING_REPEATED
     same: str = ""
-    part_of: int = 0
+    part_of: int | str = 0
     scope: str = ""
 
 
@@ -164,18 +164,17 @@ def word(client: Client, state: RunState, drafts: Sequence[PendingGroup]) -> Fin
     proposal_ids = {f"P{number}": proposal for number, proposal in enumerate(near, 1)}
     waiting = dict(enumerate(drafts, 1))
     settled = []
-    by_group: dict[int, Proposal] = {}
+    by_group: dict[str, Proposal] = {}
     latest: dict[str, Proposal] = {}
     answers: list[WordedRule | WordedSkill] = [*reply.skills, *reply.rules]
-    for worded in sorted(answers, key=lambda worded: worded.part_of > 0):
-        twin = (
-            proposal_ids.get(worded.same.strip().upper()) or by_group.get(worded.part_of) or _said_alike(worded, others)
-        )
+    for worded in sorted(answers, key=lambda worded: bool(worded.part_of)):
+        named = proposal_ids.get(worded.same.strip().upper()) or by_group.get(str(worded.part_of))
+        twin = named or _said_alike(worded, others)
         if worded.id in waiting and (twin or worded.part_of or worded.wordings.b or worded.lasting < LASTING):
             line = line_ids.get(worded.line.strip().upper()) if isinstance(worded, WordedRule) else None
             settled.append(_settle(state, waiting.pop(worded.id), worded, line, twin and latest.get(twin.id, twin)))
             for proposal in settled[-1].proposals:
-                by_group[worded.id] = latest[proposal.id] = proposal
+                by_group[str(worded.id)] = latest[proposal.id] = proposal
     if not settled:
         raise RequestError("The model's reply was malformed (it words none of the rules); use a stronger model.")
     return combined(settled)

@@ -398,9 +398,11 @@ def test_two_groups_that_are_one_proposal_both_add_to_it(keeper):
     assert [each.occurrences for each in keeper.run(wording_with(same="P1", b=""))] == [6]
 
 
-def test_a_detail_is_folded_into_its_habit_wherever_it_stands_in_the_reply(keeper):
+@pytest.mark.parametrize(("first", "none"), [(1, 0), ("1", ""), (1, None)])
+def test_a_detail_is_folded_into_its_habit_wherever_it_stands_in_the_reply(keeper, first, none):
     keeper.say(*[lesson(UV)] * 3, *[lesson("Lock with uv too.")] * 2)
-    (proposal,) = keeper.run(wording_as({"id": 2, "part_of": 1}, {"id": 1, "b": "Install and lock with uv."}))
+    habit = {"id": 1, "part_of": none, "b": "Install and lock with uv."}
+    (proposal,) = keeper.run(wording_as({"id": 2, "part_of": first}, habit))
     assert (proposal.wordings.b, proposal.occurrences) == ("Install and lock with uv.", 5)
     assert {note.group for note in keeper.noted.values()} == {proposal.id}
 
