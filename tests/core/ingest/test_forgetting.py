@@ -108,7 +108,7 @@ def test_a_project_is_forgotten_in_all_its_clones(review, home, project):
         (root / ".git").mkdir(parents=True, exist_ok=True)
         (root / ".git/config").write_text('[remote "origin"]\n\turl = https://example.org/shop\n')
     repository_of.cache_clear()
-    tell(review.config, "c0", clone, "Zanzibar in the clone", 30)
+    tell(review.config, "c0", clone, "Zanzibar in the clone", 20)
     scan(review)
     assert "Zanzibar in the clone" in stored_texts(review.store)
     forget(review, project="shop")
