@@ -1,7 +1,7 @@
 """`Reader`, the base class of every log format, and the records that come of reading a log."""
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from ..ids import digest
 from ..model import Turn
 from ..projects import project_of, subfolder_of
-from ..text.redact import redact, redact_end, redact_start
+from ..text.redact import redact, redact_end
 from .calls import CallReader
 from .jsonl import TEXT_LIMIT, Record, as_object, shorten, text_at, texts_at
 from .tags import SYSTEM_TAGS, strip_elements, without_command
@@ -134,7 +134,7 @@ class Reader(ABC):
         self.last: Turn | None = None
         self._previous: Turn | None = None
         self.file = text_at(str(path))
-        self._repeats: dict[int, int] = defaultdict(int)
+        self._repeats: Counter[int] = Counter()
         self._words = ""
         self._calls: dict[str, tuple[str, Any]] = {}
 
@@ -319,5 +319,5 @@ def _describe(name: str, arguments: Any) -> str:
     main = text_at(arguments)
     if isinstance(arguments, dict):
         main = " ".join(texts_at(next(filter(None, map(arguments.get, _MAIN_ARGUMENTS)), None)))
-    brief = " ".join(redact_start(f"{name}: {main}" if main else name, 4 * _CALL_LIMIT).split())
+    brief = " ".join(redact(f"{name}: {main}" if main else name)[: 4 * _CALL_LIMIT].split())
     return brief if len(brief) <= _CALL_LIMIT else brief[: _CALL_LIMIT - 1] + "…"

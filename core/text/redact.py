@@ -80,9 +80,6 @@ _LOOSE_KEY = r"s?(?![a-z])(?P<gap>[^\n]{0,40}?\s{0,8})(?<![\w+/-])(?P<secret>[a-
 _KEY_WORDS = ("key", "token", "secret", "credential", "auth", "sig", "signature", "_pat", "_dsn")
 _BOT_TOKEN = r":(?<=\d{8}:)(?P<secret>aa[\w-]{30,40}+)"
 
-_REACH = 300
-"""Characters after a value within which a label can still show it to be a secret."""
-
 _Judge = Callable[[re.Match[str], str], bool]
 """Whether a value is a secret, given the match and the value in its own case."""
 
@@ -124,12 +121,6 @@ def redact_record(record: T) -> T:
         new = {name: redact(each) if name in worded else redact_record(each) for name, each in old.items()}
         value = value if new == old else replace(value, **new)
     return cast(T, value)
-
-
-def redact_start(text: str, length: int) -> str:
-    """The first `length` characters once redacted. The lines far beyond them are not looked at."""
-    end = text.find("\n", length + _REACH)
-    return redact(text if end < 0 or "PRIVATE KEY" in text else text[:end])[:length]
 
 
 def redact_end(text: str, length: int) -> str:

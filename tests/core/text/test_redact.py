@@ -1,6 +1,7 @@
 import pytest
 
-from saidonce.core.text.redact import redact, redact_end, redact_start
+from saidonce.core.text.redact import redact, redact_end
+from support.logs import agent, call, turns_in, user
 
 # Keys are put together here, so that no scanner takes this file for a leak.
 BODY = "a1B2c3D4" * 5
@@ -98,11 +99,20 @@ def test_a_key_that_began_before_the_kept_end_is_still_redacted():
 
 
 @pytest.mark.parametrize(
-    "secret", [f"{KEY_START}\n" + f"{BODY}\n" * 50 + KEY_END, "value: hunter22\n  name: DB_PASSWORD"]
+    "secret",
+    [
+        f"{KEY_START}\n" + f"{BODY}\n" * 50 + KEY_END,
+        "value: hunter22\n  name: DB_PASSWORD",
+        f"ghp_{BODY * 32} value: hunter22\n  name: DB_PASSWORD",
+    ],
+    ids=["key", "named below", "after a long token"],
 )
 def test_a_secret_that_ends_or_is_named_after_the_kept_start_is_still_redacted(secret):
     text = f"cat {secret}\n" + "and more\n" * 200
-    assert redact_start(text, 15) == redact(text)[:15] != text[:15]
+    (turn,) = turns_in(agent(1, call("Bash", command=text)), user(2, "Not that."))
+    shown = turn.before.removeprefix("Bash: ")
+    assert shown[:15] == " ".join(redact(text).split())[:15] != text[:15]
+    assert "hunter22" not in shown and BODY not in shown
 
 
 def test_a_lone_surrogate_hides_no_secret_and_is_kept():
