@@ -68,7 +68,7 @@ def read_new(
     turn_filter: TurnFilter,
     files: Sequence[Path],
     progress: Progress,
-    meanwhile: Callable[[], None] = lambda: None,
+    meanwhile: Callable[[], None],
 ) -> NewTurns:
     """Store the turns that the files have gained, and those that an earlier, narrower filter passed over.
 

@@ -119,8 +119,7 @@ def _record_key(turn: Turn) -> tuple[str, ...]:
 
 
 def _words_key(turn: Turn) -> str:
-    text = turn.text[:400]
-    return "".join((_REMEMBER.sub("", text) if text.startswith(("/", "$")) else text).lstrip("#").split())[:100]
+    return "".join(_REMEMBER.sub("", turn.text[:400]).lstrip("#").split())[:100]
 
 
 def _periods(time: str, reach: timedelta, length: int) -> list[str]:

@@ -68,7 +68,7 @@ _NO_REASONS = ("The user wants to clarify these questions", "The user has indica
 def typed_words(text: str) -> tuple[str, str]:
     """The human's words in a prompt, and their channel. The words are "" if there are none."""
     text = strip_elements(text, _CONTEXT)
-    tag = leading_tag(text) if text.startswith("<") else ""
+    tag = leading_tag(text)
     if tag in ("command-name", "command-message", "command-args"):
         return inside(text, "command-args"), "slash-command"
     if tag in _TAGGED_CHANNELS:
@@ -120,8 +120,7 @@ def typed_answers(result: Any) -> Iterator[tuple[str, str]]:
             yield question, note
 
 
-_WANTED = ("user", "assistant", "attachment", "queue-operation", "system")
-_ORIGIN = ("cwd", "sessionId", "entrypoint")
+_WANTED = frozenset({"user", "assistant", "attachment", "queue-operation", "system"})
 _KEY_OF_TYPE = {
     "summary": "leafUuid",
     "file-history-snapshot": "messageId",
@@ -267,7 +266,6 @@ class ClaudeReader(Reader):
         """In a quick reading, what has been passed over since. It is searched for such lines on the same terms."""
         self._queue = Queue(self)
         self._scheduled: set[str] = set()
-        self._origin: tuple[object, ...] = ()
         self._headless = False
         self._unknown_users = self._known_users = False
         self._last_parent = ""
@@ -362,32 +360,24 @@ class ClaudeReader(Reader):
                 self._assistant(record)
 
     def take(self, record: Record) -> None:
-        kind = record.get("type")
+        kind = text_at(record, "type")
         if record.get("isSidechain") is True or kind not in _WANTED:
             return
-        if (origin := tuple(map(record.get, _ORIGIN))) != self._origin:
-            self._origin = origin
-            folder, session, entrypoint = map(text_at, origin)
-            self.folder = folder or self.folder
-            self.session = session or self.session or text_at(self.path.stem)
-            self._headless = entrypoint.startswith("sdk") if entrypoint else self._headless
+        self.folder = text_at(record, "cwd") or self.folder
+        self.session = text_at(record, "sessionId") or self.session or text_at(self.path.stem)
+        if entrypoint := text_at(record, "entrypoint"):
+            self._headless = entrypoint.startswith("sdk")
         if kind == "assistant":
             self._catch_up()
             self._assistant(record)
         elif kind == "user":
             content = at(record, "message", "content")
-            if isinstance(content, str):
-                self._known_users = True
-                self._prompt(record, [text_at(content)])
-            elif isinstance(content, list):
-                self._known_users = True
+            if isinstance(content, list):
                 self._results(record)
-                if texts := list(texts_at(content)):
-                    has_result = any(at(block, "type") == "tool_result" for block in content)
-                    self._prompt(record, texts, "tool-note" if has_result else "")
-            else:
+            elif not isinstance(content, str):
                 self._unknown_users = True
-                self._prompt(record, list(texts_at(content)))
+            self._known_users |= isinstance(content, str | list)
+            self._prompt(record, list(texts_at(content)))
         elif kind == "queue-operation":
             self._queue_operation(record)
         elif at(record, "attachment", "type") == "queued_command":
@@ -426,7 +416,9 @@ class ClaudeReader(Reader):
         """Refusing one of several parallel calls may write the reason into the result of each."""
         return self.answered and bool(self.tool_of(call)) and self.repeats_last(reason)
 
-    def _prompt(self, record: Record, texts: list[str], channel: str = "") -> None:
+    def _prompt(self, record: Record, texts: list[str]) -> None:
+        if not texts:
+            return
         parts = []
         for text in texts:
             if text.startswith(INTERRUPT):
@@ -445,17 +437,22 @@ class ClaudeReader(Reader):
         self._last_parent = parent
         if resent:
             self.interrupted = False
+        elif "attachment" in record:
+            self._add_turn(record, words, "mid-turn")
+        elif any(block.get("type") == "tool_result" for block in records_at(record, "message", "content")):
+            self._add_turn(record, words, "tool-note")
         else:
-            self._add_turn(record, words, "mid-turn" if "attachment" in record else channel or parts[0][1])
+            self._add_turn(record, words, parts[0][1])
 
     def _is_human(self, record: Record) -> bool:
-        if any(map(record.get, _MACHINE_FLAGS)) or record.get("promptSource") in ("system", "suggestion_accepted"):
+        attachment = record.get("attachment")
+        holders = (record, attachment) if isinstance(attachment, dict) else (record,)
+        if any(any(map(holder.get, _MACHINE_FLAGS)) for holder in holders):
             return False
-        holders = [record]
-        if isinstance(attachment := record.get("attachment"), dict):
-            if any(map(attachment.get, _MACHINE_FLAGS)) or attachment.get("commandMode") not in (None, "prompt"):
-                return False
-            holders.append(attachment)
+        if record.get("promptSource") in ("system", "suggestion_accepted"):
+            return False
+        if at(attachment, "commandMode") not in (None, "prompt"):
+            return False
         for holder in holders:
             for key in ("origin", "turnOrigin"):
                 if key in holder and (origin := text_at(holder, key, "kind") or text_at(holder, key)):

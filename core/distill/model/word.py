@@ -142,7 +142,7 @@ def prompt_for(
         rejections=(_verdict_record(each, "reason", each.reason) for each in _latest(state.rejections)),
         corrections=correction_records(state.corrections),
         groups=(
-            _group_record(number, draft, _quotes_shown(state, draft), _said_with(draft, drafts))
+            _group_record(number, draft, _quotes_shown(state, draft), _said_with(draft, drafts[: number - 1]))
             for number, draft in enumerate(drafts, 1)
         ),
     )
@@ -205,10 +205,10 @@ def _quotes_shown(state: RunState, draft: PendingGroup) -> list[Critique]:
     return [*inherited, *(own[place * len(own) // shown] for place in range(shown))]
 
 
-def _said_with(draft: PendingGroup, drafts: Sequence[PendingGroup]) -> list[int]:
+def _said_with(draft: PendingGroup, earlier: Sequence[PendingGroup]) -> list[int]:
     """The numbers of the earlier, larger groups that quote most of this one's turns too."""
-    earlier = enumerate(drafts[: drafts.index(draft)], 1)
-    return [number for number, other in earlier if 2 * len(draft.turns & other.turns) > len(draft.turns)]
+    turns = draft.turns
+    return [number for number, other in enumerate(earlier, 1) if 2 * len(turns & other.turns) > len(turns)]
 
 
 def _group_record(
