@@ -12,7 +12,13 @@ from saidonce.core.distill.signals import signals_of
         ("In this repo prices are cents", ("domain-injection",)),
         ("Don't use emoji", ("correction", "format-edict")),
         ("不要用npm", ("correction",)),
+        ("请用pnpm不要用npm", ("correction",)),
+        ("Use pnpm, not npm", ("correction",)),
+        ("thats not right", ("error-catch",)),
+        ("Keys in snake_case", ("format-edict",)),
+        ("Keep reverting \ud800 it", ("correction",)),
         ("Add a login page with a casino theme", ()),
+        ("Whenever the formatter runs, call format_date", ()),
     ],
 )
 def test_keywords_tag_a_turn(text, signals):
