@@ -3,7 +3,8 @@
 import re
 import threading
 from functools import cache, lru_cache
-from typing import Any
+
+from Stemmer import Stemmer
 
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """Scripts in which spaces do not mark words: Thai, kana, Han and Hangul."""
@@ -54,14 +55,8 @@ FOREIGN_STOP_WORDS = word_set(
 _AMBIGUOUS = word_set("a as do me no use so an in am was also will on or i u")
 _NO_CONTENT = STOP_WORDS | FOREIGN_STOP_WORDS
 
+_stemmer = Stemmer("english", maxCacheSize=0)
 _stemming = threading.Lock()  # the stemmer keeps its working state in itself
-
-
-@cache
-def _stemmer() -> Any:
-    from snowballstemmer.english_stemmer import EnglishStemmer  # the package loads every language, which takes long
-
-    return EnglishStemmer()
 
 
 def words(text: str) -> list[str]:
@@ -72,7 +67,7 @@ def words(text: str) -> list[str]:
 @lru_cache(maxsize=200_000)
 def stem(word: str) -> str:
     with _stemming:
-        return str(_stemmer().stemWord(_IRREGULAR.get(word, word)))
+        return str(_stemmer.stemWord(_IRREGULAR.get(word, word).encode(errors="replace")).decode())
 
 
 def is_unspaced(text: str) -> bool:
