@@ -1,8 +1,8 @@
 """Ids and slugs."""
 
 import hashlib
+import os
 import re
-import secrets
 import unicodedata
 
 
@@ -12,7 +12,7 @@ def digest(*parts: str, length: int = 16) -> str:
 
 
 def fresh_id(length: int = 16) -> str:
-    return secrets.token_hex(length // 2)
+    return os.urandom(length // 2).hex()
 
 
 def slugify(text: str, limit: int = 48) -> str:

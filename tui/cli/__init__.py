@@ -22,7 +22,8 @@ def start() -> int:
         run(sys.argv[2:])
         os._exit(0)  # tidying up would take a tenth of the hook's time
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the products are small, and idle BLAS threads spin
-    gc.set_threshold(20_000)  # imports and the store make many objects and little garbage
+    # Imports and the store make many objects and little garbage. Reading logs makes the most objects, and none.
+    gc.set_threshold(500_000 if sys.argv[1:2] in (["scan"], ["turns"]) else 20_000)
     code = main()
     try:
         sys.stdout.flush()
