@@ -18,6 +18,7 @@ from ..logs.jsonl import (
     UNDECODABLE,
     Record,
     as_object,
+    as_text,
     at,
     decode_line,
     first_record,
@@ -111,7 +112,7 @@ class CodexCalls(CallReader):
             name, time = text_at(item, "name") or "shell", time_at(record, "timestamp")
             arguments = item.get("arguments") or item.get("input") or item.get("action")
             if name == "exec":
-                self._script(call_id, time, text_at(arguments))
+                self._script(call_id, time, as_text(arguments))
             elif kind == "function_call" and isinstance(arguments, str):
                 self.tool(call_id, time, name, as_object(arguments))
             else:

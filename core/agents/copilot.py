@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from ..config import Config, Places
 from ..logs.calls import NamedToolCalls, Outcome
-from ..logs.jsonl import Record, at, records_at, text_at, texts_at, time_at
+from ..logs.jsonl import Record, as_text, at, records_at, text_at, texts_at, time_at
 from ..logs.reader import Detail, Reader
 from ..logs.tags import leading_tag, strip_elements
 from ..markdown import front_matter
@@ -123,7 +123,7 @@ class CopilotReader(Reader):
         self.folder = _folder_in(record) or self.folder
         if kind == "session.start":
             self.session = text_at(data, "sessionId")
-        self.session = self.session or text_at(self.path.parent.name if self.path.stem == "events" else self.path.stem)
+        self.session = self.session or as_text(self.path.parent.name if self.path.stem == "events" else self.path.stem)
         if kind in ("permission.completed", "human_response.recorded", "tool.execution_complete"):
             self._response(record, time)
         elif _is_subagents(record):

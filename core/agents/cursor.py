@@ -15,7 +15,7 @@ from ..config import Config, Places
 from ..files import signature
 from ..logs.calls import NamedToolCalls
 from ..logs.database import Database, connect, nanoseconds
-from ..logs.jsonl import Record, as_object, at, records_at, text_at, texts_at, time_at
+from ..logs.jsonl import Record, as_object, as_text, at, records_at, text_at, texts_at, time_at
 from ..logs.reader import Cursor, Reader
 from ..logs.tags import inside, leading_tag, strip_elements
 from ..markdown import front_matter
@@ -145,7 +145,7 @@ class TranscriptCalls(CursorCalls):
     def take(self, record: Record) -> None:
         if not self.session:
             self.subagent = self.path.parent.name == "subagents"
-            self.session = text_at(self.path.parent.parent.name if self.subagent else self.path.stem)
+            self.session = as_text(self.path.parent.parent.name if self.subagent else self.path.stem)
             self.folder, self._time = _folder_of(self.path), _time_of(self.path)
         if record.get("role") == "user":
             self._time = _time_in("\n".join(texts_at(record, "message", "content"))) or self._time
@@ -184,7 +184,7 @@ class TranscriptReader(Reader):
 
     def take(self, record: Record) -> None:
         if not self.session:
-            self.session, self.folder = text_at(self.path.stem), _folder_of(self.path)
+            self.session, self.folder = as_text(self.path.stem), _folder_of(self.path)
         if record.get("role") == "user" and self.path.parent.name != "subagents":
             text = "\n".join(texts_at(record, "message", "content"))
             self.prompt(_typed_words(text), time=_time_in(text) or _time_of(self.path))

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ..config import Places
-from ..logs.jsonl import read_object, text_at
+from ..logs.jsonl import as_text, read_object, text_at
 
 
 def user_folders(places: Places, *editors: str) -> list[Path]:
@@ -25,7 +25,7 @@ def user_folders(places: Places, *editors: str) -> list[Path]:
 def path_of(uri: object) -> str:
     """The path in a URI, which may be text or an object. For a remote folder it is the path on that machine."""
     path = text_at(uri, "fsPath") or text_at(uri, "path")
-    path = path or unquote(re.sub(r"^[\w+.-]+://[^/]*", "", text_at(uri, "external") or text_at(uri)))
+    path = path or unquote(re.sub(r"^[\w+.-]+://[^/]*", "", text_at(uri, "external") or as_text(uri)))
     return path[1:] if re.match(r"/[A-Za-z]:", path) else path
 
 

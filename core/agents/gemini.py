@@ -12,6 +12,7 @@ from ..logs.calls import CallReader
 from ..logs.jsonl import (
     Record,
     as_object,
+    as_text,
     at,
     decode_document,
     read_object,
@@ -50,8 +51,8 @@ class GeminiCalls(CallReader):
     def take(self, record: Record) -> None:
         if not self.session:
             self.subagent = record.get("kind") == "subagent" and self.path.parent.name != "chats"
-            own = text_at(record, "sessionId") or text_at(self.path.stem)
-            self.session = text_at(self.path.parent.name) if self.subagent else own
+            own = text_at(record, "sessionId") or as_text(self.path.stem)
+            self.session = as_text(self.path.parent.name) if self.subagent else own
             self.folder = _folder_of(self.path, text_at(record, "projectHash"))
         for message in (record, *records_at(record, "messages"), *records_at(record, "$set", "messages")):
             self.record = text_at(message, "id")
@@ -104,7 +105,7 @@ class GeminiReader(Reader):
 
     def take(self, record: Record) -> None:
         if not self.session:
-            self.session = text_at(record, "sessionId") or text_at(self.path.stem)
+            self.session = text_at(record, "sessionId") or as_text(self.path.stem)
             self.folder = _folder_of(self.path, text_at(record, "projectHash"))
             self._by_agent = record.get("kind") == "subagent"
         if not self._by_agent:
@@ -224,7 +225,7 @@ def _folder_of(path: Path, project_hash: str) -> str:
         return named
     projects = read_object(chats.parent.parent.parent / "projects.json").get("projects")
     for key, name in projects.items() if isinstance(projects, dict) else ():
-        folder = text_at(key)
+        folder = as_text(key)
         if name == chats.parent.name or hashlib.sha256(folder.encode()).hexdigest() == project_hash:
             return folder
     return ""

@@ -10,7 +10,7 @@ from typing import Any
 from ..config import Places
 from ..logs.calls import NamedToolCalls
 from ..logs.database import Database, nanoseconds
-from ..logs.jsonl import Record, at, read_object, records_at, text_at, texts_at, time_at
+from ..logs.jsonl import Record, as_text, at, read_object, records_at, text_at, texts_at, time_at
 from ..logs.reader import Cursor, Reader
 from ..markdown_files import find_files, read_text
 from .base import Agent
@@ -105,7 +105,7 @@ class OpencodeReader(Reader):
             for file in find_files(storage / kind / name, "*.json") if re.fullmatch(r"[\w-]{1,200}", name) else ():
                 if not (found := read_object(file)):
                     damaged(f"{file} is damaged or cannot be read. The rest was read.")
-                yield {"id": text_at(file.stem)} | found
+                yield {"id": as_text(file.stem)} | found
 
         for record in records:
             if "info" in record:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..config import Config
 from ..logs.calls import CallReader, Outcome
-from ..logs.jsonl import Record, at, records_at, text_at, texts_at, time_at
+from ..logs.jsonl import Record, as_text, at, records_at, text_at, texts_at, time_at
 from ..logs.reader import Reader
 from .base import Agent
 from .copilot import CopilotCalls, CopilotInstructions, CopilotReader
@@ -119,7 +119,7 @@ class ChatReader(Reader):
         yield chat
 
     def take(self, record: Record) -> None:
-        self.session = text_at(record, "sessionId") or text_at(self.path.stem)
+        self.session = text_at(record, "sessionId") or as_text(self.path.stem)
         self.folder = _folder_of(self.path, record)
         for request in records_at(record, "requests"):
             time = time_at(request, "timestamp") or time_at(record, "creationDate")
@@ -152,7 +152,7 @@ class ChatReader(Reader):
     def _answers(self, form: Record, time: str) -> None:
         for asked in records_at(form, "questions"):
             answer = at(form, "data", text_at(asked, "id"))
-            typed = text_at(answer, "freeformValue") or (text_at(answer) if not asked.get("options") else "")
+            typed = text_at(answer, "freeformValue") or (as_text(answer) if not asked.get("options") else "")
             question = text_at(asked, "message", "value") or text_at(asked, "message") or text_at(asked, "title")
             self.human(typed, time=time, record=text_at(asked, "id"), channel="answer", question=question)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import ClassVar, Literal
 
 from ..calls import ToolCall, added_text, calls_of_tool, shell_text
-from .jsonl import Record, as_object, records_at, text_at
+from .jsonl import Record, as_object, as_text, records_at, text_at
 
 Outcome = Literal["ok", "failed", "denied", ""]
 """Empty where the log does not tell."""
@@ -104,7 +104,7 @@ class NamedToolCalls(CallReader):
                 new, old = ("\n".join(_first(edit, *keys) for edit in edits) for keys in (_NEW, _OLD))
                 self.edited(call_id, time, path, new, old)
         elif name in ("apply_patch", "applypatch", "patch"):
-            self.patched(call_id, time, _first(given, "input", "patchText", "patch") or text_at(arguments))
+            self.patched(call_id, time, _first(given, "input", "patchText", "patch") or as_text(arguments))
         elif name in self.delegates:
             self.delegated(call_id, time)
 

@@ -32,13 +32,14 @@ _SPACE = re.compile(r"[\s\ufeff]*")
 _BETWEEN_NULS = re.compile(r"[^\0]+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", re.ASCII)
+_decode = msgspec.json.Decoder().decode
 _lenient = json.JSONDecoder(strict=False)
 
 
 def decode_line(line: bytes) -> tuple[list[Record], bool]:
     """The records on a line, and whether that was all of it."""
     try:
-        return _records_in(msgspec.json.decode(line))
+        return _records_in(_decode(line))
     except UNDECODABLE:
         pass  # msgspec refuses a lone surrogate, which the standard library takes
     try:
@@ -118,10 +119,8 @@ def at(value: Any, *keys: str) -> Any:
     return value
 
 
-def text_at(value: Any, *keys: str) -> str:
-    """The string under a path of keys, fit to encode; "" for anything else."""
-    for key in keys:  # as in `at`, which costs a call in the busiest function of all
-        value = value.get(key) if isinstance(value, dict) else None
+def as_text(value: object) -> str:
+    """A string, fit to encode; "" for anything else."""
     if not isinstance(value, str):
         return ""
     if not value.isascii():
@@ -132,10 +131,17 @@ def text_at(value: Any, *keys: str) -> str:
     return value
 
 
+def text_at(value: Any, *keys: str) -> str:
+    """The string under a path of keys, fit to encode; "" for anything else."""
+    for key in keys:  # as in `at`, which costs a call in the busiest function of all
+        value = value.get(key) if isinstance(value, dict) else None
+    return as_text(value)
+
+
 def as_object(value: object) -> Record:
     """An object that may have been written as JSON inside a string. Empty for anything else."""
     if isinstance(value, str) and value.startswith("{"):
-        return next(iter(decode_line(text_at(value).encode())[0]), {})
+        return next(iter(decode_line(as_text(value).encode())[0]), {})
     return value if isinstance(value, dict) else {}
 
 
@@ -148,7 +154,7 @@ def texts_at(value: Any, *keys: str) -> Iterator[str]:
     """The texts of a message's content, which is a string, a block or a list of either."""
     found = at(value, *keys)
     for part in found if isinstance(found, list) else [found]:
-        if text := text_at(part.get("text") if isinstance(part, dict) else part):
+        if text := as_text(part.get("text") if isinstance(part, dict) else part):
             yield text
 
 

@@ -1,7 +1,7 @@
 """`Reader`, the base class of every log format, and the records that come of reading a log."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,7 @@ from ..model import Turn
 from ..projects import project_of, subfolder_of
 from ..text.redact import redact, redact_end
 from .calls import CallReader
-from .jsonl import TEXT_LIMIT, Record, as_object, shorten, text_at, texts_at
+from .jsonl import TEXT_LIMIT, Record, as_object, as_text, shorten, texts_at
 from .tags import SYSTEM_TAGS, strip_elements, without_command
 
 ProblemKind = Literal["damaged", "too-long", "unknown-format", "unreadable", "critiques"]
@@ -133,8 +133,8 @@ class Reader(ABC):
         self.events: list[Event] = []
         self.last: Turn | None = None
         self._previous: Turn | None = None
-        self.file = text_at(str(path))
-        self._repeats: Counter[int] = Counter()
+        self.file = as_text(str(path))
+        self._repeats: dict[int, int] = defaultdict(int)
         self._words = ""
         self._calls: dict[str, tuple[str, Any]] = {}
 
@@ -316,7 +316,7 @@ def _fit_to_store(text: str) -> str:
 def _describe(name: str, arguments: Any) -> str:
     """A tool call in brief, such as `Bash: pytest -q`."""
     arguments = as_object(arguments) or arguments
-    main = text_at(arguments)
+    main = as_text(arguments)
     if isinstance(arguments, dict):
         main = " ".join(texts_at(next(filter(None, map(arguments.get, _MAIN_ARGUMENTS)), None)))
     brief = " ".join(redact(f"{name}: {main}" if main else name)[: 4 * _CALL_LIMIT].split())

@@ -63,6 +63,8 @@ def without_command(text: str) -> str:
 def unless_picked(answer: str, labels: list[str]) -> str:
     """An answer, or "" if it is a list of the offered labels. One that only starts with a label stays whole."""
     rest = answer.strip()
+    if rest in labels:
+        return ""
     for _ in labels:
         fitting = [label for label in labels if label and (rest == label or rest.startswith(f"{label},"))]
         rest = rest.removeprefix(max(fitting, key=len, default="")).lstrip(", ")

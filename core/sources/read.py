@@ -16,7 +16,7 @@ from ..ids import digest
 from ..labels import count
 from ..logs import jsonl
 from ..logs.feed import BLOCK, LineCounts, feed, feed_quickly, line_after, replay_before
-from ..logs.jsonl import decode_line, text_at
+from ..logs.jsonl import as_text, decode_line
 from ..logs.reader import Cursor, Detail, Event, Problem, ProblemKind, Reader, ReadResult
 from ..model import Turn
 from .databases import UnknownDatabaseError, is_unchanged, log_of, open_database, split_log
@@ -26,6 +26,7 @@ from .formats import FORMATS, identify
 STDIN = Path("-")
 PIPE_LIMIT = 128 << 20
 
+_START = Cursor()
 _OUR_JOURNAL = b'{"saidonce":'
 _QUICK_BUFFER = 2048
 """A quick reading takes whole blocks, which a larger buffer would only copy once more."""
@@ -82,7 +83,8 @@ def scan_file(
 
 def _open(path: Path, now: Cursor, quick: bool) -> BinaryIO:
     if quick and now.size <= BLOCK and not _is_being_written(now):
-        return io.BytesIO(path.read_bytes())  # so that looking back costs no system call
+        with path.open("rb", buffering=0) as file:
+            return io.BytesIO(file.readall())  # so that looking back costs no system call
     return path.open("rb", buffering=_QUICK_BUFFER if quick else jsonl.BUFFER)
 
 
@@ -115,13 +117,13 @@ def _read_session(log: Path, old: Cursor | None, detail: Detail) -> tuple[ReadRe
             reader.take(record)
     if database.damaged_rows:
         rows = count(database.damaged_rows, "damaged row")
-        counts.failures.append(("damaged", f"{rows} in the session {text_at(session)}. The rest was read."))
-    result = _result(reader, counts, old, Cursor(), now)
-    return replace(result, file=text_at(str(log))), reader.positions
+        counts.failures.append(("damaged", f"{rows} in the session {as_text(session)}. The rest was read."))
+    result = _result(reader, counts, old, _START, now, now.fingerprint)
+    return replace(result, file=as_text(str(log))), reader.positions
 
 
 def unchanged(path: Path, cursor: Cursor) -> ReadResult:
-    return ReadResult(file=text_at(str(path)), cursor=cursor)
+    return ReadResult(file=as_text(str(path)), cursor=cursor)
 
 
 def _read_pipe(pipe: BinaryIO, name: str) -> ReadResult:
@@ -137,7 +139,7 @@ def _read_pipe(pipe: BinaryIO, name: str) -> ReadResult:
 def _read(
     file: BinaryIO, path: Path, old: Cursor | None, now: Cursor, detail: Detail, window: range | None, quick: bool
 ) -> tuple[ReadResult, dict[str, int]]:
-    start = old if old and _has_grown(file, old, now) else Cursor()
+    start = old if old and _has_grown(file, old, now) else _START
     counts = LineCounts(start.offset, start.lines)
     kind, document = (
         (FORMATS[start.format], None) if start.format else identify(file, path, counts, finished=_is_finished(now))
@@ -151,12 +153,13 @@ def _read(
         reader.take(record)
     if not start.offset and window is None and reader.misses_the_human():
         counts.failures.append(("unknown-format", _NEWER))
-    now = Cursor(size=now.size, modified=now.modified, fingerprint=_fingerprint(file, counts.offset))
-    return _result(reader, counts, old, start, now), reader.positions
+    return _result(reader, counts, old, start, now, _fingerprint(file, counts.offset)), reader.positions
 
 
-def _result(reader: Reader, counts: LineCounts, old: Cursor | None, start: Cursor, now: Cursor) -> ReadResult:
-    """`start` is `old` if reading went on from there, and else empty."""
+def _result(
+    reader: Reader, counts: LineCounts, old: Cursor | None, start: Cursor, now: Cursor, fingerprint: str
+) -> ReadResult:
+    """`start` is `old` if reading went on from there, and else `_START`."""
     turns = tuple(reader.turns.values())
     for number, turn in enumerate(turns, start.turns + 1):
         object.__setattr__(turn, "number", number)  # nobody else has seen it yet, and `replace` is slow
@@ -165,7 +168,7 @@ def _result(reader: Reader, counts: LineCounts, old: Cursor | None, start: Curso
         size=now.size,
         modified=now.modified,
         offset=counts.offset,
-        fingerprint=now.fingerprint,
+        fingerprint=fingerprint,
         lines=counts.lines,
         turns=start.turns + len(turns),
         given="" if counts.offset else digest(*reader.turns),
@@ -235,7 +238,7 @@ def _read_other(file: BinaryIO, path: Path, now: Cursor) -> ReadResult:
     from . import critiques  # slow to import, and most runs meet none
 
     file.seek(0)
-    name, head = text_at(str(path)), file.read(_HEAD)
+    name, head = as_text(str(path)), file.read(_HEAD)
     begun = head.startswith(b"{") and b"\n" not in head and not decode_line(head)[1] and not _is_finished(now)
     if (
         not head.strip()
@@ -257,8 +260,8 @@ def _read_other(file: BinaryIO, path: Path, now: Cursor) -> ReadResult:
 
 
 def _failed(path: Path, cursor: Cursor, kind: ProblemKind, message: str, log: Path | None = None) -> ReadResult:
-    problem = Problem(file=text_at(str(path)), kind=kind, message=message)
-    return ReadResult(file=text_at(str(log or path)), cursor=cursor, problems=(problem,))
+    problem = Problem(file=as_text(str(path)), kind=kind, message=message)
+    return ReadResult(file=as_text(str(log or path)), cursor=cursor, problems=(problem,))
 
 
 def _cannot_read(error: OSError) -> str:

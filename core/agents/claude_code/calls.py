@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from ...logs.calls import CallReader
-from ...logs.jsonl import Record, at, records_at, text_at, texts_at, time_at
+from ...logs.jsonl import Record, as_text, at, records_at, text_at, texts_at, time_at
 
 _RESULT = re.compile(rb'"tool_use_id": ?"([^"\\]{1,200})"')
 _MATTERS = re.compile(rb'"(?:name": ?"(?:Bash|Write|Edit|MultiEdit|NotebookEdit|Task|Agent)"|is_error": ?true)')
@@ -33,7 +33,7 @@ class ClaudeCalls(CallReader):
         self.record = text_at(record, "forkedFrom", "messageUuid") or text_at(inner or record, "uuid")
         for block in records_at(inner or record, "message", "content"):
             if block.get("type") == "tool_use":
-                self.branch, self.session = text_at(record, "gitBranch"), self.session or text_at(self.path.stem)
+                self.branch, self.session = text_at(record, "gitBranch"), self.session or as_text(self.path.stem)
                 time = time_at(inner, "timestamp") or time_at(record, "timestamp")
                 self.tool(text_at(block, "id"), time, text_at(block, "name"), block.get("input"))
             elif block.get("type") == "tool_result":

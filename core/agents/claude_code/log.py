@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ import stringzilla
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
 from ... import clock
-from ...logs.jsonl import UNDECODABLE, Record, at, decode_line, records_at, text_at, texts_at, time_at
+from ...logs.jsonl import UNDECODABLE, Record, as_text, at, decode_line, records_at, text_at, texts_at, time_at
 from ...logs.reader import Detail, Reader
 from ...logs.tags import PLACEHOLDER, inside, leading_tag, strip_elements, unless_picked, without_command
 from ...model import Turn
@@ -111,7 +112,7 @@ def typed_answers(result: Any) -> Iterator[tuple[str, str]]:
     answers = at(result, "answers")
     for asked in records_at(result, "questions") if isinstance(answers, dict) else ():
         question = text_at(asked, "question")
-        labels = [text_at(option, "label") for option in records_at(asked, "options")]
+        labels = [as_text(option.get("label")) for option in records_at(asked, "options")]
         answer = unless_picked(", ".join(texts_at(answers, question)), labels)
         note = text_at(result, "annotations", question, "notes").strip()
         if answer and answer != "(notes only)":
@@ -148,6 +149,8 @@ _MARKS = (
 """One of these is in each line that may matter, however it is spaced. They must start with several different letters,
 or the search takes a path that is five times as slow."""
 _find_marks = BytesAhoCorasick([_PLAIN_RESULT, *_MARKS], MatchKind.LeftmostFirst).find_matches_as_indexes
+_IS_MARK = itemgetter(0)
+"""A match starts with the number of what was found, which is 0 for `_PLAIN_RESULT`."""
 _LINES_KEPT = 16
 _LARGEST_KEPT = 1 << 20
 
@@ -283,7 +286,7 @@ class ClaudeReader(Reader):
     def find_lines(self, block: bytes, end: int) -> list[int] | None:
         if self.with_events:
             return None
-        return [place for mark, place, _ in _find_marks(block) if mark and place < end]
+        return [place for _, place, _ in filter(_IS_MARK, _find_marks(block)) if place < end]
 
     def passed_over(self, blocks: Iterator[bytes]) -> None:
         self._unsearched.append(blocks)
@@ -360,30 +363,38 @@ class ClaudeReader(Reader):
                 self._assistant(record)
 
     def take(self, record: Record) -> None:
-        kind = text_at(record, "type")
+        kind = as_text(record.get("type"))
         if record.get("isSidechain") is True or kind not in _WANTED:
             return
-        self.folder = text_at(record, "cwd") or self.folder
-        self.session = text_at(record, "sessionId") or self.session or text_at(self.path.stem)
-        if entrypoint := text_at(record, "entrypoint"):
+        self.folder = as_text(record.get("cwd")) or self.folder
+        self.session = as_text(record.get("sessionId")) or self.session or as_text(self.path.stem)
+        if entrypoint := as_text(record.get("entrypoint")):
             self._headless = entrypoint.startswith("sdk")
         if kind == "assistant":
             self._catch_up()
             self._assistant(record)
         elif kind == "user":
-            content = at(record, "message", "content")
-            if isinstance(content, list):
-                self._results(record)
-            elif not isinstance(content, str):
-                self._unknown_users = True
-            self._known_users |= isinstance(content, str | list)
-            self._prompt(record, list(texts_at(content)))
+            self._user(record)
         elif kind == "queue-operation":
             self._queue_operation(record)
         elif at(record, "attachment", "type") == "queued_command":
-            self._prompt(record, list(texts_at(record, "attachment", "prompt")))
-        elif record.get("subtype") == "local_command" and "<command-args>" in text_at(record, "content"):
-            self._prompt(record, [text_at(record, "content")])
+            self._prompt(record, texts_at(record, "attachment", "prompt"))
+        elif record.get("subtype") == "local_command" and "<command-args>" in (text := text_at(record, "content")):
+            self._prompt(record, [text])
+
+    def _user(self, record: Record) -> None:
+        content = at(record, "message", "content")
+        if isinstance(content, str):
+            self._known_users = True
+            self._prompt(record, [as_text(content)])
+            return
+        blocks = records_at(content)
+        if isinstance(content, list):
+            self._known_users = True
+            self._results(record, blocks)
+        else:
+            self._unknown_users = True
+        self._prompt(record, texts_at(content), blocks)
 
     def _assistant(self, record: Record) -> None:
         time = time_at(record, "timestamp") if self.with_events else ""
@@ -395,11 +406,11 @@ class ClaudeReader(Reader):
                 if block.get("name") in _SCHEDULERS:
                     self._scheduled.add(without_command(text_at(block, "input", "prompt").strip()))
 
-    def _results(self, record: Record) -> None:
+    def _results(self, record: Record, blocks: list[Record]) -> None:
         """Reasons for refusing a tool, and typed answers."""
         if self._headless:
             return
-        for block in records_at(record, "message", "content"):
+        for block in blocks:
             reason = refusal_reason(block, record)
             if reason is None:
                 continue
@@ -410,48 +421,49 @@ class ClaudeReader(Reader):
             if reason and not (self.last and self.last.channel == channel and self._is_sibling(reason, call)):
                 self._add_turn(record, reason, channel, call=call)
         for question, answer in typed_answers(record.get("toolUseResult")):
+            self._catch_up()
             self._add_turn(record, answer, "answer", question=question)
 
     def _is_sibling(self, reason: str, call: str) -> bool:
         """Refusing one of several parallel calls may write the reason into the result of each."""
         return self.answered and bool(self.tool_of(call)) and self.repeats_last(reason)
 
-    def _prompt(self, record: Record, texts: list[str]) -> None:
-        if not texts:
-            return
-        parts = []
+    def _prompt(self, record: Record, texts: Iterable[str], blocks: Iterable[Record] = ()) -> None:
+        """`blocks` are those of the message that holds the texts."""
+        parts, channel = [], ""
         for text in texts:
             if text.startswith(INTERRUPT):
                 self._catch_up()
                 self.interrupted = True
-            if (part := typed_words(text))[0]:
-                parts.append(part)
-        words = "\n".join([part[0] for part in parts])
+            words, its_channel = typed_words(text)
+            if words:
+                parts.append(words)
+                channel = channel or its_channel
+        words = "\n".join(parts)
         if not words or (self._queue.messages and not self._queue.claim(words, time_at(record, "timestamp"))):
             return
         if not self._is_human(record) or words in self._scheduled:
             return
         self._catch_up()
-        parent = text_at(record, "parentUuid")
+        parent = as_text(record.get("parentUuid"))
         resent = (self.interrupted or (parent and parent == self._last_parent)) and self.repeats_last(words)
         self._last_parent = parent
         if resent:
             self.interrupted = False
         elif "attachment" in record:
             self._add_turn(record, words, "mid-turn")
-        elif any(block.get("type") == "tool_result" for block in records_at(record, "message", "content")):
+        elif blocks and any(block.get("type") == "tool_result" for block in blocks):
             self._add_turn(record, words, "tool-note")
         else:
-            self._add_turn(record, words, parts[0][1])
+            self._add_turn(record, words, channel)
 
     def _is_human(self, record: Record) -> bool:
-        attachment = record.get("attachment")
-        holders = (record, attachment) if isinstance(attachment, dict) else (record,)
-        if any(any(map(holder.get, _MACHINE_FLAGS)) for holder in holders):
-            return False
-        if record.get("promptSource") in ("system", "suggestion_accepted"):
-            return False
-        if at(attachment, "commandMode") not in (None, "prompt"):
+        holders = [record]
+        if isinstance(attachment := record.get("attachment"), dict):
+            if attachment.get("commandMode") not in (None, "prompt") or any(map(attachment.get, _MACHINE_FLAGS)):
+                return False
+            holders.append(attachment)
+        if any(map(record.get, _MACHINE_FLAGS)) or record.get("promptSource") in ("system", "suggestion_accepted"):
             return False
         for holder in holders:
             for key in ("origin", "turnOrigin"):
@@ -460,8 +472,7 @@ class ClaudeReader(Reader):
         return not self._headless and not (record.get("teamName") and record.get("agentName"))
 
     def _add_turn(self, record: Record, words: str, channel: str, *, question: str = "", call: str = "") -> None:
-        self._catch_up()
-        identity = text_at(record, "forkedFrom", "messageUuid") or text_at(record, "uuid")
+        identity = text_at(record.get("forkedFrom"), "messageUuid") or as_text(record.get("uuid"))
         time = time_at(record, "timestamp")
         self.human(words, time=time, record=identity, channel=channel, question=question, call=call)
 
