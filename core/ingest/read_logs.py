@@ -3,13 +3,13 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .. import clock
 from ..config import Config
 from ..model import Turn
-from ..sources import STDIN, Cursor, ReadResult, Root, default_roots, is_database, is_excluded, read_logs, split_log
+from ..sources import STDIN, ReadResult, Root, default_roots, is_database, is_excluded, read_logs, split_log
 from ..sources.formats import REVISION
 from ..store import Store
 from ..store.sessions import sessions
@@ -103,7 +103,7 @@ def read_new(
                 found.grown[reading.file] = mark.cursor.offset if mark else 0
             turns = _placed(reading, store, config, projects, found)
             mark = _advanced(mark, reading, turns, turn_filter)
-            on_disk = Path(mark.id).is_absolute() and os.path.isfile(split_log(mark.id)[0])  # noqa: PTH113
+            on_disk = os.path.isabs(mark.id) and os.path.isfile(split_log(mark.id)[0])  # noqa: PTH113, PTH117
             batch.add(mark if on_disk else None, filter(turn_filter.admits, turns))
             if batch.is_full:
                 batch.flush()
@@ -166,9 +166,8 @@ def _placed(reading: ReadResult, store: Store, config: Config, projects: set[str
 
 
 def _advanced(old: Bookmark | None, reading: ReadResult, turns: Sequence[Turn], turn_filter: TurnFilter) -> Bookmark:
-    old = old or Bookmark(id=reading.file, cursor=Cursor())
-    session = old.session
-    passed = {(each.agent, each.project): each for each in old.passed}
+    session = old.session if old else ""
+    passed = {(each.agent, each.project): each for each in old.passed} if old else {}
     for turn in turns:
         if not turn_filter.admits(turn):
             newest = passed.get((turn.agent, turn.project))
@@ -177,6 +176,11 @@ def _advanced(old: Bookmark | None, reading: ReadResult, turns: Sequence[Turn], 
         elif turn.origin == "human" and turn.channel != "history":
             session = turn.session
     unknown = next((str(problem) for problem in reading.problems if problem.kind == "unknown-format"), "")
-    return replace(
-        old, cursor=reading.cursor, passed=tuple(passed.values()), session=session, unknown=unknown, revision=REVISION
+    return Bookmark(
+        id=reading.file,
+        cursor=reading.cursor,
+        passed=tuple(passed.values()),
+        session=session,
+        unknown=unknown,
+        revision=REVISION,
     )

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from .. import clock
 from ..ids import digest, fresh_id
@@ -52,7 +53,7 @@ def restore_turns(store: Store, turns: Sequence[Turn]) -> list[Turn]:
 
 
 def oldest_first(turns: Iterable[Turn]) -> list[Turn]:
-    return sorted(turns, key=lambda turn: (turn.time, turn.number))
+    return sorted(turns, key=attrgetter("time", "number"))
 
 
 def tombstone_id(what: str, name: str) -> str:
