@@ -72,6 +72,7 @@ def feed(reader: Consumer, stream: BinaryIO, counts: LineCounts, *, stop: float,
 def _feed_line(reader: Consumer, line: bytes, stream: BinaryIO, counts: LineCounts, finished: bool) -> bool:
     """False if the line must be read again next time."""
     size, ended = len(line), line[-1] == 10
+    reader.position = counts.offset
     if size >= jsonl.LINE_LIMIT and not ended:
         rest, ended = jsonl.skip_line(stream)
         size += rest
@@ -80,7 +81,6 @@ def _feed_line(reader: Consumer, line: bytes, stream: BinaryIO, counts: LineCoun
         records, whole = decode_line(line)
         if not (whole or ended or finished):
             return False
-        reader.position = counts.offset
         for record in records:
             reader.take(record)
         if not whole:
@@ -122,17 +122,18 @@ def feed_quickly(reader: Reader, file: BinaryIO, counts: LineCounts, *, stop: fl
 def _feed_block(
     reader: Reader, file: BinaryIO, block: bytes, places: Iterable[int], counts: LineCounts, taken: int
 ) -> int:
-    """Feed the lines at these places. `taken` is the end of the last line that was decoded, and is returned."""
+    """Feed the lines at these places. `taken` is the end of the last line that was fed, and is returned."""
     end = 0
     for place in places:
         if place < end:
             continue
         start, end = block.rfind(b"\n", 0, place) + 1, block.index(b"\n", place) + 1
         line = block[start:end]
-        if not reader.skim(line):
-            reader.position = counts.offset + start
+        reader.position = counts.offset + start
+        if taken < reader.position:
             reader.passed_over(_blocks_backwards(file, taken, reader.position))
-            taken = counts.offset + end
+        taken = counts.offset + end
+        if not reader.skim(line):
             records, whole = decode_line(line)
             for record in records:
                 reader.take(record)

@@ -54,6 +54,13 @@ def decode_line(line: bytes) -> tuple[list[Record], bool]:
     return records, whole
 
 
+def decode_value(value: object) -> Any:
+    """A value whose decoding was put off with `msgspec.Raw`. Any other is returned as it is."""
+    if not isinstance(value, msgspec.Raw):
+        return value
+    return next((record.get("value") for record in decode_line(b'{"value":%b}' % value)[0]), None) if value else None
+
+
 def decode_document(content: bytes) -> tuple[list[Record], bool]:
     """The records of JSON that is laid out over many lines, and whether that was all of it.
 

@@ -12,7 +12,7 @@ from ..model import Turn
 from ..projects import project_of, subfolder_of
 from ..text.redact import redact, redact_end
 from .calls import CallReader
-from .jsonl import TEXT_LIMIT, Record, as_object, as_text, shorten, texts_at
+from .jsonl import TEXT_LIMIT, Record, as_object, as_text, decode_value, shorten, texts_at
 from .tags import SYSTEM_TAGS, strip_elements, without_command
 
 ProblemKind = Literal["damaged", "too-long", "unknown-format", "unreadable", "critiques"]
@@ -171,7 +171,7 @@ class Reader(ABC):
         return None
 
     def passed_over(self, blocks: Iterator[bytes]) -> None:  # noqa: B027
-        """Called, before a record is taken, with the lines since the last one. They come in blocks, the last first."""
+        """Called, before a line is fed, with those since the last one. They come in blocks, the last first."""
 
     def is_undecided(self) -> bool:
         """Whether the record that is about to be written may show that the last turn was a program's."""
@@ -315,6 +315,7 @@ def _fit_to_store(text: str) -> str:
 
 def _describe(name: str, arguments: Any) -> str:
     """A tool call in brief, such as `Bash: pytest -q`."""
+    arguments = decode_value(arguments)
     arguments = as_object(arguments) or arguments
     main = as_text(arguments)
     if isinstance(arguments, dict):

@@ -9,18 +9,27 @@ from datetime import timedelta
 from itertools import chain
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
-import msgspec
 import stringzilla
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
 from ... import clock
-from ...logs.jsonl import UNDECODABLE, Record, as_text, at, decode_line, records_at, text_at, texts_at, time_at
+from ...logs.jsonl import (
+    UNDECODABLE,
+    Record,
+    as_text,
+    at,
+    decode_line,
+    decode_value,
+    text_at,
+    texts_at,
+    time_at,
+)
 from ...logs.reader import Detail, Reader
 from ...logs.tags import PLACEHOLDER, inside, leading_tag, strip_elements, unless_picked, without_command
 from ...model import Turn
 from .calls import ClaudeCalls
+from .entries import Answered, Block, Content, Entry, Message, decode_entry, entry_of, texts_in
 
 # Much of what the program writes in the user's name has no flag, so it is known by its wording.
 INTERRUPT = "[Request interrupted by user"
@@ -85,36 +94,25 @@ def typed_words(text: str) -> tuple[str, str]:
     return text, "prompt"
 
 
-def may_hold_refusal(line: bytes) -> bool:
-    """A quick test of a line that holds a failed tool call. Most are plain errors."""
-    return (
-        b"t want to " in line or b"use was denied" in line or b"user-rejected" in line or b"holdsPersonsWords" in line
-    )
-
-
-def refusal_reason(result: Record, record: Record) -> str | None:
-    """Why the human refused a tool: "" if they did not say, and None if this result is no refusal of theirs."""
-    if result.get("is_error") is not True:
-        return None  # a file that was read may well quote the phrases
-    text = "\n".join(texts_at(result, "content")).removeprefix("<tool_use_error>").removeprefix("Error: ")
-    if not text.startswith(_REFUSALS) and record.get("holdsPersonsWords") is True:
-        return text if at(record, "permissionDecision", "source") in (None, "user_reject") else None
-    if not text.startswith(_REFUSALS) and record.get("toolDenialKind") != "user-rejected":
+def refusal_reason(error: Block, entry: Entry) -> str | None:
+    """Why the human refused a tool: "" if they did not say, and None if this error is no refusal of theirs."""
+    text = "\n".join(texts_at(decode_value(error.content))).removeprefix("<tool_use_error>").removeprefix("Error: ")
+    if not text.startswith(_REFUSALS) and entry.holds_persons_words:
+        return text if at(entry.permission_decision, "source") in (None, "user_reject") else None
+    if not text.startswith(_REFUSALS) and entry.tool_denial_kind != "user-rejected":
         return None
     marker = _REASON.search(text, 0, 600)
-    reason = text_at(record, "userFeedback") or (text[marker.end() :] if marker else "")
+    reason = entry.user_feedback or (text[marker.end() :] if marker else "")
     reason = strip_elements(f"\n{reason}".partition(_AFTER_REASON)[0].removesuffix("</tool_use_error>"), _CONTEXT)
     return "" if reason.startswith(_NO_REASONS) else reason
 
 
-def typed_answers(result: Any) -> Iterator[tuple[str, str]]:
+def typed_answers(result: Answered) -> Iterator[tuple[str, str]]:
     """The questions to which the human typed an answer or a note, rather than pick an option, each with the words."""
-    answers = at(result, "answers")
-    for asked in records_at(result, "questions") if isinstance(answers, dict) else ():
-        question = text_at(asked, "question")
-        labels = [as_text(option.get("label")) for option in records_at(asked, "options")]
-        answer = unless_picked(", ".join(texts_at(answers, question)), labels)
-        note = text_at(result, "annotations", question, "notes").strip()
+    for asked in result.questions:
+        question, labels = asked.question, [option.label for option in asked.options]
+        answer = unless_picked(", ".join(texts_at(result.answers, question)), labels)
+        note = text_at(result.annotations, question, "notes").strip()
         if answer and answer != "(notes only)":
             yield question, answer
         if note and note not in answer:
@@ -133,7 +131,8 @@ _KEY_OF_TYPE = {
      "custom-title", "agent-name"),
     "sessionId",
 )  # fmt: skip
-_MACHINE_FLAGS = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "sourceToolUseID")
+_NOT_THE_AGENT = "<synthetic>"
+"""The model that is named for a notice in the agent's place, such as "No response requested."."""
 _SCHEDULERS = ("ScheduleWakeup", "CronCreate")
 _PLAIN_RESULT = b'"user","message":{"role":"user","content":[{"tool_use_id":'
 """How nine in ten of the user's records go on. Such a record matters only if it also has one of `_MARKS`."""
@@ -151,53 +150,22 @@ or the search takes a path that is five times as slow."""
 _find_marks = BytesAhoCorasick([_PLAIN_RESULT, *_MARKS], MatchKind.LeftmostFirst).find_matches_as_indexes
 _IS_MARK = itemgetter(0)
 """A match starts with the number of what was found, which is 0 for `_PLAIN_RESULT`."""
-_LINES_KEPT = 16
-_LARGEST_KEPT = 1 << 20
 
 
-class _Block(msgspec.Struct, gc=False):
-    type: str = ""
-    name: str = ""
-    is_error: bool | None = None
-
-
-class _Message(msgspec.Struct, gc=False):
-    content: str | list[_Block] = ""
-
-
-class _Outcome(msgspec.Struct, gc=False):
-    answers: msgspec.Raw = msgspec.Raw()
-
-
-class _Outline(msgspec.Struct, gc=False, rename="camel"):
-    """The few fields that tell whether a record matters. The rest of the line is checked, but never built."""
-
-    type: str = ""
-    subtype: str = ""
-    is_sidechain: bool = False
-    is_meta: bool = False
-    message: _Message | None = None
-    attachment: _Block | None = None
-    tool_use_result: _Outcome | str | list[msgspec.Raw] | None = None
-
-
-_outline = msgspec.json.Decoder(_Outline).decode
-
-
-def _agents_lines(parts: Iterable[bytes]) -> Iterator[tuple[bytes, list[_Block]]]:
-    """The agent's lines in these parts of a log, from last to first."""
+def _agents_entries(parts: Iterable[bytes]) -> Iterator[tuple[Entry, Message]]:
+    """The agent's messages in these parts of a log, from last to first."""
     for block in parts:
         end = len(block)
         while (place := stringzilla.rfind(block, b'"assistant"', 0, end)) >= 0:
             end = block.rfind(b"\n", 0, place) + 1
             line = block[end : block.index(b"\n", place)]
             try:
-                outline = _outline(line)
+                entries = [decode_entry(line)]
             except UNDECODABLE:
-                continue
-            if outline.type == "assistant" and outline.message and not outline.is_sidechain:
-                content = outline.message.content
-                yield line, [_Block("text")] if isinstance(content, str) else content
+                entries = [entry_of(record) for record in reversed(decode_line(line)[0])]
+            for entry in entries:
+                if entry.type == "assistant" and entry.message and not entry.is_sidechain:
+                    yield entry, entry.message
 
 
 _PROMPTLY = timedelta(minutes=1)
@@ -263,10 +231,8 @@ class ClaudeReader(Reader):
 
     def __init__(self, path: Path, detail: Detail = "turns") -> None:
         super().__init__(path, detail)
-        self._unread: deque[bytes] = deque()
-        """The agent's latest lines, which are decoded only if a human answers them."""
         self._unsearched: list[Iterator[bytes]] = []
-        """In a quick reading, what has been passed over since. It is searched for such lines on the same terms."""
+        """In a quick reading, the lines passed over. They are searched for the agent's only if a human answers."""
         self._queue = Queue(self)
         self._scheduled: set[str] = set()
         self._headless = False
@@ -291,145 +257,111 @@ class ClaudeReader(Reader):
     def passed_over(self, blocks: Iterator[bytes]) -> None:
         self._unsearched.append(blocks)
 
-    def _search_back(self, *, for_words: bool) -> None:
-        """Find the agent's latest line among those passed over, or all its lines since its last words."""
-        if not self._unsearched:
-            return
-        found = []
-        for line, blocks in _agents_lines(chain.from_iterable(reversed(self._unsearched))):
-            found.append((line, blocks))
-            kinds = [block.type for block in blocks]
-            if "text" in kinds or ("tool_use" in kinds and not for_words):
-                break
+    def _catch_up(self, *, fully: bool = False) -> None:
+        """Read the agent's latest message among the lines passed over or, `fully`, all since its last words."""
+        fully = fully or self.with_before
+        if self._unsearched and (fully or self.interrupted):
+            found = []
+            for entry, message in _agents_entries(chain.from_iterable(reversed(self._unsearched))):
+                found.append((entry, message))
+                kinds = [block.type for block in message.content] if isinstance(message.content, list) else ["text"]
+                if ("text" in kinds and message.model != _NOT_THE_AGENT) or ("tool_use" in kinds and not fully):
+                    break
+            for entry, message in reversed(found):
+                self._assistant(entry, message)
         self._unsearched.clear()
-        for line, blocks in reversed(found):
-            if not self._put_off(line, blocks):
-                self._unread.append(line)
+        if not fully:
+            self._calls.clear()  # a thorough reading is to know no more than a quick one
 
     def skim(self, line: bytes) -> bool:
         try:
-            outline = _outline(line)
+            entry = decode_entry(line)
         except UNDECODABLE:
             return False
-        kind = outline.type
-        if outline.is_sidechain:
-            return True
-        if kind not in _WANTED:
-            self._unknown_users |= outline.message is not None and kind != "api-request-blob"
-            return True
-        if outline.message is None:
-            if outline.attachment:
-                return outline.attachment.type != "queued_command"
-            return kind == "system" and outline.subtype != "local_command"
-        if outline.is_meta and not self._queue.messages:
-            return True
-        blocks = outline.message.content
-        if isinstance(blocks, str) or not self.folder:
-            return False
-        if kind == "assistant":
-            self._search_back(for_words=True)
-            return not self.with_events and self._put_off(line, blocks)
-        for block in blocks:
-            if block.type != "tool_result" or (block.is_error and may_hold_refusal(line)):
-                return False
-        return not (isinstance(outline.tool_use_result, _Outcome) and outline.tool_use_result.answers)
-
-    def _put_off(self, line: bytes, blocks: list[_Block]) -> bool:
-        """Keep an agent's line for later, unless it is too large to keep or names a prompt that will come back."""
-        unread, telling = self._unread, False
-        for block in blocks:
-            if block.type == "tool_use":
-                if block.name in _SCHEDULERS or len(line) > _LARGEST_KEPT:
-                    return False
-                telling = True
-            elif block.type == "text":
-                unread.clear()
-                telling = True
-        if telling:
-            if len(unread) == _LINES_KEPT:
-                del unread[1]  # the first holds the words that led to all these calls
-            unread.append(line)
+        self._take(entry)
         return True
 
-    def _catch_up(self, *, for_calls: bool = False) -> None:
-        if self.with_before or for_calls or self.interrupted:
-            self._search_back(for_words=self.with_before or for_calls)
-        self._unsearched.clear()
-        if self._unread and not (self.with_before or for_calls):
-            self._unread.clear()
-            self.answered = self.interrupted = False
-        while self._unread:
-            for record in decode_line(self._unread.popleft())[0]:
-                self._assistant(record)
-
     def take(self, record: Record) -> None:
-        kind = as_text(record.get("type"))
-        if record.get("isSidechain") is True or kind not in _WANTED:
+        self._take(entry_of(record))
+
+    def _take(self, entry: Entry) -> None:
+        kind = entry.type
+        if entry.is_sidechain:
             return
-        self.folder = as_text(record.get("cwd")) or self.folder
-        self.session = as_text(record.get("sessionId")) or self.session or as_text(self.path.stem)
-        if entrypoint := as_text(record.get("entrypoint")):
-            self._headless = entrypoint.startswith("sdk")
-        if kind == "assistant":
-            self._catch_up()
-            self._assistant(record)
-        elif kind == "user":
-            self._user(record)
+        if kind not in _WANTED:
+            self._unknown_users |= entry.message is not None and kind != "api-request-blob"
+            return
+        if entry.is_meta and not self._queue.messages:
+            return
+        if not self.folder:
+            self._locate(entry)
+        if kind == "user":
+            self._user(entry)
+        elif kind == "assistant" and entry.message:
+            self._catch_up(fully=True)
+            self._assistant(entry, entry.message)
         elif kind == "queue-operation":
-            self._queue_operation(record)
-        elif at(record, "attachment", "type") == "queued_command":
-            self._prompt(record, texts_at(record, "attachment", "prompt"))
-        elif record.get("subtype") == "local_command" and "<command-args>" in (text := text_at(record, "content")):
-            self._prompt(record, [text])
+            self._queue_operation(entry)
+        elif entry.attachment and entry.attachment.type == "queued_command":
+            self._prompt(entry, entry.attachment.prompt)
+        elif entry.subtype == "local_command" and "<command-args>" in entry.content:
+            self._prompt(entry, entry.content)
 
-    def _user(self, record: Record) -> None:
-        content = at(record, "message", "content")
-        if isinstance(content, str):
-            self._known_users = True
-            self._prompt(record, [as_text(content)])
-            return
-        blocks = records_at(content)
-        if isinstance(content, list):
-            self._known_users = True
-            self._results(record, blocks)
-        else:
+    def _locate(self, entry: Entry) -> None:
+        """Note the folder and the session. Only entries that a quick reading also sees may change them."""
+        self.folder = entry.cwd or self.folder
+        self.session = entry.session_id or self.session or as_text(self.path.stem)
+        if entry.entrypoint:
+            self._headless = entry.entrypoint.startswith("sdk")
+
+    def _assistant(self, entry: Entry, message: Message) -> None:
+        time = time_at(entry.timestamp) if self.with_events else ""
+        if message.model != _NOT_THE_AGENT:
+            self.said("\n".join(texts_in(message.content)), time)
+        for block in message.content if isinstance(message.content, list) else ():
+            if block.type == "tool_use":
+                self.called(block.name, block.input, time, block.id)
+                if block.name in _SCHEDULERS:
+                    self._scheduled.add(without_command(text_at(decode_value(block.input), "prompt").strip()))
+
+    def _user(self, entry: Entry) -> None:
+        content = entry.message.content if entry.message else None
+        if content is None:
             self._unknown_users = True
-        self._prompt(record, texts_at(content), blocks)
+            return
+        self._known_users = True
+        if isinstance(content, list):
+            for block in content:
+                if block.is_error and (reason := refusal_reason(block, entry)) is not None:
+                    self._refusal(entry, reason, block.tool_use_id)
+            if isinstance(result := entry.tool_use_result, Answered) and isinstance(result.answers, dict):
+                self._answers(entry, result)
+        self._prompt(entry, content)
 
-    def _assistant(self, record: Record) -> None:
-        time = time_at(record, "timestamp") if self.with_events else ""
-        if at(record, "message", "model") != "<synthetic>":
-            self.said("\n".join(texts_at(record, "message", "content")), time)
-        for block in records_at(record, "message", "content"):
-            if block.get("type") == "tool_use":
-                self.called(text_at(block, "name"), block.get("input"), time, text_at(block, "id"))
-                if block.get("name") in _SCHEDULERS:
-                    self._scheduled.add(without_command(text_at(block, "input", "prompt").strip()))
-
-    def _results(self, record: Record, blocks: list[Record]) -> None:
-        """Reasons for refusing a tool, and typed answers."""
+    def _refusal(self, entry: Entry, reason: str, call: str) -> None:
+        self._locate(entry)
         if self._headless:
             return
-        for block in blocks:
-            reason = refusal_reason(block, record)
-            if reason is None:
-                continue
-            self._catch_up(for_calls=bool(reason))
-            self.interrupted = True
-            call = text_at(block, "tool_use_id")
-            channel = "plan-refusal" if self.tool_of(call) == "ExitPlanMode" else "tool-refusal"
-            if reason and not (self.last and self.last.channel == channel and self._is_sibling(reason, call)):
-                self._add_turn(record, reason, channel, call=call)
-        for question, answer in typed_answers(record.get("toolUseResult")):
+        self._catch_up(fully=True)
+        self.interrupted = True
+        channel = "plan-refusal" if self.tool_of(call) == "ExitPlanMode" else "tool-refusal"
+        if reason and not (self.last and self.last.channel == channel and self._is_sibling(reason, call)):
+            self._add_turn(entry, reason, channel, call=call)
+
+    def _answers(self, entry: Entry, result: Answered) -> None:
+        self._locate(entry)
+        for question, answer in () if self._headless else typed_answers(result):
             self._catch_up()
-            self._add_turn(record, answer, "answer", question=question)
+            self._add_turn(entry, answer, "answer", question=question)
 
     def _is_sibling(self, reason: str, call: str) -> bool:
         """Refusing one of several parallel calls may write the reason into the result of each."""
         return self.answered and bool(self.tool_of(call)) and self.repeats_last(reason)
 
-    def _prompt(self, record: Record, texts: Iterable[str], blocks: Iterable[Record] = ()) -> None:
-        """`blocks` are those of the message that holds the texts."""
+    def _prompt(self, entry: Entry, content: Content) -> None:
+        if not (texts := texts_in(content)):
+            return
+        self._locate(entry)
         parts, channel = [], ""
         for text in texts:
             if text.startswith(INTERRUPT):
@@ -440,48 +372,43 @@ class ClaudeReader(Reader):
                 parts.append(words)
                 channel = channel or its_channel
         words = "\n".join(parts)
-        if not words or (self._queue.messages and not self._queue.claim(words, time_at(record, "timestamp"))):
+        if not words or (self._queue.messages and not self._queue.claim(words, time_at(entry.timestamp))):
             return
-        if not self._is_human(record) or words in self._scheduled:
+        if not self._is_human(entry) or words in self._scheduled:
             return
         self._catch_up()
-        parent = as_text(record.get("parentUuid"))
+        parent = entry.parent_uuid or ""
         resent = (self.interrupted or (parent and parent == self._last_parent)) and self.repeats_last(words)
         self._last_parent = parent
         if resent:
             self.interrupted = False
-        elif "attachment" in record:
-            self._add_turn(record, words, "mid-turn")
-        elif blocks and any(block.get("type") == "tool_result" for block in blocks):
-            self._add_turn(record, words, "tool-note")
+        elif entry.attachment:
+            self._add_turn(entry, words, "mid-turn")
+        elif isinstance(content, list) and any(block.type == "tool_result" for block in content):
+            self._add_turn(entry, words, "tool-note")
         else:
-            self._add_turn(record, words, channel)
+            self._add_turn(entry, words, channel)
 
-    def _is_human(self, record: Record) -> bool:
-        holders = [record]
-        if isinstance(attachment := record.get("attachment"), dict):
-            if attachment.get("commandMode") not in (None, "prompt") or any(map(attachment.get, _MACHINE_FLAGS)):
-                return False
-            holders.append(attachment)
-        if any(map(record.get, _MACHINE_FLAGS)) or record.get("promptSource") in ("system", "suggestion_accepted"):
+    def _is_human(self, entry: Entry) -> bool:
+        attached = entry.attachment
+        if entry.is_flagged or entry.prompt_source in ("system", "suggestion_accepted"):
             return False
-        for holder in holders:
-            for key in ("origin", "turnOrigin"):
-                if key in holder and (origin := text_at(holder, key, "kind") or text_at(holder, key)):
-                    return origin == "human"
-        return not self._headless and not (record.get("teamName") and record.get("agentName"))
+        if attached and (attached.is_flagged or attached.command_mode not in (None, "prompt")):
+            return False
+        if author := entry.author or (attached and attached.author):
+            return author == "human"
+        return not self._headless and not (entry.team_name and entry.agent_name)
 
-    def _add_turn(self, record: Record, words: str, channel: str, *, question: str = "", call: str = "") -> None:
-        identity = text_at(record.get("forkedFrom"), "messageUuid") or as_text(record.get("uuid"))
-        time = time_at(record, "timestamp")
-        self.human(words, time=time, record=identity, channel=channel, question=question, call=call)
+    def _add_turn(self, entry: Entry, words: str, channel: str, *, question: str = "", call: str = "") -> None:
+        identity = (entry.forked_from and text_at(entry.forked_from, "messageUuid")) or entry.uuid
+        self.human(words, time=time_at(entry.timestamp), record=identity, channel=channel, question=question, call=call)
 
-    def _queue_operation(self, record: Record) -> None:
-        operation, time = text_at(record, "operation"), time_at(record, "timestamp")
-        words = without_command(typed_words("\n".join(texts_at(record, "content")))[0])
-        self._queue.note(operation, "" if words in self._scheduled else words, time)
+    def _queue_operation(self, entry: Entry) -> None:
+        self._locate(entry)
+        words = without_command(typed_words("\n".join(texts_in(entry.content)))[0]) if entry.content else ""
+        self._queue.note(entry.operation, "" if words in self._scheduled else words, time_at(entry.timestamp))
         # A program's first prompt passes through the queue too, before any record says that it is a program's.
-        if self._queue.messages and not self._headless and (self.last or operation == "remove"):
+        if self._queue.messages and not self._headless and (self.last or entry.operation == "remove"):
             self._catch_up()
             self._queue.make_turns()
 

@@ -1,6 +1,6 @@
 import pytest
 
-from saidonce.core.sources import read_content
+from saidonce.core.sources import read_content, read_log
 from support.logs import (
     REFUSAL,
     WITH_REASON,
@@ -255,3 +255,21 @@ def test_a_bare_reason_counts_if_it_is_marked_as_the_persons_own(source, expecte
 def test_a_scripts_log_with_copies_of_its_requests_is_no_new_format():
     blob = {"type": "api-request-blob", "message": {"role": "user", "content": "hi"}}
     assert turns_in(user(1, "hi", entrypoint="sdk-cli"), blob) == ()
+
+
+@pytest.mark.parametrize("quick", [False, True])
+def test_a_notice_in_the_agents_place_does_not_hide_its_last_words(home, quick):
+    notice = agent(3, "No response requested.")
+    notice["message"]["model"] = "<synthetic>"
+    (home / "log").write_bytes(jsonl(user(1, "fix the cart"), agent(2, "It is fixed."), notice, user(4, HUMAN)))
+    assert read_log(home / "log", quick=quick).turns[-1].before == "It is fixed."
+
+
+@pytest.mark.parametrize("quick", [False, True])
+@pytest.mark.parametrize("odd", [{"uuid": 7}, {"toolUseResult": 1.5}, {"attachment": "no"}, {"subtype": None}])
+def test_a_field_of_an_unexpected_type_costs_nothing_else(home, odd, quick):
+    said = agent(2, "Half an emoji: \ud83d", call("Bash", command="make \ud83d")) | odd
+    (home / "log").write_bytes(jsonl(user(1, "fix the cart"), said, user(3, [HUMAN, 5, text_block("please")]) | odd))
+    turn = read_log(home / "log", quick=quick).turns[-1]
+    assert (turn.text, turn.before) == (f"{HUMAN}\nplease", "Half an emoji: \ufffd\nBash: make \ufffd")
+    assert (turn.project, turn.time) == ("/code/shop", "2026-03-01T10:00:03.000Z")
