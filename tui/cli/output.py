@@ -36,12 +36,9 @@ def warn(text: str) -> None:
     say(text, colour="yellow", stream=sys.stderr)
 
 
-json_of = json.JSONEncoder(default=msgspec.to_builtins, check_circular=False).encode
-"""Dataclasses become objects. The output is ASCII, so it is safe on any terminal and in any locale."""
-
-
 def print_json(document: Any) -> None:
-    print(json_of(document))
+    """Dataclasses become objects. The output is ASCII, so it is safe on any terminal and in any locale."""
+    print(json.dumps(document, default=msgspec.to_builtins, check_circular=False))
 
 
 def confirm(question: str, yes: bool) -> bool:

@@ -9,12 +9,11 @@ import typer
 
 from saidonce.core.model import Turn
 
-from .output import Json, json_of, say, warn
+from .output import Json, print_json, say, warn
 
 commands = typer.Typer()
 
 _KEYS = ("file", "agent", "project", "session", "record", "time", "channel", "text")
-_values = attrgetter(*_KEYS)
 
 
 @commands.command()
@@ -32,23 +31,23 @@ def turns(
 
     selection = Selection.parse(since, project, source)
     files = find_logs(paths)
-    rows: dict[Turn, str] = {}
+    signals = {}
 
     def admitted() -> Iterator[Turn]:
         for reading in read_logs(files, with_before=False):
             for turn in filter(selection.admits, reading.turns):
-                if as_json:  # here, while other processes read on
-                    rows[turn] = json_of(dict(zip(_KEYS, _values(turn), strict=True), signals=signals_of(turn.text)))
+                signals[turn.id] = signals_of(turn.text)  # here, while other processes read on
                 yield turn
             for problem in reading.problems:
                 warn(str(problem))
 
     found = distinct(admitted())
     if as_json:
-        print(f"[{', '.join(map(rows.__getitem__, found))}]")
+        values = attrgetter(*_KEYS)
+        print_json([dict(zip(_KEYS, values(turn), strict=True), signals=signals[turn.id]) for turn in found])
         return
     for turn in found:
-        facts = (turn.time[:16].replace("T", " "), turn.agent, turn.project, turn.channel, *signals_of(turn.text))
+        facts = (turn.time[:16].replace("T", " "), turn.agent, turn.project, turn.channel, *signals[turn.id])
         say(" | ".join(filter(None, facts)), bold=True)
         say("".join(f"  {line}\n" for line in turn.text.split("\n")))
     say(f"{count(len(found), 'turn')} in {count(len(files), 'file')}.")
