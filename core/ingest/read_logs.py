@@ -53,13 +53,13 @@ def _full(path: Path) -> Path:
 def survey(roots: Iterable[Root], *, missing_ok: bool = True) -> tuple[tuple[Place, ...], list[Path]]:
     """What there is in each place, and all the logs."""
     places = []
-    files: dict[Path, None] = {}
+    files: dict[str, Path] = {}
     for root in roots:
         found = root.logs(missing_ok=missing_ok)
         exists = bool(found) or os.access(root.path, os.F_OK)
         places.append(Place(agent=root.agent, path=str(root.path), exists=exists, logs=len(found)))
-        files |= dict.fromkeys(found)
-    return tuple(places), list(files)
+        files |= {str(log): log for log in found}
+    return tuple(places), list(files.values())
 
 
 def read_new(

@@ -94,7 +94,7 @@ def find_logs(paths: Iterable[Path], *, missing_ok: bool = False) -> list[Path]:
 
     With `missing_ok`, a pipe is passed over too: nobody is known to write to it, so reading could wait for ever.
     """
-    found: dict[Path, None] = {}
+    found: dict[str, Path] = {}  # by name, which is far quicker to hash
     for path in paths:
         try:
             mode = stat.S_IFIFO if str(path) == "-" else path.stat().st_mode
@@ -103,15 +103,15 @@ def find_logs(paths: Iterable[Path], *, missing_ok: bool = False) -> list[Path]:
                 raise InputError(f"There is no file or folder at {path}. Check the path.") from None
             continue
         except OSError:
-            found[path] = None  # reading it will say what is wrong
+            found[str(path)] = path  # reading it will say what is wrong
             continue
         if stat.S_ISDIR(mode):
-            found |= dict.fromkeys(_walk(str(path.resolve())))
+            found |= {str(log): log for log in _walk(str(path.resolve()))}
         elif stat.S_ISREG(mode):
-            found[path.resolve()] = None
+            found[os.path.realpath(path)] = path.resolve()
         elif not missing_ok:
-            found[path] = None
-    return list(found)
+            found[str(path)] = path
+    return list(found.values())
 
 
 def _walk(root: str) -> Iterator[Path]:

@@ -63,9 +63,9 @@ def read_logs(
 
 def _file_to_read(path: Path, cursors: Mapping[str, Cursor], skip: Skip) -> Iterator[ReadResult | tuple[_Job, int]]:
     """A job and about how many bytes it has to read, or the result if that can be had at once."""
-    cursor = cursors.get(str(path))
+    cursor = cursors.get(name := str(path))
     try:
-        status = None if path == STDIN else path.stat()
+        status = None if name == str(STDIN) else path.stat()
     except OSError as error:
         yield unreadable(path, cursor, error)
         return
@@ -74,7 +74,7 @@ def _file_to_read(path: Path, cursors: Mapping[str, Cursor], skip: Skip) -> Iter
     elif cursor and is_current(cursor, state_of(path, status, cursor)):
         yield unchanged(path, cursor)
     elif cursor or not skip(path, max(status.st_mtime, status.st_ctime)):  # no copy can set the second one back
-        yield (str(path), cursor), status.st_size - (cursor.offset if cursor and cursor.offset < status.st_size else 0)
+        yield (name, cursor), status.st_size - (cursor.offset if cursor and cursor.offset < status.st_size else 0)
 
 
 def _sessions_to_read(path: Path, cursors: Mapping[str, Cursor], skip: Skip) -> Iterator[ReadResult | tuple[_Job, int]]:

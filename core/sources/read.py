@@ -64,7 +64,7 @@ def scan_file(
 ) -> tuple[ReadResult, dict[str, int]]:
     """A reading, and the offset of each turn. With no usable cursor, `window` is the bytes to read."""
     try:
-        if path == STDIN:
+        if str(path) == str(STDIN):
             return _read_pipe(sys.stdin.buffer if sys.stdin else io.BytesIO(), "stdin"), {}
         if split_log(path)[1]:
             return _read_session(path, cursor, detail)
