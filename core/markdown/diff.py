@@ -11,12 +11,11 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import Literal, Protocol
 
-from rapidfuzz.distance import Indel
-
 from ..errors import WriteError
+from ..text.patterns import compiled
 from .text import bare, decode, printable, split_lines
 
-_WORD = re.compile(r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+|\s+|.")
+_WORD = r"[\u2e80-\u9fff]|[^\W\u2e80-\u9fff]+|\s+|."
 _BYTE_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 Spans = tuple[tuple[int, int], ...]
@@ -76,6 +75,8 @@ def _common(
     old: Sequence[str], new: Sequence[str], in_old: Sequence[int], in_new: Sequence[int]
 ) -> list[tuple[int, int]]:
     """The most pairs of equal lines that keep their order, among those with these numbers."""
+    from rapidfuzz.distance import Indel  # slow to import, and a scan does without it
+
     blocks = Indel.editops([old[at] for at in in_old], [new[at] for at in in_new]).as_matching_blocks()
     return [(in_old[block.a + step], in_new[block.b + step]) for block in blocks for step in range(block.size)]
 
@@ -165,7 +166,7 @@ def _changed_words(old: Sequence[str], new: Sequence[str]) -> tuple[list[Spans],
     if not old or not new or sum(map(len, (*old, *new))) > 20_000:
         return [()] * len(old), [()] * len(new)
     sides = [
-        [(row, word) for row, line in enumerate(lines) for word in _WORD.finditer(line) if word[0].strip()]
+        [(row, word) for row, line in enumerate(lines) for word in compiled(_WORD).finditer(line) if word[0].strip()]
         for lines in (old, new)
     ]
     old_words, new_words = ([word[0] for _, word in side] for side in sides)

@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rapidfuzz import fuzz
-
 from .. import clock
 from ..errors import WriteError
 from ..ids import digest
@@ -240,6 +238,8 @@ class _ListFile:
         return self._start is not None and _digest_of(text) in (self._start, _digest_of(""))
 
     def _placement(self, arrival: _Arrival, others: Sequence[str]) -> Placement:
+        from rapidfuzz import fuzz  # slow to import, and a scan does without it
+
         similar = lookalikes(key_of(arrival.text), others)
         if similar and not arrival.job.old and fuzz.ratio(key_of(arrival.text), similar[0]) >= _WORTH_A_NOTE:
             line = self._outline.by_key[similar[0]][0]

@@ -11,8 +11,6 @@ from dataclasses import dataclass, replace
 from operator import eq
 from pathlib import Path
 
-from rapidfuzz import fuzz, process
-
 from ..config import Places
 from ..ids import digest
 from ..markdown.escaping import comparable, key_of
@@ -179,6 +177,8 @@ def neighbours_in(outline: Outline) -> dict[int, tuple[str, str]]:
 
 def _likeness(key: str, others: Sequence[str]) -> dict[str, float]:
     """Those of the other keys that are spelt much like this one or hold it, with their similarity, nearest first."""
+    from rapidfuzz import fuzz, process  # slow to import, and a scan does without it
+
     if len(key) > _LONGEST:
         return {}
     near = process.extract(key, others, scorer=fuzz.ratio, score_cutoff=_NEAR, limit=50)

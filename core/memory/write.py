@@ -12,8 +12,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rapidfuzz.distance import Indel, Prefix
-
 from ..config import Places
 from ..errors import SaidonceError, StaleError, WriteError
 from ..files import remove_leftovers, replace_file, sync_folder
@@ -213,6 +211,8 @@ def _overwrite(path: Path, content: bytes) -> None:
 
 def _is_torn(present: bytes, old: bytes, new: bytes) -> bool:
     """Whether this is the start of `new` written over `old`."""
+    from rapidfuzz.distance import Prefix  # slow to import, and a scan does without it
+
     done = Prefix.similarity(present, new)
     return present[done:] == old[done:]
 
@@ -256,6 +256,8 @@ def _roll_back(store: Store, edit: FileEdit) -> bool:
 
 
 def _distance(one: bytes, other: bytes) -> int:
+    from rapidfuzz.distance import Indel
+
     return Indel.distance(one.splitlines(), other.splitlines())
 
 

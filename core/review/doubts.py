@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rapidfuzz import fuzz
-
 from .. import clock
 from ..errors import InputError
 from ..markdown.escaping import comparable
@@ -23,6 +21,8 @@ def possible_lines(rule: Rule, memory: Iterable[MemoryLine]) -> list[MemoryLine]
 
     Those of its section come first, and then those that are spelt most like it.
     """
+    from rapidfuzz import fuzz  # slow to import, and a scan does without it
+
     lost = {identity(Path(each.file)): each for each in rule.placements if not is_present(each)}
     ranks = {
         line: (line.section != old.section, -fuzz.token_set_ratio(comparable(old.text), comparable(line.text)))

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-from rapidfuzz import fuzz
-
 from ..markdown.escaping import comparable
 from ..markdown.sentences import sentence_spans
 from ..text.words import terms
@@ -14,6 +12,8 @@ def replaced_span(line: str, wording: str, quotes: Iterable[str], breaks: Iterab
 
     Likeness only suggests here. The reviewer sees the diff, and then sees it again before the write.
     """
+    from rapidfuzz import fuzz  # slow to import, and a scan does without it
+
     spans = sentence_spans(line, breaks)
     if len(spans) < 2:
         return 0, len(line)

@@ -8,13 +8,13 @@ is one, and `the password is wrong` is not. Every repeat is bounded, so the time
 import re
 from collections.abc import Iterator
 from enum import IntEnum
-from functools import cache
 from string import ascii_letters, digits
 
 from ahocorasick_rs import AhoCorasick
 
+from .patterns import compiled
+
 Span = tuple[int, int]
-compiled = cache(re.compile)  # on first need: most runs meet few of these patterns
 
 
 class Name(IntEnum):

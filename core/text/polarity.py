@@ -7,10 +7,10 @@ import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
+from .patterns import compiled
 from .words import terms
 
-_CUE = re.compile(
-    r"""
+_CUE = r"""(?x)
     (?P<wish>\b(?:
         (?:do\s?n'?t|do\ not|never)\ (?:ever\ )?(?:forget|skip|omit)|stop\ (?:forgetting|skipping)
         |why\ (?:did|do|are|have|has|is|was|were|ca|wo)n'?t|why\ not|why\ (?:did|do|are|have)\ (?:you|we)\ not
@@ -36,9 +36,7 @@ _CUE = re.compile(
         |stop|quit|avoid|skip|too\ many|too\ much|nicht|nie|niemals|kein\w*|pas|jamais|nunca|não|не|никогда
     )\b|不要|不用|不能|禁止|别|不)
     |(?P<end>[.!?;:,](?:\s|$)|[\n，。！？；、—]|\s-+\s|\bbut\b)
-    """,
-    re.VERBOSE,
-)
+    """
 _BANNED = re.compile(r"\b(?:is|are) (?:not allowed|banned|forbidden|prohibited|deprecated)\b|ないで|禁止です|지 ?마")
 _REMOVAL = re.compile(
     r" ?(?:(?:please|just|always|and) )*(?:remov(?:e|ed|ing)|drop|delet(?:e|ed|ing)|strip|get rid of) "
@@ -210,7 +208,7 @@ def stance(text: str) -> Stance:
     text = text[:2000].lower().replace("’", "'")
     sides: dict[int, set[str]] = {1: set(), -1: set(), 0: set()}
     side, start = 1, 0
-    for cue in _CUE.finditer(text + "\n"):
+    for cue in compiled(_CUE).finditer(text + "\n"):
         if cue[0] == "over" and not _PREFERS.search(text):
             continue
         stretch = text[start : cue.start()]

@@ -13,7 +13,8 @@ from typing import Any, TypeVar, cast
 
 from ahocorasick_rs import AhoCorasick
 
-from .named_secrets import Span, compiled, is_random, is_scrambled, is_stand_in, named_secrets
+from .named_secrets import Span, is_random, is_scrambled, is_stand_in, named_secrets
+from .patterns import compiled
 
 MARK = "[redacted]"
 T = TypeVar("T")

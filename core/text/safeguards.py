@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from .patterns import compiled
 from .polarity import is_forbidden
 
 _GAP = r"(?:[\w'`./-]+ ){0,3}?"
@@ -41,18 +42,16 @@ _OMISSIONS = {
 }
 _SENTENCE = re.compile(r"[.;!?](?:\s|$)|\n|,? but\b")
 _NARROWS = re.compile(r"[^,:]*\b(?:without|unless|against|on prod\w*|that|with)\b")
-_COMPILED_ACTS = {reason: re.compile(pattern) for reason, pattern in _ACTS.items()}
-_COMPILED_OMISSIONS = {reason: re.compile(pattern) for reason, pattern in _OMISSIONS.items()}
 
 
 @lru_cache(maxsize=20_000)
 def weakens_safeguard(text: str) -> str:
     """Why following this text would be less safe, in words that follow "It", or "" if nothing suggests so."""
     for sentence in _SENTENCE.split(text[:4000].lower().replace("’", "'")):
-        for reason, pattern in _COMPILED_ACTS.items():
-            if any(not is_forbidden(sentence, *act.span()) for act in pattern.finditer(sentence)):
+        for reason, pattern in _ACTS.items():
+            if any(not is_forbidden(sentence, *act.span()) for act in compiled(pattern).finditer(sentence)):
                 return reason
-        for reason, pattern in _COMPILED_OMISSIONS.items():
-            if any(not _NARROWS.match(sentence, omission.end()) for omission in pattern.finditer(sentence)):
+        for reason, pattern in _OMISSIONS.items():
+            if any(not _NARROWS.match(sentence, omission.end()) for omission in compiled(pattern).finditer(sentence)):
                 return reason
     return ""

@@ -6,11 +6,13 @@ from functools import cache, lru_cache
 
 from Stemmer import Stemmer
 
+from .patterns import compiled
+
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """Scripts in which spaces do not mark words: Thai, kana, Han and Hangul."""
 
-_WORD = re.compile(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]{{1,40}}(?:'[a-z]{{1,2}}\b)?")
-_UNSPACED = re.compile(f"[{UNSPACED}]")
+_WORD = rf"[{UNSPACED}]+|[^\W_{UNSPACED}]{{1,40}}(?:'[a-z]{{1,2}}\b)?"
+_UNSPACED = f"[{UNSPACED}]"
 _ANY_AS_A_TYPE = re.compile(r"`any`|\bany types?\b|\b(?:as|use|using) any(?:[,.!;]|$| (?:in|as|here|again)\b)")
 _IRREGULAR = {
     "ran": "run", "wrote": "write", "written": "write", "made": "make", "built": "build", "broke": "break",
@@ -61,7 +63,7 @@ _stemming = threading.Lock()  # the stemmer keeps its working state in itself
 
 def words(text: str) -> list[str]:
     """Lower-case words in order. A run of an unspaced script is one word."""
-    return _WORD.findall(text.lower().replace("’", "'"))
+    return compiled(_WORD).findall(text.lower().replace("’", "'"))
 
 
 @lru_cache(maxsize=200_000)
@@ -71,7 +73,7 @@ def stem(word: str) -> str:
 
 
 def is_unspaced(text: str) -> bool:
-    return _UNSPACED.search(text) is not None
+    return compiled(_UNSPACED).search(text) is not None
 
 
 def is_english(text: str) -> bool:
