@@ -1,7 +1,7 @@
 """A scan: read what is new, distil it, and tidy up."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -51,6 +51,7 @@ def unread(review: Review, request: ScanRequest = EVERYWHERE, distiller: str = "
 def rehearse(review: Review, request: ScanRequest, progress: Progress = quietly) -> tuple[ScanReport, list[Turn]]:
     """Read what is new without distilling it, and give the turns that a model would be sent."""
     run = Scan(review.config, review.store, request, progress)
+    run.meanwhile = lambda: None
     return run.read_all(), [
         turn for turn in unread_by(review.store, MODEL, run.wants) if review.config.may_send(turn.project)
     ]
@@ -66,6 +67,8 @@ class Scan:
         self._progress = progress
         self._filter = TurnFilter(request, config)
         self.roots = roots_of(config, request)
+        self.meanwhile: Callable[[], None] = partial(load_ahead, config)
+        """What to do during a long reading, while other processes read on."""
         self._named = tuple(f"{root.path}{os.sep}" for root in self.roots)
         self._sessions: set[str] | None = None
         self._piped: set[str] = set()
@@ -87,8 +90,7 @@ class Scan:
     def read(self, files: Sequence[Path]) -> ScanReport:
         """Store what is new in these logs."""
         honour_exclusions(self._config, self._store)
-        meanwhile = partial(load_ahead, self._config)
-        found = read_new(self._store, self._config, self._filter, files, self._progress, meanwhile)
+        found = read_new(self._store, self._config, self._filter, files, self._progress, self.meanwhile)
         self._sessions = None
         self._piped = found.piped
         return ScanReport(
