@@ -163,7 +163,7 @@ class Reader(ABC):
         """Read one record. Any key may be missing, or hold a value of any type."""
 
     def skim(self, line: bytes) -> bool:
-        """Deal with a line without decoding all of it, if that can be done. True only for a sound line."""
+        """Read a line in a quicker way than `take`, or pass it over. False leaves it to `take`, as for any damage."""
         return False
 
     def find_lines(self, block: bytes, end: int) -> Iterable[int] | None:
@@ -261,7 +261,7 @@ class Reader(ABC):
             return False
         del self.turns[turn.id]
         if self.last is turn:
-            self.last, self.interrupted = self._previous, self.interrupted or turn.interrupted
+            self.last, self.interrupted = self._previous, self.interrupted or (turn.interrupted and self.answered)
         if self.with_events:
             self.events = [event for event in self.events if event.turn != turn.id]
         return True

@@ -108,7 +108,8 @@ def find_logs(paths: Iterable[Path], *, missing_ok: bool = False) -> list[Path]:
         if stat.S_ISDIR(mode):
             found |= {str(log): log for log in _walk(str(path.resolve()))}
         elif stat.S_ISREG(mode):
-            found[os.path.realpath(path)] = path.resolve()
+            real = path.resolve()
+            found[str(real)] = real
         elif not missing_ok:
             found[str(path)] = path
     return list(found.values())

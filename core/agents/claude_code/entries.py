@@ -10,7 +10,7 @@ from ...logs.jsonl import Record, as_text
 
 
 class Block(Struct, gc=False):
-    """A part of a message: text, a tool call or its result. The bulky fields wait for `decode_value`."""
+    """A part of a message: text, a tool call or its result. Read `input` and `content` with `decode_value`."""
 
     type: str = ""
     text: str = ""

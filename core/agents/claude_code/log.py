@@ -29,7 +29,7 @@ from ...logs.reader import Detail, Reader
 from ...logs.tags import PLACEHOLDER, inside, leading_tag, strip_elements, unless_picked, without_command
 from ...model import Turn
 from .calls import ClaudeCalls
-from .entries import Answered, Block, Content, Entry, Message, decode_entry, entry_of, texts_in
+from .entries import Answered, Block, Content, Entry, decode_entry, entry_of, texts_in
 
 # Much of what the program writes in the user's name has no flag, so it is known by its wording.
 INTERRUPT = "[Request interrupted by user"
@@ -150,10 +150,22 @@ or the search takes a path that is five times as slow."""
 _find_marks = BytesAhoCorasick([_PLAIN_RESULT, *_MARKS], MatchKind.LeftmostFirst).find_matches_as_indexes
 _IS_MARK = itemgetter(0)
 """A match starts with the number of what was found, which is 0 for `_PLAIN_RESULT`."""
+_MOST_UNSEARCHED = 256
 
 
-def _agents_entries(parts: Iterable[bytes]) -> Iterator[tuple[Entry, Message]]:
-    """The agent's messages in these parts of a log, from last to first."""
+def _agents_words(entry: Entry) -> str:
+    if not entry.message or entry.message.model == _NOT_THE_AGENT:
+        return ""
+    return "\n".join(texts_in(entry.message.content)).strip()
+
+
+def _agents_calls(entry: Entry) -> list[Block]:
+    content = entry.message.content if entry.message else None
+    return [block for block in content if block.type == "tool_use"] if isinstance(content, list) else []
+
+
+def _agents_entries(parts: Iterable[bytes]) -> Iterator[Entry]:
+    """The agent's entries in these parts of a log, from last to first."""
     for block in parts:
         end = len(block)
         while (place := stringzilla.rfind(block, b'"assistant"', 0, end)) >= 0:
@@ -164,8 +176,8 @@ def _agents_entries(parts: Iterable[bytes]) -> Iterator[tuple[Entry, Message]]:
             except UNDECODABLE:
                 entries = [entry_of(record) for record in reversed(decode_line(line)[0])]
             for entry in entries:
-                if entry.type == "assistant" and entry.message and not entry.is_sidechain:
-                    yield entry, entry.message
+                if entry.type == "assistant" and not (entry.is_sidechain or entry.is_meta):
+                    yield entry
 
 
 _PROMPTLY = timedelta(minutes=1)
@@ -256,19 +268,24 @@ class ClaudeReader(Reader):
 
     def passed_over(self, blocks: Iterator[bytes]) -> None:
         self._unsearched.append(blocks)
+        if len(self._unsearched) > _MOST_UNSEARCHED:
+            self._catch_up(fully=True)
 
     def _catch_up(self, *, fully: bool = False) -> None:
-        """Read the agent's latest message among the lines passed over or, `fully`, all since its last words."""
+        """Read the agent's entries among the lines that were passed over, as far back as they matter.
+
+        That is back to its last words if `fully`, or if turns are to have their `before`. Otherwise they matter only
+        after an interrupt, which the latest of them ends.
+        """
         fully = fully or self.with_before
         if self._unsearched and (fully or self.interrupted):
             found = []
-            for entry, message in _agents_entries(chain.from_iterable(reversed(self._unsearched))):
-                found.append((entry, message))
-                kinds = [block.type for block in message.content] if isinstance(message.content, list) else ["text"]
-                if ("text" in kinds and message.model != _NOT_THE_AGENT) or ("tool_use" in kinds and not fully):
+            for entry in _agents_entries(chain.from_iterable(reversed(self._unsearched))):
+                found.append(entry)
+                if _agents_words(entry) or (not fully and _agents_calls(entry)):
                     break
-            for entry, message in reversed(found):
-                self._assistant(entry, message)
+            for entry in reversed(found):
+                self._assistant(entry)
         self._unsearched.clear()
         if not fully:
             self._calls.clear()  # a thorough reading is to know no more than a quick one
@@ -293,13 +310,13 @@ class ClaudeReader(Reader):
             return
         if entry.is_meta and not self._queue.messages:
             return
-        if not self.folder:
+        if (entry.message and not self.folder) or entry.subtype == "local_command":
             self._locate(entry)
         if kind == "user":
             self._user(entry)
-        elif kind == "assistant" and entry.message:
+        elif kind == "assistant" and not entry.is_meta:
             self._catch_up(fully=True)
-            self._assistant(entry, entry.message)
+            self._assistant(entry)
         elif kind == "queue-operation":
             self._queue_operation(entry)
         elif entry.attachment and entry.attachment.type == "queued_command":
@@ -308,21 +325,19 @@ class ClaudeReader(Reader):
             self._prompt(entry, entry.content)
 
     def _locate(self, entry: Entry) -> None:
-        """Note the folder and the session. Only entries that a quick reading also sees may change them."""
+        """Note the folder and the session. Once they are known, only entries that a quick reading sees change them."""
         self.folder = entry.cwd or self.folder
         self.session = entry.session_id or self.session or as_text(self.path.stem)
         if entry.entrypoint:
             self._headless = entry.entrypoint.startswith("sdk")
 
-    def _assistant(self, entry: Entry, message: Message) -> None:
+    def _assistant(self, entry: Entry) -> None:
         time = time_at(entry.timestamp) if self.with_events else ""
-        if message.model != _NOT_THE_AGENT:
-            self.said("\n".join(texts_in(message.content)), time)
-        for block in message.content if isinstance(message.content, list) else ():
-            if block.type == "tool_use":
-                self.called(block.name, block.input, time, block.id)
-                if block.name in _SCHEDULERS:
-                    self._scheduled.add(without_command(text_at(decode_value(block.input), "prompt").strip()))
+        self.said(_agents_words(entry), time)
+        for call in _agents_calls(entry):
+            self.called(call.name, call.input, time, call.id)
+            if call.name in _SCHEDULERS:
+                self._scheduled.add(without_command(text_at(decode_value(call.input), "prompt").strip()))
 
     def _user(self, entry: Entry) -> None:
         content = entry.message.content if entry.message else None
@@ -372,8 +387,12 @@ class ClaudeReader(Reader):
                 parts.append(words)
                 channel = channel or its_channel
         words = "\n".join(parts)
-        if not words or (self._queue.messages and not self._queue.claim(words, time_at(entry.timestamp))):
+        if not words:
             return
+        if self._queue.messages:
+            self._catch_up(fully=True)  # before a turn is withdrawn, as a thorough reading has
+            if not self._queue.claim(words, time_at(entry.timestamp)):
+                return
         if not self._is_human(entry) or words in self._scheduled:
             return
         self._catch_up()
@@ -409,7 +428,7 @@ class ClaudeReader(Reader):
         self._queue.note(entry.operation, "" if words in self._scheduled else words, time_at(entry.timestamp))
         # A program's first prompt passes through the queue too, before any record says that it is a program's.
         if self._queue.messages and not self._headless and (self.last or entry.operation == "remove"):
-            self._catch_up()
+            self._catch_up(fully=True)
             self._queue.make_turns()
 
 

@@ -273,3 +273,33 @@ def test_a_field_of_an_unexpected_type_costs_nothing_else(home, odd, quick):
     turn = read_log(home / "log", quick=quick).turns[-1]
     assert (turn.text, turn.before) == (f"{HUMAN}\nplease", "Half an emoji: \ufffd\nBash: make \ufffd")
     assert (turn.project, turn.time) == ("/code/shop", "2026-03-01T10:00:03.000Z")
+
+
+INTERRUPTED = user(2, "[Request interrupted by user]")
+
+
+@pytest.mark.parametrize("quick", [False, True])
+@pytest.mark.parametrize("with_before", [False, True])
+@pytest.mark.parametrize(
+    "records",
+    [
+        [INTERRUPTED, agent(3, call("Bash", command="ls")), agent(4, "\n\n"), user(5, HUMAN)],
+        [INTERRUPTED, queue(3, "enqueue", HUMAN), agent(4, "Going on."), attached(5, HUMAN)],
+    ],
+)
+def test_words_said_again_after_the_agent_went_on_from_an_interrupt_count_again(home, records, with_before, quick):
+    (home / "log").write_bytes(jsonl(user(1, HUMAN), *records))
+    turns = read_log(home / "log", with_before=with_before, quick=quick).turns
+    assert [(turn.text, turn.interrupted) for turn in turns] == [(HUMAN, False), (HUMAN, False)]
+
+
+def test_a_quick_reading_keeps_the_agents_words_through_a_long_run_of_errors(home):
+    failures = [agent(3, call("Bash", command="make")), refusal(4, "Exit code 2")] * 600
+    (home / "log").write_bytes(jsonl(user(1, "build it"), agent(2, "Building."), *failures, user(5, HUMAN)))
+    assert read_log(home / "log", quick=True).turns[-1].before == "Building.\nBash: make"
+
+
+def test_a_scripted_session_is_the_humans_once_they_run_a_command_in_it():
+    command = claude("system", 3, subtype="local_command", content="<command-name>/model", entrypoint="cli")
+    scripted = user(1, "hi", entrypoint="sdk-cli"), agent(2, "Hello.")
+    assert texts(turns_in(*scripted, command, queue(4, "enqueue", HUMAN), queue(5, "remove"))) == [HUMAN]

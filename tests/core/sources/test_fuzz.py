@@ -169,6 +169,8 @@ def test_a_quick_reading_finds_what_a_thorough_one_finds(home, monkeypatch, bloc
     records = [
         *SAMPLES["claude"],
         *(make.agent(11, "Other words."), make.agent(12, make.call("ExitPlanMode")), nested, make.user(13, "wake")),
+        *(make.agent(15, "\n\n"), make.user(16, "[Request interrupted by user]"), make.attached(17, "queued")),
+        make.claude("assistant", 18, message={"model": "<synthetic>", "content": [make.text_block("No response.")]}),
         make.claude("system", 14, subtype="local_command", content="<command-args>x</command-args>"),
     ]
     for content, fields in [
