@@ -216,6 +216,9 @@ class Queue:
             for message in self.messages:
                 message.removed = time if operation == "remove" else ""
 
+    def has_new_messages(self) -> bool:
+        return any(message.turn is None for message in self.messages)
+
     def make_turns(self) -> None:
         for message in self.messages:
             message.turn = message.turn or self._reader.human(message.words, time=message.time, channel="queue")
@@ -357,7 +360,7 @@ class ClaudeReader(Reader):
         self._locate(entry)
         if self._headless:
             return
-        self._catch_up(fully=True)
+        self._catch_up(fully=bool(reason))
         self.interrupted = True
         channel = "plan-refusal" if self.tool_of(call) == "ExitPlanMode" else "tool-refusal"
         if reason and not (self.last and self.last.channel == channel and self._is_sibling(reason, call)):
@@ -390,7 +393,8 @@ class ClaudeReader(Reader):
         if not words:
             return
         if self._queue.messages:
-            self._catch_up(fully=True)  # before a turn is withdrawn, as a thorough reading has
+            if self.last and self.last.interrupted:
+                self._catch_up(fully=True)  # to withdraw that turn restores the interrupt, unless the agent went on
             if not self._queue.claim(words, time_at(entry.timestamp)):
                 return
         if not self._is_human(entry) or words in self._scheduled:
@@ -427,7 +431,7 @@ class ClaudeReader(Reader):
         words = without_command(typed_words("\n".join(texts_in(entry.content)))[0]) if entry.content else ""
         self._queue.note(entry.operation, "" if words in self._scheduled else words, time_at(entry.timestamp))
         # A program's first prompt passes through the queue too, before any record says that it is a program's.
-        if self._queue.messages and not self._headless and (self.last or entry.operation == "remove"):
+        if self._queue.has_new_messages() and not self._headless and (self.last or entry.operation == "remove"):
             self._catch_up(fully=True)
             self._queue.make_turns()
 
