@@ -14,17 +14,7 @@ import stringzilla
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
 from ... import clock
-from ...logs.jsonl import (
-    UNDECODABLE,
-    Record,
-    as_text,
-    at,
-    decode_line,
-    decode_value,
-    text_at,
-    texts_at,
-    time_at,
-)
+from ...logs.jsonl import UNDECODABLE, Record, as_text, at, decode_line, decode_value, text_at, texts_at, time_at
 from ...logs.reader import Detail, Reader
 from ...logs.tags import PLACEHOLDER, inside, leading_tag, strip_elements, unless_picked, without_command
 from ...model import Turn
@@ -151,6 +141,7 @@ _find_marks = BytesAhoCorasick([_PLAIN_RESULT, *_MARKS], MatchKind.LeftmostFirst
 _IS_MARK = itemgetter(0)
 """A match starts with the number of what was found, which is 0 for `_PLAIN_RESULT`."""
 _MOST_UNSEARCHED = 256
+"""Stretches of lines that may wait to be searched. Each takes memory, and a log may go on for long with no human."""
 
 
 def _agents_words(entry: Entry) -> str:
