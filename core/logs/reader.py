@@ -261,7 +261,7 @@ class Reader(ABC):
             return False
         del self.turns[turn.id]
         if self.last is turn:
-            self.last, self.interrupted = self._previous, self.interrupted or (turn.interrupted and self.answered)
+            self.last, self.interrupted = self._previous, self.interrupted or turn.interrupted
         if self.with_events:
             self.events = [event for event in self.events if event.turn != turn.id]
         return True

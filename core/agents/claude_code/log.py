@@ -284,6 +284,15 @@ class ClaudeReader(Reader):
         if not fully:
             self._calls.clear()  # a thorough reading is to know no more than a quick one
 
+    def withdraw(self, turn: Turn) -> bool:
+        """A queued message is handed over later. By then the agent may have gone on from the interrupt before it."""
+        if turn.interrupted:
+            self._catch_up(fully=True)
+        interrupted, withdrawn = self.interrupted, super().withdraw(turn)
+        if not self.answered:
+            self.interrupted = interrupted
+        return withdrawn
+
     def skim(self, line: bytes) -> bool:
         try:
             entry = decode_entry(line)
@@ -381,13 +390,8 @@ class ClaudeReader(Reader):
                 parts.append(words)
                 channel = channel or its_channel
         words = "\n".join(parts)
-        if not words:
+        if not words or (self._queue.messages and not self._queue.claim(words, time_at(entry.timestamp))):
             return
-        if self._queue.messages:
-            if self.last and self.last.interrupted:
-                self._catch_up(fully=True)  # to withdraw that turn restores the interrupt, unless the agent went on
-            if not self._queue.claim(words, time_at(entry.timestamp)):
-                return
         if not self._is_human(entry) or words in self._scheduled:
             return
         self._catch_up()

@@ -112,3 +112,9 @@ def test_a_session_in_which_nobody_typed_was_a_scripts(home, listed, moved, expe
     if listed:
         append(folder / "logs.json", listed.encode())
     assert len(read_log(log).turns) == expected
+
+
+def test_a_message_that_is_rewritten_after_its_answer_still_follows_the_interrupt():
+    rewritten = gemini(4, "gemini", "With uv, then."), gemini(3, "user", "use uv here")
+    turn = turns_in(GEMINI_HEADER, *MESSAGES, *rewritten)[-1]
+    assert (turn.text, turn.interrupted) == ("use uv here", True)
