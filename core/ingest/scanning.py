@@ -1,7 +1,7 @@
 """A scan: read what is new, distil it, and tidy up."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -50,8 +50,7 @@ def unread(review: Review, request: ScanRequest = EVERYWHERE, distiller: str = "
 
 def rehearse(review: Review, request: ScanRequest, progress: Progress = quietly) -> tuple[ScanReport, list[Turn]]:
     """Read what is new without distilling it, and give the turns that a model would be sent."""
-    run = Scan(review.config, review.store, request, progress)
-    run.meanwhile = lambda: None
+    run = Scan(review.config, review.store, request, progress, will_distil=False)
     return run.read_all(), [
         turn for turn in unread_by(review.store, MODEL, run.wants) if review.config.may_send(turn.project)
     ]
@@ -60,15 +59,22 @@ def rehearse(review: Review, request: ScanRequest, progress: Progress = quietly)
 class Scan:
     """The steps of a scan, for the watcher to take at its own pace."""
 
-    def __init__(self, config: Config, store: Store, request: ScanRequest, progress: Progress = quietly) -> None:
+    def __init__(
+        self,
+        config: Config,
+        store: Store,
+        request: ScanRequest,
+        progress: Progress = quietly,
+        *,
+        will_distil: bool = True,
+    ) -> None:
         self._config = config
         self._store = store
         self._request = request
         self._progress = progress
         self._filter = TurnFilter(request, config)
         self.roots = roots_of(config, request)
-        self.meanwhile: Callable[[], None] = partial(load_ahead, config)
-        """What to do during a long reading, while other processes read on."""
+        self._meanwhile = partial(load_ahead, config) if will_distil else lambda: None
         self._named = tuple(f"{root.path}{os.sep}" for root in self.roots)
         self._sessions: set[str] | None = None
         self._piped: set[str] = set()
@@ -90,7 +96,7 @@ class Scan:
     def read(self, files: Sequence[Path]) -> ScanReport:
         """Store what is new in these logs."""
         honour_exclusions(self._config, self._store)
-        found = read_new(self._store, self._config, self._filter, files, self._progress, self.meanwhile)
+        found = read_new(self._store, self._config, self._filter, files, self._progress, self._meanwhile)
         self._sessions = None
         self._piped = found.piped
         return ScanReport(

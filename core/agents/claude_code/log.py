@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import chain
-from operator import itemgetter
 from pathlib import Path
 
 import stringzilla
@@ -138,8 +137,7 @@ _MARKS = (
 """One of these is in each line that may matter, however it is spaced. They must start with several different letters,
 or the search takes a path that is five times as slow."""
 _find_marks = BytesAhoCorasick([_PLAIN_RESULT, *_MARKS], MatchKind.LeftmostFirst).find_matches_as_indexes
-_IS_MARK = itemgetter(0)
-"""A match starts with the number of what was found, which is 0 for `_PLAIN_RESULT`."""
+"""Gives the number of each mark that is found, which is 0 for `_PLAIN_RESULT`, and its start and end."""
 _MOST_UNSEARCHED = 256
 """Stretches of lines that may wait to be searched. Each takes memory, and a log may go on for long with no human."""
 
@@ -258,7 +256,7 @@ class ClaudeReader(Reader):
     def find_lines(self, block: bytes, end: int) -> list[int] | None:
         if self.with_events:
             return None
-        return [place for _, place, _ in filter(_IS_MARK, _find_marks(block)) if place < end]
+        return [place for mark, place, _ in _find_marks(block) if mark and place < end]
 
     def passed_over(self, blocks: Iterator[bytes]) -> None:
         self._unsearched.append(blocks)
@@ -418,12 +416,12 @@ class ClaudeReader(Reader):
         return not self._headless and not (entry.team_name and entry.agent_name)
 
     def _add_turn(self, entry: Entry, words: str, channel: str, *, question: str = "", call: str = "") -> None:
-        identity = (entry.forked_from and text_at(entry.forked_from, "messageUuid")) or entry.uuid
+        identity = text_at(entry.forked_from, "messageUuid") or entry.uuid
         self.human(words, time=time_at(entry.timestamp), record=identity, channel=channel, question=question, call=call)
 
     def _queue_operation(self, entry: Entry) -> None:
         self._locate(entry)
-        words = without_command(typed_words("\n".join(texts_in(entry.content)))[0]) if entry.content else ""
+        words = without_command(typed_words("\n".join(texts_in(entry.content)))[0])
         self._queue.note(entry.operation, "" if words in self._scheduled else words, time_at(entry.timestamp))
         # A program's first prompt passes through the queue too, before any record says that it is a program's.
         if self._queue.has_new_messages() and not self._headless and (self.last or entry.operation == "remove"):
